@@ -1,0 +1,46 @@
+# Finds nvcc and sets HALOX_HAS_CUDA.
+
+set(HALOX_HAS_CUDA OFF)
+string(TOUPPER "${HALOX_CUDA}" halox_cuda_wanted)
+if(NOT halox_cuda_wanted)
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "GPU architectures; the last also gives PTX for newer cards")
+endif()
+if(NOT CMAKE_CUDA_COMPILER)
+  unset(CMAKE_CUDA_COMPILER CACHE) # Look again: a module may have been loaded since the last time.
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(NOT CMAKE_CUDA_COMPILER)
+  if(NOT halox_cuda_wanted STREQUAL "AUTO")
+    message(FATAL_ERROR "HALOX_CUDA is ON, but no working nvcc was found. Put the CUDA Toolkit (12 or later) on the "
+                        "PATH, or configure with -DHALOX_CUDA=OFF.")
+  endif()
+  message(STATUS "halox: no working nvcc, so building for the CPU alone")
+  return()
+endif()
+
+enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+  set(halox_too_old "nvcc ${CMAKE_CUDA_COMPILER_VERSION} is too old for C++20; halox needs CUDA 12 or later")
+  if(NOT halox_cuda_wanted STREQUAL "AUTO")
+    message(FATAL_ERROR "${halox_too_old}, or -DHALOX_CUDA=OFF.")
+  endif()
+  message(WARNING "${halox_too_old}. Building for the CPU alone.")
+  return()
+endif()
+
+# CMake before 3.25.2 does not know that nvcc has C++20.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)
+find_package(CUDAToolkit REQUIRED)
+if(CMAKE_CUDA_RUNTIME_LIBRARY MATCHES "^(Shared|SHARED|shared)$")
+  set(HALOX_CUDA_RUNTIME CUDA::cudart)
+else()
+  set(HALOX_CUDA_RUNTIME CUDA::cudart_static)
+endif()
+set(HALOX_HAS_CUDA ON)

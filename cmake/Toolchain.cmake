@@ -1,0 +1,31 @@
+# MPI, OpenMP, and the compiler flags that all of halox's own targets share.
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI 3.1 COMPONENTS CXX)
+if(NOT MPI_CXX_FOUND)
+  message(FATAL_ERROR "halox needs MPI 3.1 or later. Load your site's MPI module, install libopenmpi-dev, or name "
+                      "the wrapper with -DMPI_CXX_COMPILER=/path/to/mpicxx.")
+endif()
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+
+function(halox_configure target)
+  target_include_directories(${target} PRIVATE "${halox_SOURCE_DIR}" "${halox_SOURCE_DIR}/kernels/include"
+                                               "${halox_SOURCE_DIR}/comm/include")
+  # Every back end must give the same bits, so no compiler may fuse or reorder arithmetic on its own.
+  set(cxx -ffp-contract=off -fno-fast-math -Wall -Wextra -Wpedantic)
+  set(cuda --fmad=false --expt-relaxed-constexpr -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+    list(APPEND cxx -Wno-restrict) # GCC bug 105329: it fires on "text" + std::string.
+  endif()
+  if(HALOX_WERROR)
+    list(APPEND cxx -Werror)
+    list(APPEND cuda --Werror=all-warnings)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+endfunction()
+
+# For code outside the hot loops, where the optimiser's time buys nothing.
+function(halox_compile_quickly target)
+  target_compile_options(${target} PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
+endfunction()

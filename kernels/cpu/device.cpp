@@ -1,0 +1,89 @@
+// Host memory, and a queue whose work is done as soon as it is given.
+#include "kernels/device.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+#include "halox/error.hpp"
+#include "kernels/cpu/copy_list.hpp"
+#include "kernels/cpu/parallel.hpp"
+
+namespace halox::kernels {
+namespace {
+
+constexpr Index page_bytes = 4096;
+constexpr Index huge_page_bytes = Index{2} << 20U;
+
+class CpuQueue final : public Queue {
+ public:
+  explicit CpuQueue(int threads) : threads_(threads) {}
+
+  std::unique_ptr<CopyList> prepare(std::vector<BoxCopy> copies) override {
+    return make_cpu_copy_list(std::move(copies), threads_);
+  }
+  void copy(std::byte* to, const std::byte* from, Index bytes) override { std::copy_n(from, bytes, to); }
+  void follow(Stream /*stream*/) override {}
+  void precede(Stream /*stream*/) override {}
+  void mark(std::size_t /*marker*/) override {}
+  bool reached(std::size_t /*marker*/) override { return true; }
+  void wait(std::size_t /*marker*/) override {}
+
+ private:
+  int threads_;
+};
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(int threads) : threads_(threads) {}
+
+  Buffer allocate(Index bytes) override {
+    // Large arrays start at different places in a page, or the same cell of each would share a cache set.
+    static std::atomic<Index> allocations = 0;
+    const bool large = bytes >= huge_page_bytes / 2;
+    const Index stagger = large ? allocations++ % 8 * 17 * cache_line_bytes : 0;
+    const Index alignment = large ? huge_page_bytes : page_bytes;
+    const Index total = round_up(std::max<Index>(bytes + stagger, 1), alignment);
+
+    auto* const memory = static_cast<std::byte*>(std::aligned_alloc(alignment, total));
+    if (memory == nullptr) {
+      throw DeviceError("cannot allocate " + std::to_string(bytes >> 20U) +
+                        " MiB of host memory; use a smaller grid or more nodes");
+    }
+    if (large) madvise(memory, total, MADV_HUGEPAGE);  // A hint; it does no harm where it fails.
+    fill(memory, round_up(bytes + stagger, sizeof(std::uint64_t)), 0);
+    return {memory + stagger, [memory](std::byte* /*staggered*/) { std::free(memory); }};
+  }
+
+  Buffer pin(std::byte* /*host*/, Index /*bytes*/) override { return {}; }
+
+  std::unique_ptr<Queue> make_queue(std::size_t /*markers*/) override { return std::make_unique<CpuQueue>(threads_); }
+
+  void fill(std::byte* memory, Index bytes, std::uint64_t pattern) override {
+    constexpr Index word = sizeof pattern;
+    parallel_ranges(threads_for(bytes, threads_), bytes / word, [&](Index begin, Index end, int /*thread*/) {
+      for (Index n = begin; n < end; ++n) std::memcpy(memory + n * word, &pattern, word);
+    });
+  }
+
+  void upload(const Field& to, const Field& host, const Box& box) override { copy(to, host, box); }
+  void download(const Field& host, const Field& from, const Box& box) override { copy(host, from, box); }
+
+ private:
+  void copy(const Field& to, const Field& from, const Box& box) const {
+    make_cpu_copy_list({box_copy(copy_end(0, from, box.lo), copy_end(1, to, box.lo), box, to.element_bytes)}, threads_)
+        ->run(std::array{from.data, to.data});
+  }
+
+  int threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_cpu_device(int threads) { return std::make_unique<CpuDevice>(threads); }
+
+}  // namespace halox::kernels

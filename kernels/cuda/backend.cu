@@ -1,0 +1,84 @@
+// The CUDA back end: turns advance() into launches in one stream.
+#include "kernels/backend.hpp"
+#include "kernels/cuda/reductions.cuh"
+#include "kernels/cuda/stream_timer.cuh"
+#include "kernels/cuda/sweep_kernel.cuh"
+#include "kernels/cuda/wall_kernel.cuh"
+#include "kernels/upright.hpp"
+
+namespace halox::kernels {
+namespace {
+
+template <class T>
+class CudaBackend final : public Backend<T> {
+ public:
+  CudaBackend(const Scheme<T>& scheme, Tuning tuning)
+      : scheme_(upright(scheme)),
+        tuning_(std::move(tuning)),
+        weights_(weights_of<T>(scheme.stencil)),
+        reductions_{scheme_.layout, scheme_.geometry.cells, stream_.get()} {
+    with_formula(scheme.stencil, [&]<class Formula>(Formula) { sweep_ = sweep<T, Formula>; });
+    const std::unique_ptr<Device> device = make_cuda_device();
+    for (int n = 0; n < cuda_scratch_arrays(tuning_.depth); ++n) {
+      scratch_.push_back(device->allocate(scheme.layout.elements * sizeof(T)));
+    }
+  }
+
+  // Levels between the first and the last go to scratch arrays: the rim still needs `current`, and the
+  // interior's results are in `next` already.
+  void advance(const Levels<T>& levels, const Box& logical_box, int steps, const Progress& /*progress*/) override {
+    const Box box = upright(logical_box, scheme_.stencil.axes);
+    if (box.empty()) return;
+    timer_.begin();
+    T* in = levels.current;
+    for (int left = steps; left > 0; --left) {
+      T* const out = left == 1 ? levels.next : scratch(left);
+      launch_walls(scheme_, in, scheme_.geometry.read(box, left), stream_.get());
+      launch_sweep(sweep_,
+                   {weights_, scheme_.layout.shape, in, out, scheme_.term, scheme_.constant_term,
+                    scheme_.geometry.computed(box, left - 1)},
+                   tuning_, scheme_.layout.block.lo[0], stream_.get());
+      in = out;
+    }
+    timer_.end();
+  }
+
+  BinnedSum sum(Summand summand, const T* field, const T* other) override {
+    return reductions_.sum(summand, field, other);
+  }
+
+  Fingerprint fingerprint(const T* field) override { return reductions_.fingerprint(field); }
+
+  Stream stream() override { return {stream_.get()}; }
+
+  double finish() override {
+    synchronize(stream_.get());
+    return timer_.seconds();
+  }
+
+ private:
+  T* scratch(std::size_t turn) {
+    return reinterpret_cast<T*>(scratch_[turn % scratch_.size()].get()) + scheme_.layout.lead;
+  }
+
+  Scheme<T> scheme_;
+  Tuning tuning_;
+  Weights<T> weights_;
+  OwnedStream stream_ = make_stream(Priority::normal);
+  StreamTimer timer_{stream_.get()};
+  Reductions<T> reductions_;
+  void (*sweep_)(SweepArguments<T>) = nullptr;
+  std::vector<Buffer> scratch_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Backend<T>> make_cuda_backend(const Scheme<T>& scheme, const Tuning& tuning) {
+  return std::make_unique<CudaBackend<T>>(scheme, tuning);
+}
+
+template std::unique_ptr<Backend<float>> make_cuda_backend(const Scheme<float>&, const Tuning&);
+template std::unique_ptr<Backend<double>> make_cuda_backend(const Scheme<double>&, const Tuning&);
+
+}  // namespace halox::kernels

@@ -1,0 +1,56 @@
+#include <array>
+
+#include "kernels/cuda/runtime.cuh"
+#include "kernels/gpus.hpp"
+
+namespace halox::kernels {
+namespace {
+
+__global__ void do_nothing(int /*unused*/) {}
+
+std::string version_text(int version) {
+  return version == 0 ? "none" : std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+int driver_version() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version;
+}
+
+}  // namespace
+
+GpuCount count_gpus() {
+  int count = 0;  // Left unwritten when there is no driver.
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && count > 0) return {count};
+  cudaGetLastError();
+  if (driver_version() == 0) return {0, "no CUDA driver is installed"};
+  return {0, status == cudaSuccess ? "no GPU is visible" : cudaGetErrorString(status)};
+}
+
+Gpu select_gpu(int index) {
+  check(cudaSetDevice(index), "cudaSetDevice");
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, index), "cudaGetDeviceProperties");
+  try {
+    launch(do_nothing, 1, dim3(1), nullptr, 0);
+    synchronize(nullptr);
+  } catch (const DeviceError& error) {
+    throw DeviceError(std::string(properties.name) + " cannot run this build (" + error.what() +
+                      "); build afresh with CUDAARCHS=" + std::to_string(10 * properties.major + properties.minor));
+  }
+
+  std::array<char, 32> bus_id{};
+  check(cudaDeviceGetPCIBusId(bus_id.data(), bus_id.size(), index), "cudaDeviceGetPCIBusId");
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+  return {index, properties.name, bus_id.data(), static_cast<Index>(free)};
+}
+
+std::string cuda_versions() {
+  return "runtime " + version_text(CUDART_VERSION) + ", driver " + version_text(driver_version());
+}
+
+}  // namespace halox::kernels

@@ -1,0 +1,123 @@
+// One step over a box. A warp lies along x, so its loads and stores coalesce. Each thread marches along z with
+// its column of the stencil in registers, and finds its x and y neighbours in the L1 cache.
+#pragma once
+
+#include <bit>
+
+#include "kernels/backend.hpp"
+#include "kernels/cell_formulas.hpp"
+#include "kernels/cuda/runtime.cuh"
+
+namespace halox::kernels {
+
+constexpr int max_sweep_threads = 256;
+
+template <class T>
+struct SweepArguments {
+  Weights<T> weights;
+  ArrayShape shape;
+  const T* in;
+  T* out;
+  const T* term;
+  T constant_term;
+
+  Box box{};
+  Index3 corner{};  ///< Of the first thread; in x it may lie before the box, on a cache line.
+  Index3 blocks{};
+  int march = 1;  ///< Planes per thread.
+};
+
+/// The window that a formula sees: one cell, moving along z.
+template <class T, class Formula>
+class ColumnCells {
+ public:
+  using Value = T;
+
+  __device__ ColumnCells(const SweepArguments<T>& arguments, Index offset) : arguments_(arguments), offset_(offset) {
+    unroll<2 * z_reach>([&](auto n) { column_[decltype(n)::value + 1] = read(0, 0, decltype(n)::value - z_reach); });
+  }
+
+  /// Call before each update.
+  __device__ void look_ahead() {
+    unroll<2 * z_reach>([&](auto n) { column_[decltype(n)::value] = column_[decltype(n)::value + 1]; });
+    column_[2 * z_reach] = read(0, 0, z_reach);
+  }
+
+  __device__ void store_and_step(T value) {
+    arguments_.out[offset_] = value;
+    offset_ += arguments_.shape.plane_pitch;
+  }
+
+  template <int Dx, int Dy, int Dz>
+  [[nodiscard]] __device__ T at() const {
+    constexpr int dy = Formula::axes == 2 ? 0 : Dy;
+    constexpr int dz = Formula::axes == 2 ? Dy : Dz;
+    if constexpr (Dx == 0 && dy == 0) {
+      return column_[z_reach + dz];
+    } else {
+      return read(Dx, dy, dz);
+    }
+  }
+
+  [[nodiscard]] __device__ T term() const {
+    return arguments_.term ? __ldg(arguments_.term + offset_) : arguments_.constant_term;
+  }
+
+ private:
+  static constexpr int z_reach = Formula::axes > 1 ? Formula::radius : 0;
+
+  // __ldg tells the compiler that no store changes the input, so it can start the next planes' loads early.
+  [[nodiscard]] __device__ T read(int dx, int dy, int dz) const {
+    return __ldg(arguments_.in + offset_ + dx + dy * arguments_.shape.row_pitch + dz * arguments_.shape.plane_pitch);
+  }
+
+  const SweepArguments<T>& arguments_;
+  Index offset_;
+  std::array<T, 2 * z_reach + 1> column_{};
+};
+
+template <class T, class Formula>
+__global__ void __launch_bounds__(max_sweep_threads) sweep(const __grid_constant__ SweepArguments<T> arguments) {
+  const Index3 block = cell_of({{}, arguments.blocks}, blockIdx.x);
+  const Index3 first{arguments.corner[0] + block[0] * blockDim.x + threadIdx.x,
+                     arguments.corner[1] + block[1] * blockDim.y + threadIdx.y,
+                     arguments.corner[2] + (block[2] * blockDim.z + threadIdx.z) * arguments.march};
+  if (!arguments.box.contains(first)) return;
+
+  const int planes = static_cast<int>(std::min<Index>(arguments.march, arguments.box.hi[2] - first[2]));
+  ColumnCells<T, Formula> cells(arguments, arguments.shape.offset(first));
+#pragma unroll 4
+  for (int plane = 0; plane < planes; ++plane) {
+    cells.look_ahead();
+    cells.store_and_step(Formula::update(arguments.weights, cells));
+  }
+}
+
+/// Shapes the launch to `arguments.box`: a block gives up threads along an axis on which the box is thin.
+/// `aligned_x` is any x at which rows start a cache line.
+template <class T>
+void launch_sweep(void (*kernel)(SweepArguments<T>), SweepArguments<T> arguments, const Tuning& tuning, Index aligned_x,
+                  cudaStream_t stream) {
+  constexpr Index warp = 32;
+  constexpr Index max_threads_z = 64;
+  constexpr Index threads_to_fill_a_gpu = Index{1} << 20U;
+  constexpr Index max_march = 64;
+
+  const Box& box = arguments.box;
+  const auto fit = [&](int axis, Index most) {
+    return std::min(most, static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(box.extent(axis)))));
+  };
+  const Index total = std::min<Index>(tuning.tile[0] * tuning.tile[1], max_sweep_threads);
+  Index3 threads{fit(0, std::min(box.extent(1) == 1 ? total : tuning.tile[0], total))};
+  threads[1] = fit(1, total / threads[0]);
+  threads[2] = fit(2, std::min(total / (threads[0] * threads[1]), max_threads_z));
+
+  arguments.march = static_cast<int>(std::clamp<Index>(box.volume() / threads_to_fill_a_gpu, 4, max_march));
+  arguments.corner = box.lo;
+  if (threads[0] >= warp) arguments.corner[0] -= wrap(box.lo[0] - aligned_x, warp);
+  arguments.blocks = {divide_up(box.hi[0] - arguments.corner[0], threads[0]), divide_up(box.extent(1), threads[1]),
+                      divide_up(box.extent(2), threads[2] * arguments.march)};
+  launch(kernel, Box{{}, arguments.blocks}.volume(), dim3(threads[0], threads[1], threads[2]), stream, arguments);
+}
+
+}  // namespace halox::kernels

@@ -1,0 +1,97 @@
+// Memory and copies, on the CPU or a GPU. This is all that the halo exchange needs of a back end.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "halox/view.hpp"
+
+namespace halox::kernels {
+
+/// Owns memory, or the pinning of someone else's.
+using Buffer = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+/// The arrays of a CopyList travel as kernel arguments, which are limited to 4 KB.
+constexpr std::size_t max_arrays_per_copy = 384;
+
+/// One end of a strided copy, in bytes from the start of array number `array`.
+struct CopyEnd {
+  Index array = 0;
+  Index offset = 0;
+  Index row_pitch = 0;
+  Index plane_pitch = 0;
+};
+
+struct BoxCopy {
+  CopyEnd from;
+  CopyEnd to;
+  Index row_bytes = 0;
+  Index rows = 0;
+  Index planes = 0;
+
+  [[nodiscard]] constexpr Index bytes() const { return row_bytes * rows * planes; }
+};
+
+/// The end of a copy that starts at `cell` of `field`, which will be array number `array`.
+inline CopyEnd copy_end(Index array, const Field& field, const Index3& cell) {
+  const Index size = field.element_bytes;
+  return {array, field.shape.offset(cell) * size, field.shape.row_pitch * size, field.shape.plane_pitch * size};
+}
+
+inline BoxCopy box_copy(const CopyEnd& from, const CopyEnd& to, const Box& box, Index element_bytes) {
+  return {from, to, box.extent(0) * element_bytes, box.extent(1), box.extent(2)};
+}
+
+/// Strided copies that are prepared once and then run together, in any order.
+class CopyList {
+ public:
+  virtual ~CopyList() = default;
+  virtual void run(std::span<std::byte* const> arrays) = 0;
+};
+
+/// Work that runs in order: later on a GPU (a high-priority stream), at once on the CPU.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  /// Copies that run in this queue. The queue must outlive them.
+  virtual std::unique_ptr<CopyList> prepare(std::vector<BoxCopy> copies) = 0;
+  virtual void copy(std::byte* to, const std::byte* from, Index bytes) = 0;
+
+  /// Later work in this queue waits for what `stream` holds now.
+  virtual void follow(Stream stream) = 0;
+  /// Later work in `stream` waits for what this queue holds now.
+  virtual void precede(Stream stream) = 0;
+
+  /// Markers let the host learn that the work before them is done.
+  virtual void mark(std::size_t marker) = 0;
+  virtual bool reached(std::size_t marker) = 0;
+  virtual void wait(std::size_t marker) = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// Zeroed, and aligned to at least a cache line.
+  virtual Buffer allocate(Index bytes) = 0;
+  /// Lets this device copy to and from host memory asynchronously while the result lives.
+  virtual Buffer pin(std::byte* host, Index bytes) = 0;
+  virtual std::unique_ptr<Queue> make_queue(std::size_t markers) = 0;
+
+  // These three are complete when they return. Work on what they touch must have finished before.
+  virtual void fill(std::byte* memory, Index bytes, std::uint64_t pattern) = 0;
+  virtual void upload(const Field& to, const Field& host, const Box& box) = 0;
+  virtual void download(const Field& host, const Field& from, const Box& box) = 0;
+};
+
+/// `threads` share large copies, and touch new memory first so that it lands on their NUMA nodes.
+std::unique_ptr<Device> make_cpu_device(int threads);
+/// The calling thread's current GPU.
+std::unique_ptr<Device> make_cuda_device();
+
+}  // namespace halox::kernels

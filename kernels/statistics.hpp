@@ -1,0 +1,58 @@
+// What is reported of a field. Every part is independent of the order in which cells are visited.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "kernels/binned_sum.hpp"
+
+namespace halox::kernels {
+
+/// The first output of SplitMix64 seeded with `seed`.
+constexpr std::uint64_t mix(std::uint64_t seed) {
+  std::uint64_t z = seed + 0x9e3779b97f4a7c15U;
+  z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
+  z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
+  return z ^ (z >> 31U);
+}
+
+constexpr Index cell_number(const Index3& cell, const Index3& cells) {
+  return cell[0] + cells[0] * (cell[1] + cells[1] * cell[2]);
+}
+
+constexpr std::uint64_t cell_hash(Index number, std::uint64_t bits) {
+  return mix(mix(static_cast<std::uint64_t>(number)) ^ bits);
+}
+
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+
+/// The extrema and the checksum.
+struct Fingerprint {
+  double min = std::numeric_limits<double>::infinity();
+  double max = -std::numeric_limits<double>::infinity();
+  std::uint64_t checksum = 0;
+
+  template <class T>
+  static constexpr Fingerprint of(T value, Index number) {
+    const double without_minus_zero = static_cast<double>(value) + 0.0;  // min(0, -0) depends on the order.
+    return {without_minus_zero, without_minus_zero, cell_hash(number, std::bit_cast<BitsOf<T>>(value))};
+  }
+
+  friend constexpr Fingerprint operator+(const Fingerprint& a, const Fingerprint& b) {
+    return {b.min < a.min ? b.min : a.min, b.max > a.max ? b.max : a.max, a.checksum + b.checksum};
+  }
+};
+
+/// What a sum adds up for each cell.
+enum class Summand { value, square, squared_difference };
+
+template <class Value>
+constexpr Value summand_of(Summand summand, Value value, Value other) {
+  if (summand == Summand::squared_difference) value -= other;
+  return summand == Summand::value ? value : value * value;
+}
+
+}  // namespace halox::kernels
