@@ -1,0 +1,20 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp capability/*.cpp methods/*.cpp)
+add_library(halox_comm OBJECT ${sources})
+halox_configure(halox_comm)
+target_link_libraries(halox_comm PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)
+set_target_properties(halox_comm PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+add_library(halox STATIC $<TARGET_OBJECTS:halox_comm> ${HALOX_CPU_OBJECTS} $<TARGET_OBJECTS:halox_gpu>)
+add_library(halox::halox ALIAS halox)
+set_target_properties(halox PROPERTIES LINKER_LANGUAGE CXX)
+target_compile_features(halox INTERFACE cxx_std_20)
+target_include_directories(halox INTERFACE "$<BUILD_INTERFACE:${halox_SOURCE_DIR}/kernels/include>"
+                                           "$<BUILD_INTERFACE:${halox_SOURCE_DIR}/comm/include>")
+target_link_libraries(halox PUBLIC MPI::MPI_CXX PRIVATE OpenMP::OpenMP_CXX ${HALOX_CUDA_RUNTIME})
+
+file(GLOB sources CONFIGURE_DEPENDS trial_program/*.cpp)
+add_library(halox_trial_main OBJECT ${sources})
+halox_configure(halox_trial_main)
+target_link_libraries(halox_trial_main PRIVATE MPI::MPI_CXX)
+add_executable(halox-trial $<TARGET_OBJECTS:halox_trial_main>)
+target_link_libraries(halox-trial PRIVATE halox)

@@ -1,0 +1,143 @@
+#include "comm/capability/decision.hpp"
+
+#include "comm/capability/advice.hpp"
+#include "comm/capability/transfer_check.hpp"
+#include "comm/capability/trial.hpp"
+
+namespace halox::detail {
+namespace {
+
+using Outcome = TrialResult::Outcome;
+
+constexpr double first_exchange_seconds = 30;
+
+struct Verdict {
+  bool use_device = false;
+  Evidence evidence = Evidence::none;
+  std::string reason{};
+};
+
+/// The least favourable of all ranks' claims.
+Claim agreed_claim(MPI_Comm comm) {
+  Claim mine = query_device_support();
+  for (const Answer answer : {Answer::no, Answer::unknown}) {
+    const bool everywhere = on_all(comm, mine.answer == answer);
+    const std::string where = everywhere ? "" : " on rank " + std::to_string(rank_in(comm));
+    const std::string source = first_nonempty(comm, mine.answer == answer ? mine.source + where : "");
+    if (!source.empty()) return {answer, source};
+  }
+  return {Answer::yes, broadcast(comm, mine.source, 0)};
+}
+
+/// A method works if a trial on every node says so, and none says otherwise.
+TrialResult agreed_trial(MPI_Comm comm, const MethodInfo& method) {
+  const TrialResult mine = trial_result(method.name);
+  for (const Outcome outcome : {Outcome::failed, Outcome::inconclusive}) {
+    const std::string reason = first_nonempty(comm, mine.outcome == outcome ? mine.reason : "");
+    if (!reason.empty()) return {outcome, reason};
+  }
+  if (on_all(comm, on_any(Communicator::node_of(comm), mine.outcome == Outcome::works))) return {Outcome::works};
+  return {Outcome::not_run, "no trial of " + std::string(method.name) + " ran before MPI_Init (see halox::prepare)"};
+}
+
+/// Steps 1 and 2.
+Verdict verdict_before_use(MPI_Comm comm, const MethodInfo& method, const Options& options) {
+  if (options.memory == Memory::host) return {.reason = "the fields are in host memory"};
+  if (method.family == Family::host_only) return {.reason = std::string(method.name) + " works on host memory only"};
+  if (options.buffers == Buffers::host) return {.reason = "host buffers were asked for"};
+
+  const bool demanded = options.buffers == Buffers::device;
+  const Claim claim = agreed_claim(comm);
+  const Evidence of_claim = claim.answer == Answer::unknown ? Evidence::none : Evidence::query;
+  if (claim.answer == Answer::no && !demanded) return {false, of_claim, claim.source};
+  if (!options.trial) {
+    return {demanded || claim.answer == Answer::yes, of_claim, claim.source + ", and the trial is off"};
+  }
+
+  const TrialResult trial = agreed_trial(comm, method);
+  if (trial.outcome == Outcome::works) return {true, Evidence::self, "a trial in a child process passed"};
+  if (trial.outcome == Outcome::failed) return {false, Evidence::self, trial.reason};
+  return {demanded, of_claim, trial.reason + (demanded ? "" : "; `halox doctor` can test it between ranks")};
+}
+
+class FirstTransferNotice {
+ public:
+  explicit FirstTransferNotice(const Options& options) : tell_(options.on_first_device_transfer) {
+    if (tell_) tell_(true);
+  }
+  FirstTransferNotice(const FirstTransferNotice&) = delete;
+  FirstTransferNotice& operator=(const FirstTransferNotice&) = delete;
+  ~FirstTransferNotice() {
+    if (tell_) tell_(false);
+  }
+
+ private:
+  const std::function<void(bool)>& tell_;
+};
+
+/// Step 3. Returns null, and changes the verdict, if the method does not work on device memory after all.
+OwnedMethod make_on_device(const MethodInfo& info, MethodSetup setup, const Options& options, Verdict& verdict) {
+  const FirstTransferNotice notice(options);
+  const bool has_neighbors = on_any(setup.comm, !setup.traffic.links.empty());
+  OwnedMethod method;
+  try {
+    method = make_method(info, setup);
+  } catch (const UnavailableError& error) {
+    verdict = {false, has_neighbors ? Evidence::neighbors : verdict.evidence,
+               error.what() + std::string(" on device memory")};
+    return nullptr;
+  }
+  if (!has_neighbors) return method;
+
+  // A rank that meets an error leaves its neighbours waiting, so the time limit is what brings them to the vote.
+  setup.patience.seconds = std::min(setup.patience.seconds, first_exchange_seconds);
+  std::string fault;
+  try {
+    if (!transfers_are_right(method, setup))
+      fault = "delivered wrong bytes to rank " + std::to_string(rank_in(setup.comm));
+  } catch (const MpiError& error) {
+    fault = std::string("failed (") + error.what() + ")";
+  } catch (const TimeoutError& error) {
+    fault = std::string("did not finish (") + error.what() + ")";
+  }
+  method.get_deleter().mid_exchange = on_any(setup.comm, method.get_deleter().mid_exchange);
+  fault = first_nonempty(setup.comm, fault);
+  if (!fault.empty()) {
+    verdict = {false, Evidence::neighbors, "the first exchange of device memory " + fault};
+    return nullptr;
+  }
+  verdict = {true, Evidence::neighbors, "a checked exchange between neighbours passed"};
+  return method;
+}
+
+OwnedMethod make_named(const MethodInfo& info, MethodSetup setup, const Options& options, Path& path) {
+  const std::string name(info.name);
+  const Vendor vendor = vendor_of(mpi_library());
+  Verdict verdict = verdict_before_use(setup.comm, info, options);
+  OwnedMethod method = verdict.use_device ? make_on_device(info, setup, options, verdict) : nullptr;
+  path = {name, method ? Memory::device : Memory::host, verdict.evidence, verdict.reason};
+  if (method) return method;
+
+  if (options.buffers == Buffers::device) {
+    std::string message = name + " cannot use device buffers: " + verdict.reason + ". Use host buffers";
+    if (options.memory == Memory::device && info.family != Family::host_only) {
+      message += "; or " +
+                 (info.family == Family::sends ? advice_for_device_sends(vendor) : advice_for_device_windows(vendor));
+    }
+    throw UnavailableError(message);
+  }
+  try {
+    setup.memory = Memory::host;
+    return make_method(info, setup);
+  } catch (const UnavailableError& error) {
+    throw UnavailableError(name + " cannot run: " + error.what() + ". Use p2p; or " + advice_for_host_windows(vendor));
+  }
+}
+
+}  // namespace
+
+OwnedMethod choose_method(const MethodSetup& setup, const Options& options, Path& path) {
+  return make_named(method_named(options.method == "auto" ? "p2p" : options.method), setup, options, path);
+}
+
+}  // namespace halox::detail

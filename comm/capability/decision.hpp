@@ -1,0 +1,16 @@
+// Decides, with all ranks in agreement, which method runs and whether MPI is given device memory.
+//
+//   1. Ask the library (query.hpp).
+//   2. Unless it says no, consult the trial that ran in a child process (trial.hpp).
+//   3. Check a first exchange between the real neighbours (transfer_check.hpp).
+#pragma once
+
+#include "comm/methods/registry.hpp"
+#include "halox/exchange.hpp"
+
+namespace halox::detail {
+
+/// Collective. Describes the choice in `path`. Throws UnavailableError if what `options` demand cannot work.
+OwnedMethod choose_method(const MethodSetup& setup, const Options& options, Path& path);
+
+}  // namespace halox::detail

@@ -1,0 +1,27 @@
+// What the MPI library and its environment say about device memory. A yes is a hint, not a proof.
+#pragma once
+
+#include <string>
+
+namespace halox::detail {
+
+enum class Answer { no, unknown, yes };
+
+struct Claim {
+  Answer answer = Answer::unknown;
+  std::string source{};  ///< A clause such as "MPIX_Query_cuda_support returned 0".
+};
+
+enum class Vendor { open_mpi, mpich, cray, mvapich, intel, other };
+
+/// The first line of MPI_Get_library_version. These two work before MPI_Init.
+std::string mpi_library();
+Vendor vendor_of(const std::string& library);
+
+/// What a vendor's opt-in variable says; unknown for a vendor that has none.
+Claim claim_of_environment(Vendor vendor);
+
+/// Only after MPI_Init: MPICH exits if it is asked before.
+Claim query_device_support();
+
+}  // namespace halox::detail

@@ -1,0 +1,59 @@
+#include "comm/capability/transfer_check.hpp"
+
+#include "kernels/statistics.hpp"
+
+namespace halox::detail {
+namespace {
+
+constexpr Index chunk_words = Index{1} << 20U;
+
+/// Differs by sender, receiver, round and position, so stale and misplaced words are caught too.
+std::uint64_t expected_word(int from, int to, int round, Index position) {
+  return kernels::cell_hash(position, kernels::cell_hash(from, kernels::cell_hash(to, round)));
+}
+
+/// Calls visit(the whole message, a host buffer for one chunk of it) for each chunk.
+template <class Visit>
+void for_each_chunk(std::byte* buffer, const Slot& slot, Visit visit) {
+  const Box all{{}, {slot.bytes / word_bytes, 1, 1}};
+  const View<std::uint64_t> message{reinterpret_cast<std::uint64_t*>(buffer + slot.offset), ArrayShape::dense(all)};
+  std::vector<std::uint64_t> host(std::min(chunk_words, all.hi[0]));
+  for (Index first = 0; first < all.hi[0]; first += chunk_words) {
+    const Box chunk = all.with_range(0, first, std::min(first + chunk_words, all.hi[0]));
+    visit(message, View<std::uint64_t>{host.data(), ArrayShape::dense(chunk)});
+  }
+}
+
+}  // namespace
+
+bool transfers_are_right(OwnedMethod& method, const MethodSetup& setup) {
+  const std::unique_ptr<kernels::Device> host = kernels::make_cpu_device(1);
+  kernels::Device& memory = setup.memory == Memory::device ? *setup.device : *host;
+  const int me = rank_in(setup.comm);
+  bool right = true;
+  method.get_deleter().mid_exchange = true;
+  for (int round = 0; round < 2; ++round) {
+    for (const Link& link : method->links()) {
+      for_each_chunk(method->outbox(), link.send, [&](const auto& message, const auto& chunk) {
+        for_each_cell(chunk.shape.box,
+                      [&](const Index3& at) { chunk[at] = expected_word(me, link.rank, round, at[0]); });
+        memory.upload(message, chunk, chunk.shape.box);
+      });
+    }
+    method->open();
+    for (std::size_t link = 0; link < method->links().size(); ++link) method->send(link);
+    complete(*method, setup.patience, me);
+    for (const Link& link : method->links()) {
+      for_each_chunk(method->inbox(), link.receive, [&](const auto& message, const auto& chunk) {
+        memory.download(chunk, message, chunk.shape.box);
+        for_each_cell(chunk.shape.box, [&](const Index3& at) {
+          right = right && chunk[at] == expected_word(link.rank, me, round, at[0]);
+        });
+      });
+    }
+  }
+  method.get_deleter().mid_exchange = false;
+  return right;
+}
+
+}  // namespace halox::detail

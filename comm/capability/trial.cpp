@@ -1,0 +1,105 @@
+#include "comm/capability/trial.hpp"
+
+#include <map>
+
+#include "comm/capability/launcher.hpp"
+#include "comm/text.hpp"
+
+namespace halox::detail {
+namespace {
+
+using Outcome = TrialResult::Outcome;
+
+std::map<std::string_view, TrialResult>& results() {
+  static std::map<std::string_view, TrialResult> of_this_process;
+  return of_this_process;
+}
+
+/// The rest of the last message that starts with `prefix`.
+std::optional<std::string> last_message(const ChildResult& child, const std::string& prefix) {
+  for (auto message = child.messages.rbegin(); message != child.messages.rend(); ++message) {
+    if (message->starts_with(prefix)) return message->substr(prefix.size());
+  }
+  return std::nullopt;
+}
+
+void try_methods(const std::vector<const MethodInfo*>& candidates, const PrepareOptions& options, int gpu,
+                 const std::vector<std::string>& more_environment) {
+  std::vector<std::string> command{options.trial_program.empty() ? find_trial_program() : options.trial_program,
+                                   "trial", std::to_string(gpu),
+                                   options.buffers == Buffers::device ? "even-if-no" : "unless-no"};
+  for (const MethodInfo* method : candidates) command.emplace_back(method->name);
+  std::vector<std::string> variables = environment_without_launcher();
+  variables.emplace_back("OMPI_MCA_ess_singleton_isolated=1");  // Open MPI 4 would start a daemon for it.
+  variables.insert(variables.end(), more_environment.begin(), more_environment.end());
+
+  const ChildResult child = run_child(command, variables, {});
+  for (const MethodInfo* method : candidates) results()[method->name] = read_trial(child, *method);
+}
+
+}  // namespace
+
+std::string find_trial_program() {
+  if (std::string named = environment("HALOX_TRIAL"); !named.empty()) return named;
+  const std::filesystem::path program = this_program();
+  for (const std::string& beside : {program.string() + "-trial", (program.parent_path() / "halox-trial").string()}) {
+    std::error_code ignored;
+    if (std::filesystem::exists(beside, ignored)) return beside;
+  }
+  return "halox-trial";
+}
+
+// The child says "METHOD MEMORY begins" before each attempt and "METHOD MEMORY RESULT" after it.
+TrialResult read_trial(const ChildResult& child, const MethodInfo& method) {
+  const std::string name(method.name);
+  const auto result_on = [&](const std::string& memory) {
+    const std::optional<std::string> result = last_message(child, name + " " + memory + " ");
+    return result == "begins" ? child.fate() : result;
+  };
+  if (const auto device = result_on("device")) {
+    if (device == "works") return {Outcome::works};
+    return {Outcome::failed, "a trial of " + name + " on device memory " + *device};
+  }
+  if (const auto host = result_on("host"); host && host != "works") {
+    return {Outcome::inconclusive, "the trial of " + name + " " + *host + " even on host memory"};
+  }
+  if (child.messages.empty()) return {Outcome::inconclusive, "the trial program " + child.fate()};
+  if (child.succeeded()) return {Outcome::inconclusive, "the trial program " + child.messages.back()};
+
+  // An earlier method took the child down. If that one needs no more of the library, this one is not safe either.
+  const std::string& last = child.messages.back();
+  for (const MethodInfo& earlier : methods) {
+    if (last == std::string(earlier.name) + " device begins") return read_trial(child, earlier);
+  }
+  return {Outcome::inconclusive, "the trial program " + child.fate() + " before it came to " + name};
+}
+
+void run_trial(const PrepareOptions& options, int gpu) {
+  std::vector<const MethodInfo*> candidates;  // Sends come first in the list, and windows seldom work without them.
+  for (const MethodInfo& method : methods) {
+    if (method.family != Family::host_only && (options.method == "auto" || options.method == method.name)) {
+      candidates.push_back(&method);
+    }
+  }
+  if (candidates.empty()) return;
+  try_methods(candidates, options, gpu, {});
+
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+  // As Debian configures it, Open MPI 4 has no component for a one-rank window, though it has for the real job.
+  std::erase_if(candidates, [](const MethodInfo* method) {
+    const TrialResult& result = results()[method->name];
+    return method->family != Family::windows || result.reason.find("MPI_Win_create failed") == std::string::npos ||
+           result.outcome != Outcome::inconclusive;
+  });
+  if (!candidates.empty() && environment("OMPI_MCA_osc").empty()) {
+    try_methods(candidates, options, gpu, {"OMPI_MCA_osc=sm,pt2pt"});
+  }
+#endif
+}
+
+TrialResult trial_result(std::string_view method) {
+  const auto found = results().find(method);
+  return found == results().end() ? TrialResult{} : found->second;
+}
+
+}  // namespace halox::detail

@@ -1,0 +1,47 @@
+// Which rank owns which cells.
+#pragma once
+
+#include <mpi.h>
+
+#include <optional>
+#include <vector>
+
+#include "halox/box.hpp"
+
+namespace halox {
+
+struct Grid {
+  Index3 cells{1, 1, 1};
+  std::array<bool, 3> periodic{};
+
+  [[nodiscard]] Box box() const { return {{}, cells}; }
+};
+
+class Decomposition {
+ public:
+  /// Splits the grid over `ranks` ranks so that an exchange is cheapest. Throws UsageError if they do not fit.
+  Decomposition(const Grid& grid, int ranks);
+
+  /// Splits each axis into as many parts as `process_grid` says, as evenly as possible. Ranks count x fastest.
+  Decomposition(const Grid& grid, const Index3& process_grid);
+
+  /// A decomposition that the caller has already: any boxes that tile the grid, one a rank. Collective.
+  static Decomposition gather(MPI_Comm comm, const Grid& grid, const Box& my_block);
+
+  [[nodiscard]] const Grid& grid() const { return grid_; }
+  [[nodiscard]] int ranks() const;
+  [[nodiscard]] Box block(int rank) const;
+  /// The ranks that own any cell of `box`, in ascending order.
+  [[nodiscard]] std::vector<int> owners(const Box& box) const;
+  /// Empty for a gathered decomposition.
+  [[nodiscard]] const std::optional<Index3>& process_grid() const { return process_grid_; }
+
+ private:
+  Decomposition(const Grid& grid, std::vector<Box> blocks);
+
+  Grid grid_;
+  std::optional<Index3> process_grid_;
+  std::vector<Box> blocks_;  // Only where there is no process grid to compute them from.
+};
+
+}  // namespace halox

@@ -1,0 +1,134 @@
+// Fills the ghost cells of the caller's own arrays from the ranks that own them.
+//
+//   const halox::Decomposition decomposition({.cells = {nx, ny, nz}}, ranks);
+//   halox::Exchange exchange(comm, decomposition, halox::Halo::uniform(1), {u});
+//   exchange.run({u});
+//
+// Ghosts beyond the end of an axis that is not periodic are the caller's, and are never touched.
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "halox/decomposition.hpp"
+#include "halox/error.hpp"
+#include "halox/view.hpp"
+
+namespace halox {
+
+/// Where MPI sees the messages of device arrays.
+enum class Buffers {
+  automatic,  ///< On the device where that is proven to work, else as `host`.
+  device,
+  host,  ///< Staged through pinned host memory.
+};
+
+/// The best that is known of device transfers, for or against.
+enum class Evidence {
+  none,
+  query,      ///< What the MPI library says of itself.
+  self,       ///< A trial in a child process.
+  neighbors,  ///< A checked exchange between the real ranks.
+};
+
+/// The same on all ranks, except for `threads`.
+struct Options {
+  Memory memory = Memory::host;  ///< Where the arrays are. For `device`, the calling thread's current GPU.
+  std::string method = "auto";   ///< Or one of method_names().
+  Buffers buffers = Buffers::automatic;
+  bool trial = true;     ///< False trusts the MPI library's word without the trial of prepare().
+  double timeout = 300;  ///< Seconds that wait() may wait before it throws TimeoutError.
+  int threads = 1;       ///< OpenMP threads that pack host arrays.
+
+  /// Called with true just before MPI is first given device memory, and with false when it has survived. The
+  /// library installs no signal handler; a program that wants to explain a crash at that point can do so here.
+  std::function<void(bool)> on_first_device_transfer{};
+};
+
+/// The way that messages really take, which is the same on all ranks.
+struct Path {
+  std::string method;
+  Memory buffers = Memory::host;
+  Evidence evidence = Evidence::none;
+  std::string reason{};
+};
+
+/// This rank's part in the exchanges.
+struct Counters {
+  Index messages = 0;       ///< Sent in one exchange.
+  Index bytes = 0;          ///< Sent in one exchange.
+  double pack_seconds = 0;  ///< Host time so far in packing and unpacking, or in enqueuing them.
+  double wait_seconds = 0;  ///< So far in MPI, or waiting for the device to have the messages ready.
+};
+
+std::vector<std::string> method_names();
+
+namespace detail {
+class Route;
+}
+
+/// An exchange in flight. If it is dropped, its destructor waits.
+class [[nodiscard]] Pending {
+ public:
+  Pending(Pending&& other) noexcept = default;
+  Pending& operator=(Pending&&) = delete;
+  ~Pending();
+
+  /// Moves messages along. Most MPIs move large ones only while they are being called, so call this now and then.
+  void progress();
+
+  /// Afterwards the ghosts are filled: at once on the host, and for all later work in the stream on a device.
+  void wait();
+
+ private:
+  friend class Exchange;
+  explicit Pending(std::shared_ptr<detail::Route> route);
+
+  std::shared_ptr<detail::Route> route_;
+};
+
+/// Making and destroying an exchange are collective. All ranks start and wait for exchanges in the same order.
+class Exchange {
+ public:
+  /// `fields` show the shapes and element types to expect; their cells are not touched. Each must hold this
+  /// rank's block and its ghosts. Throws UsageError or UnavailableError on all ranks together.
+  Exchange(MPI_Comm comm, const Decomposition& decomposition, const Halo& halo, std::span<const Field> fields,
+           const Options& options = {});
+  Exchange(MPI_Comm comm, const Decomposition& decomposition, const Halo& halo, std::initializer_list<Field> fields,
+           const Options& options = {})
+      : Exchange(comm, decomposition, halo, std::span(fields), options) {}
+
+  Exchange(Exchange&&) noexcept = default;
+  Exchange& operator=(Exchange&&) noexcept = default;
+  ~Exchange() = default;
+
+  /// Begins an exchange of these arrays, which may be others than last time but must have the same shapes. It
+  /// is ordered after the work in `stream`, and never waits for the device. From here on (in `stream`, for device
+  /// arrays) the block may be read and written, and the halo of interior() read. Other ghosts wait for wait().
+  Pending start(std::span<const Field> fields, Stream stream = {});
+  Pending start(std::initializer_list<Field> fields, Stream stream = {}) { return start(std::span(fields), stream); }
+
+  /// start() and wait() in one.
+  void run(std::span<const Field> fields, Stream stream = {}) { start(fields, stream).wait(); }
+  void run(std::initializer_list<Field> fields, Stream stream = {}) { start(fields, stream).wait(); }
+
+  /// The cells whose halo needs nothing from other ranks, and the rest of the block.
+  [[nodiscard]] const Box& interior() const;
+  [[nodiscard]] const std::vector<Box>& rim() const;
+
+  [[nodiscard]] const Path& path() const;
+  [[nodiscard]] const Counters& counters() const;
+
+ private:
+  [[nodiscard]] detail::Route& route() const;
+
+  std::shared_ptr<detail::Route> route_;
+};
+
+}  // namespace halox

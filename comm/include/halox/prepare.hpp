@@ -1,0 +1,39 @@
+// What must happen before MPI_Init: picking this rank's GPU, and finding out whether MPI can be given its memory.
+// Without it exchanges still work, staged through the host.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "halox/exchange.hpp"
+
+namespace halox {
+
+struct PrepareOptions {
+  /// The GPU of each rank on a node. By default the rank's number on its node, modulo the visible GPUs.
+  std::vector<int> gpus{};
+
+  /// As in the Options of the exchanges to come; they decide what is worth trying.
+  std::string method = "auto";
+  Buffers buffers = Buffers::automatic;
+  bool trial = true;
+
+  /// By default $HALOX_TRIAL, else this program's path with `-trial` added, else `halox-trial` beside this
+  /// program or on the PATH.
+  std::string trial_program{};
+};
+
+struct Prepared {
+  int gpu = -1;  ///< Now current on the calling thread; -1 if there is none.
+  int visible_gpus = 0;
+  std::string name{};
+  std::string bus_id{};
+  Index free_bytes = 0;
+  std::string why_none{};
+};
+
+/// Call on every rank, before MPI_Init. One rank a node tries device transfers in a child process, which is free
+/// to crash or hang. Where there is no GPU this costs nothing.
+Prepared prepare(const PrepareOptions& options = {});
+
+}  // namespace halox

@@ -1,0 +1,88 @@
+// How packed bytes get from rank to rank. A method knows nothing of cells, nor of whether its buffers are staged.
+//
+// One exchange is: pack into outbox(); open(); send() for each link; done() until it holds; close(); unpack from
+// inbox(). A rank calls open() only when it has finished unpacking the exchange before.
+#pragma once
+
+#include <mpi.h>
+
+#include <optional>
+#include <vector>
+
+#include "comm/mpi.hpp"
+#include "comm/patience.hpp"
+#include "kernels/device.hpp"
+
+namespace halox::detail {
+
+/// Messages are counted in 8-byte words, which lets MPI's `int` counts reach 16 GiB.
+constexpr Index word_bytes = 8;
+inline MPI_Datatype word_type() { return MPI_UINT64_T; }
+inline int words(Index bytes) { return static_cast<int>(bytes / word_bytes); }
+
+/// One message's place in a buffer. Both numbers are multiples of 64: some MPIs misplace data in a window otherwise.
+struct Slot {
+  Index offset = 0;
+  Index bytes = 0;
+};
+
+/// The messages to and from one neighbour. Either may be empty, but both ranks have the link.
+struct Link {
+  int rank = 0;
+  Slot send;
+  Slot receive;
+};
+
+struct Traffic {
+  std::vector<Link> links;
+  Index send_bytes = 0;
+  Index receive_bytes = 0;
+
+  /// Adds a link behind the others, rounding its sizes up.
+  void add(int rank, Index bytes_to_send, Index bytes_to_receive);
+};
+
+struct MethodSetup {
+  MPI_Comm comm;
+  Traffic traffic;
+  Memory memory;            ///< Where MPI sees the buffers.
+  kernels::Device* device;  ///< Allocates them, or pins them if they are on the host.
+  Patience patience;
+};
+
+class Method {
+ public:
+  /// Constructors and destructors of methods are collective.
+  explicit Method(const MethodSetup& setup) : comm_(Communicator::duplicate(setup.comm)), links_(setup.traffic.links) {}
+  Method(const Method&) = delete;
+  Method& operator=(const Method&) = delete;
+  virtual ~Method() = default;
+
+  /// Their offsets count from outbox() and inbox().
+  [[nodiscard]] const std::vector<Link>& links() const { return links_; }
+
+  /// Where to pack the next exchange.
+  virtual std::byte* outbox() = 0;
+  /// Where the exchange that was closed last has arrived.
+  virtual std::byte* inbox() = 0;
+
+  virtual void open() = 0;
+  /// The message of this link is in the outbox. Called for every link, in order.
+  virtual void send(std::size_t link) = 0;
+  /// Moves messages along without blocking, once all are sent. True when only close() is left.
+  virtual bool done() = 0;
+  /// May block. Afterwards the inbox is full.
+  virtual void close() {}
+
+  /// A rank that done() is waiting for, where the method can tell.
+  virtual std::optional<int> awaited() { return std::nullopt; }
+
+ protected:
+  Communicator comm_;
+  std::vector<Link> links_;
+};
+
+/// Waits for an exchange whose messages are all sent, and closes it. Throws TimeoutError.
+void complete(Method& method, const Patience& patience, int my_rank);
+
+}  // namespace halox::detail

@@ -1,0 +1,47 @@
+// The list of methods. A new method is one file and one line here.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string_view>
+
+#include "comm/methods/method.hpp"
+
+namespace halox::detail {
+
+std::unique_ptr<Method> make_p2p(const MethodSetup& setup);
+std::unique_ptr<Method> make_rma_fence(const MethodSetup& setup);
+
+/// Which of an MPI's abilities a method needs to work on device memory. Libraries often have one but not the other.
+enum class Family { sends, windows, host_only };
+
+struct MethodInfo {
+  std::string_view name;
+  Family family;
+  std::unique_ptr<Method> (*make)(const MethodSetup&);
+};
+
+inline constexpr std::array methods{
+    MethodInfo{"p2p", Family::sends, make_p2p},
+    MethodInfo{"rma-fence", Family::windows, make_rma_fence},
+};
+
+/// Throws UsageError for an unknown name.
+const MethodInfo& method_named(std::string_view name);
+
+/// Destroying a method is collective, and frees buffers that MPI may still be writing. So one that is stuck in an
+/// exchange, or whose ranks may not all arrive, is left to the end of the process.
+struct MethodDeleter {
+  CleanExit clean_exit;
+  bool mid_exchange = false;
+
+  void operator()(Method* method) const;
+};
+
+using OwnedMethod = std::unique_ptr<Method, MethodDeleter>;
+
+inline OwnedMethod make_method(const MethodInfo& info, const MethodSetup& setup) {
+  return OwnedMethod(info.make(setup).release());
+}
+
+}  // namespace halox::detail

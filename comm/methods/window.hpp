@@ -1,0 +1,58 @@
+// The RMA window that the one-sided methods share.
+#pragma once
+
+#include "comm/methods/method.hpp"
+
+namespace halox::detail {
+
+/// Owns an MPI_Win.
+class WindowHandle {
+ public:
+  WindowHandle() = default;
+  WindowHandle(const WindowHandle&) = delete;
+  WindowHandle& operator=(const WindowHandle&) = delete;
+  ~WindowHandle();
+
+  /// Takes the result of a call that makes a window. Throws UnavailableError on all ranks if it failed on any.
+  void adopt(MPI_Comm comm, int status, MPI_Win window, const char* call);
+
+  operator MPI_Win() const { return window_; }
+
+ private:
+  MPI_Win window_ = MPI_WIN_NULL;
+  CleanExit clean_exit_;
+};
+
+/// A window over two copies of the inbox or the outbox, which exchanges use in turn.
+///
+/// Two halves keep a fast rank from touching what a slow one still uses. A rank comes back to a half two
+/// exchanges later. To get there it must have heard from each neighbour in the exchange between, and a neighbour
+/// opens that exchange only when it is finished with the half.
+class Window {
+ public:
+  enum class Exposes { inbox, outbox };
+
+  Window(const MethodSetup& setup, MPI_Comm comm, Exposes exposes);
+
+  operator MPI_Win() const { return handle_; }
+
+  /// This rank's half for the exchange at hand, and for the one before.
+  [[nodiscard]] std::byte* current() const { return base_ + turn_ * half_bytes_; }
+  [[nodiscard]] std::byte* previous() const { return base_ + (1 - turn_) * half_bytes_; }
+
+  /// Where, in its window, the neighbour of a link keeps the message at hand.
+  [[nodiscard]] MPI_Aint displacement(std::size_t link) const { return remote_[link][turn_]; }
+
+  void turn() { turn_ = 1 - turn_; }
+
+ private:
+  Index half_bytes_;
+  kernels::Buffer device_memory_;  // Outlives the window, which outlives the pinning.
+  WindowHandle handle_;
+  kernels::Buffer pinning_;
+  std::byte* base_ = nullptr;
+  std::vector<std::array<MPI_Aint, 2>> remote_;
+  int turn_ = 0;
+};
+
+}  // namespace halox::detail

@@ -1,0 +1,22 @@
+// Turns a plan into copies: one message a neighbour, holding all regions of all fields.
+//
+// The copies number their arrays as the fields are numbered, with the packed buffer last.
+#pragma once
+
+#include <span>
+
+#include "comm/methods/method.hpp"
+#include "comm/plan.hpp"
+
+namespace halox::detail {
+
+/// The sizes of the messages for fields with these element sizes.
+Traffic traffic_of(const Plan& plan, std::span<const Index> element_bytes);
+
+/// Includes the copies that a rank makes to itself, which never go through MPI.
+std::vector<kernels::BoxCopy> pack_copies(const Plan& plan, std::span<const Field> fields,
+                                          const std::vector<Link>& links);
+std::vector<kernels::BoxCopy> unpack_copies(const Plan& plan, std::span<const Field> fields,
+                                            const std::vector<Link>& links);
+
+}  // namespace halox::detail

@@ -1,0 +1,39 @@
+#include "halox/prepare.hpp"
+
+#include "comm/capability/launcher.hpp"
+#include "comm/capability/trial.hpp"
+#include "kernels/gpus.hpp"
+
+namespace halox {
+
+Prepared prepare(const PrepareOptions& options) {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started != 0) throw UsageError("halox::prepare() must be called before MPI_Init");
+  if (options.method != "auto") detail::method_named(options.method);
+
+  const kernels::GpuCount visible = kernels::count_gpus();
+  Prepared prepared{.visible_gpus = visible.count, .why_none = visible.why_none};
+  if (visible.count == 0) return prepared;
+
+  const int local_rank = detail::local_rank_from_environment().value_or(0);
+  const int gpu = options.gpus.empty() ? local_rank % visible.count : options.gpus[local_rank % options.gpus.size()];
+  if (gpu < 0 || gpu >= visible.count) {
+    prepared.why_none = "GPU " + std::to_string(gpu) + " was asked for, but the visible ones are 0 to " +
+                        std::to_string(visible.count - 1);
+    return prepared;
+  }
+
+  // Before this process has a context, which would lock the child out of a GPU in exclusive mode.
+  if (local_rank == 0 && options.trial && options.buffers != Buffers::host) detail::run_trial(options, gpu);
+
+  try {
+    const kernels::Gpu selected = kernels::select_gpu(gpu);
+    return {gpu, visible.count, selected.name, selected.bus_id, selected.free_bytes};
+  } catch (const DeviceError& error) {
+    prepared.why_none = error.what();
+    return prepared;
+  }
+}
+
+}  // namespace halox

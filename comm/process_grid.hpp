@@ -1,0 +1,10 @@
+#pragma once
+
+#include "halox/decomposition.hpp"
+
+namespace halox::detail {
+
+/// The factorisation of `ranks` whose slowest rank has the least to do, if any fits the grid.
+std::optional<Index3> cheapest_process_grid(const Grid& grid, int ranks);
+
+}  // namespace halox::detail

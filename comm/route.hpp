@@ -1,0 +1,64 @@
+// The life of one exchange: pack, stage, send, receive, unpack. Staging is written here once, for every method.
+#pragma once
+
+#include "comm/capability/decision.hpp"
+#include "comm/plan.hpp"
+#include "halox/exchange.hpp"
+
+namespace halox::detail {
+
+class Route {
+ public:
+  /// Collective.
+  Route(MPI_Comm comm, const Plan& plan, std::span<const Field> fields, const Options& options);
+  Route(const Route&) = delete;
+  Route& operator=(const Route&) = delete;
+  ~Route();
+
+  void start(std::span<const Field> fields, Stream stream);
+  void progress();
+  void wait();
+
+  /// Whether the owner of a dropped Pending may still wait for it.
+  [[nodiscard]] bool can_wait() const { return state_ == State::in_flight && clean_exit_(); }
+
+  [[nodiscard]] const Box& interior() const { return interior_; }
+  [[nodiscard]] const std::vector<Box>& rim() const { return rim_; }
+  [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+
+ private:
+  enum class State { idle, in_flight, failed };
+  enum class Blocking { no, yes };
+
+  void expect(State state) const;
+  void take_addresses(std::span<const Field> fields);
+  void send_ready_messages(Blocking blocking);
+
+  int rank_;
+  Box interior_;
+  std::vector<Box> rim_;
+  std::vector<Field> expected_;
+  std::unique_ptr<kernels::Device> device_;
+  Traffic traffic_;
+  Patience patience_;
+
+  Path path_;
+  OwnedMethod method_;
+  kernels::Buffer device_outbox_;  // These two exist only when staging.
+  kernels::Buffer device_inbox_;
+
+  std::unique_ptr<kernels::Queue> queue_;
+  std::unique_ptr<kernels::CopyList> pack_;
+  std::unique_ptr<kernels::CopyList> unpack_;
+
+  State state_ = State::idle;
+  std::vector<std::byte*> arrays_;
+  Stream stream_;
+  bool opened_ = false;
+  std::size_t sent_ = 0;
+  Counters counters_;
+  CleanExit clean_exit_;
+};
+
+}  // namespace halox::detail
