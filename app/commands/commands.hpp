@@ -1,0 +1,21 @@
+// The commands. Each returns the exit status, or throws a Failure before it has started MPI.
+#pragma once
+
+#include "app/input/settings.hpp"
+
+namespace halox::app {
+
+struct Arguments {
+  RunFile file;
+  std::filesystem::path report{};
+  bool quiet = false;
+  int ranks = 1;  ///< For check.
+};
+
+/// Fails now if a file that the flags name could not be written at the end, or is the run file.
+void check_outputs(const Arguments& arguments);
+
+int run_command(const Arguments& arguments);
+int check_command(const Arguments& arguments);
+
+}  // namespace halox::app

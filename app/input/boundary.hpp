@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/input/settings.hpp"
+
+namespace halox::app {
+
+/// Reads `boundary`: one condition for all, or one per axis, or one per side.
+Boundary read_boundary(const Value& boundary, const Scope& scope);
+
+std::string name_of(kernels::WallKind kind);
+
+}  // namespace halox::app

@@ -1,0 +1,63 @@
+#include "app/input/description.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "app/input/boundary.hpp"
+#include "app/words.hpp"
+
+namespace halox::app {
+
+Description describe_physics(const Settings& settings, const std::string& cells) {
+  const GridSettings& grid = settings.grid;
+  const auto list = [&](const std::array<double, 3>& numbers) {
+    return fmt::format("[{}]", fmt::join(numbers.begin(), numbers.begin() + grid.axes, ", "));
+  };
+  Description description{{"grid.cells", cells},
+                          {"grid.origin", list(grid.origin)},
+                          {"grid.precision", grid.precision == Precision::single ? "single" : "double"},
+                          {"equation.type", settings.equation_type}};
+  if (grid.length) description["grid.length"] = list(*grid.length);
+  for (const auto& [key, value] : settings.equation->describe()) description["equation." + key] = value;
+  for (const FieldSettings& field : settings.fields) {
+    description["fields." + field.name + ".initial"] = field.initial.canonical();
+  }
+  for (int axis = 0; axis < grid.axes; ++axis) {
+    for (const int side : {kernels::low_side, kernels::high_side}) {
+      const WallSettings& wall = settings.boundary[axis][side];
+      description[fmt::format("boundary.{}.{}", axis_names[axis], side == kernels::low_side ? "low" : "high")] =
+          name_of(wall.kind) + (wall.kind == kernels::WallKind::periodic ? "" : " " + wall.value.canonical());
+    }
+  }
+  return description;
+}
+
+Description describe_run(const Settings& settings, const std::string& cells) {
+  Description description = describe_physics(settings, cells);
+  const TimeSettings& time = settings.time;
+  if (time.steps) description["time.steps"] = std::to_string(*time.steps);
+  if (time.end) description["time.end"] = fmt::format("{}", *time.end);
+  if (time.dt) description["time.dt"] = fmt::format("{}", *time.dt);
+  if (time.tolerance) description["time.tolerance"] = fmt::format("{}", *time.tolerance);
+  description["time.check_every"] = std::to_string(time.check_every);
+  for (const Probe& probe : settings.output.probes)
+    description["output.probes"] += cell_text(probe.cell, settings.grid.axes);
+  return description;
+}
+
+std::string first_difference(const Description& there, const Description& here) {
+  const auto shown = [](const Description& description, const std::string& key) {
+    const auto found = description.find(key);
+    return found == description.end() ? "not given" : in_quotes(found->second);
+  };
+  for (const auto& [one, other] : {std::pair{&there, &here}, {&here, &there}}) {
+    for (const auto& [key, value] : *one) {
+      if (!other->contains(key) || other->at(key) != value) {
+        return fmt::format("{} is {} there and {} here", key, shown(there, key), shown(here, key));
+      }
+    }
+  }
+  return "";
+}
+
+}  // namespace halox::app

@@ -1,0 +1,94 @@
+#include "app/input/reference.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "app/input/limits.hpp"
+#include "app/words.hpp"
+
+namespace halox::app {
+namespace {
+
+std::optional<std::uint64_t> read_checksum(const Value& value) {
+  const std::optional<std::string> text = value.text();
+  if (!text) return std::nullopt;
+  std::uint64_t checksum = 0;
+  const char* end = text->data() + text->size();
+  if (text->size() == 16 && std::from_chars(text->data(), end, checksum, 16).ptr == end) return checksum;
+  value.complain("expected 16 hexadecimal digits, not " + in_quotes(*text));
+  return std::nullopt;
+}
+
+ExpectedField read_field(const Value& entry, std::size_t field, std::size_t probes) {
+  entry.allow_keys({"min", "max", "mean", "rms", "change", "probes", "checksum"});
+  ExpectedField expected{field,
+                         entry["min"].number({}),
+                         entry["max"].number({}),
+                         entry["mean"].number({}),
+                         entry["rms"].number({}),
+                         entry["change"].number({})};
+  for (const Value& probe : entry["probes"].items(limits::probes))
+    expected.probes.push_back(probe.number({}).value_or(0));
+  if (entry["probes"].is_list() && expected.probes.size() != probes) {
+    entry["probes"].complain(fmt::format("has {} and output.probes has {}; give one for each",
+                                         counted(std::ssize(expected.probes), "value"),
+                                         counted(static_cast<Index>(probes), "cell")));
+  }
+  expected.checksum = read_checksum(entry["checksum"]);
+  return expected;
+}
+
+bool compares_something(const ExpectedField& field) {
+  return field.min || field.max || field.mean || field.rms || field.change || field.checksum || !field.probes.empty();
+}
+
+}  // namespace
+
+std::optional<std::size_t> field_number(const Value& entry, const std::vector<std::string>& field_names) {
+  const auto found = std::ranges::find(field_names, entry.key());
+  if (found != field_names.end()) return found - field_names.begin();
+  if (!field_names.empty()) entry.complain("the run has no such field; " + suggestion(entry.key(), field_names));
+  return std::nullopt;
+}
+
+std::optional<Description> read_recorded_problem(const Value& summary) {
+  if (summary["format"].integer(1, limits::steps) > reference_format) {
+    summary["format"].complain("a newer halox wrote this reference; upgrade, or write it again with --write-reference");
+  }
+  if (!summary["problem"]) return std::nullopt;
+  Description problem;
+  for (const Value& entry : summary["problem"].entries(limits::values))
+    problem[entry.key()] = entry.text().value_or("");
+  return problem;
+}
+
+void read_expected_values(const Value& summary, const std::vector<std::string>& field_names, std::size_t probes,
+                          Reference& reference) {
+  const std::size_t mistakes_before = summary.mistakes();
+  summary.allow_keys({"fields", "steps", "time", "history", "problem", "format"});
+  reference.steps = summary["steps"].integer(0, limits::steps);
+  reference.time = summary["time"].number({});
+  for (const Value& entry : summary["fields"].entries(limits::fields)) {
+    if (const auto field = field_number(entry, field_names))
+      reference.fields.push_back(read_field(entry, *field, probes));
+  }
+  for (const Value& check : summary["history"].items(limits::values)) {
+    check.allow_keys({"step", "change"});
+    const Value step = check.required("step", "100");
+    const std::optional<Index> number = step.integer(1, limits::steps);
+    for (const Value& entry : check.required("change", "{u: 0.02}").entries(limits::fields)) {
+      const std::optional<std::size_t> field = field_number(entry, field_names);
+      const std::optional<double> change = entry.number({});
+      if (number && field && change) reference.history.push_back({*number, *field, *change, step.place()});
+    }
+  }
+  if (summary.mistakes() == mistakes_before && !field_names.empty() && !reference.steps && !reference.time &&
+      reference.history.empty() && std::ranges::none_of(reference.fields, compares_something)) {
+    summary.complain(
+        "this reference compares nothing; give steps, fields or history, or make one with --write-reference");
+  }
+}
+
+}  // namespace halox::app

@@ -1,0 +1,195 @@
+// Reads a run file, section by section.
+#include "app/input/settings.hpp"
+
+#include <fmt/format.h>
+
+#include "app/failure.hpp"
+#include "app/input/boundary.hpp"
+#include "app/input/limits.hpp"
+#include "app/input/validate_section.hpp"
+#include "app/words.hpp"
+
+namespace halox::app {
+namespace {
+
+template <class Number>
+std::array<Number, 3> padded(const std::vector<Number>& per_axis, Number rest) {
+  std::array<Number, 3> all{rest, rest, rest};
+  std::ranges::copy(per_axis, all.begin());
+  return all;
+}
+
+std::map<std::string, double> read_parameters(const Value& parameters) {
+  Scope scope;
+  for (const Value& entry : parameters.entries(limits::parameters)) {
+    const std::string& name = entry.key();
+    if (is_built_in(name)) {
+      entry.complain(fmt::format("{0} is built in; call the parameter something else, such as {0}0", name));
+    } else if (!is_name(name) || std::ssize(name) > limits::name_length) {
+      entry.complain(
+          "a parameter's name is a letter and then letters, digits or _; if this is the tail of a number, write 1.5, "
+          "not 1,5");
+    } else {
+      scope.parameters[name] = entry.number(scope).value_or(1);
+    }
+  }
+  return scope.parameters;
+}
+
+/// Returns false if the number of axes is not known, since then little else can be judged.
+bool read_grid(const Value& section, const Scope& scope, GridSettings& grid) {
+  section.allow_keys({"cells", "cells_per_rank", "length", "origin", "precision"});
+  if (section["precision"].choice({"double", "single"}) == "single") grid.precision = Precision::single;
+  grid.per_rank = static_cast<bool>(section["cells_per_rank"]);
+  const Value cells = grid.per_rank ? section["cells_per_rank"] : section.required("cells", "[64, 64, 64]");
+  if (grid.per_rank && section["cells"])
+    cells.complain("give cells or cells_per_rank, not both (--set grid.cells=null removes one)");
+  grid.cells_place = cells.place();
+  const std::vector<Index> extents = cells.extents(0);
+  if (extents.empty()) return false;
+  grid.axes = static_cast<int>(extents.size());
+  grid.cells = padded<Index>(extents, 1);
+
+  const auto numbers = [&](const Value& list, Sign sign, double rest) {
+    std::vector<double> found;
+    for (const Value& item : list.per_axis(grid.axes)) found.push_back(item.number(scope, sign).value_or(rest));
+    return padded(found, rest);
+  };
+  if (section["length"]) grid.length = numbers(section["length"], Sign::positive, 1);
+  grid.origin = numbers(section["origin"], Sign::any, 0);
+  return true;
+}
+
+std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope) {
+  const std::size_t mistakes_before = section.mistakes();
+  std::vector<FieldSettings> fields;
+  for (const Value& entry : section.entries(limits::fields)) {
+    const std::string& name = entry.key();
+    const auto is_control = [](unsigned char letter) { return letter < ' '; };
+    if (name.empty() || std::ssize(name) > limits::name_length || std::ranges::any_of(name, is_control)) {
+      entry.complain(fmt::format("a field's name is one line of 1 to {} bytes", limits::name_length));
+    }
+    entry.allow_keys({"initial"});
+    fields.push_back({name, entry["initial"].formula(scope)});
+  }
+  if (section && fields.empty() && section.mistakes() == mistakes_before) {
+    section.complain("give at least one field, as in {u: {initial: 0}}");
+  }
+  return fields;
+}
+
+TimeSettings read_time(const Value& section, const Scope& scope) {
+  section.allow_keys({"steps", "end", "dt", "check_every", "tolerance"});
+  TimeSettings time;
+  time.steps = (section["end"] ? section["steps"] : section.required("steps", "100")).integer(0, limits::steps);
+  time.end = section["end"].number(scope, Sign::not_negative);
+  if (section["steps"] && section["end"]) {
+    section["end"].complain("give steps or end, not both (--set time.steps=null or time.end=null removes one)");
+  }
+  time.dt = section["dt"].unless_auto().number(scope, Sign::positive);
+  time.check_every = section["check_every"].integer(1, limits::steps).value_or(time.check_every);
+  time.tolerance = section["tolerance"].number(scope, Sign::positive);
+  time.dt_place = section["dt"].place();
+  time.end_place = section["end"].place();
+  return time;
+}
+
+std::optional<int> small_integer(const Value& value, Index least, Index most) {
+  const std::optional<Index> number = value.unless_auto().integer(least, most);
+  return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
+
+ParallelSettings read_parallel(const Value& section, int axes) {
+  section.allow_keys({"backend", "devices", "process_grid", "threads", "simd", "tile"});
+  ParallelSettings parallel;
+  if (const auto backend = section["backend"].choice({"auto", "cpu", "cuda"}); backend && backend != "auto") {
+    parallel.backend = backend == "cpu" ? BackendKind::cpu : BackendKind::cuda;
+  }
+  const Value devices = section["devices"].unless_auto();
+  for (const Value& device : devices.items(limits::threads)) {
+    parallel.devices.push_back(static_cast<int>(device.integer(0, limits::threads).value_or(0)));
+  }
+  if (devices.is_list() && parallel.devices.empty()) devices.complain("list at least one GPU, or write auto");
+  if (const auto parts = section["process_grid"].unless_auto().extents(axes); !parts.empty()) {
+    parallel.process_grid = padded<Index>(parts, 1);
+  }
+  parallel.process_grid_place = section["process_grid"].place();
+  parallel.threads = small_integer(section["threads"], 1, limits::threads);
+  parallel.instruction_set = section["simd"].unless_auto().choice({"avx512", "avx2", "baseline", "auto"}).value_or("");
+  if (const auto tile = section["tile"].unless_auto().extents(2); !tile.empty()) parallel.tile = {tile[0], tile[1]};
+  return parallel;
+}
+
+ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
+  section.allow_keys({"method", "buffers", "trial", "overlap", "depth", "timeout"});
+  ExchangeSettings exchange;
+  Options& options = exchange.options;
+  std::vector<std::string> methods = method_names();
+  methods.insert(methods.begin(), "auto");
+  options.method = section["method"].choice(methods).value_or("auto");
+  if (const auto buffers = section["buffers"].choice({"auto", "device", "host"}); buffers && buffers != "auto") {
+    options.buffers = buffers == "device" ? Buffers::device : Buffers::host;
+  }
+  options.trial = section["trial"].boolean().value_or(options.trial);
+  options.timeout = section["timeout"].number(scope, Sign::positive).value_or(options.timeout);
+  exchange.overlap = section["overlap"].unless_auto().boolean();
+  exchange.depth = small_integer(section["depth"], 1, limits::depth);
+  return exchange;
+}
+
+OutputSettings read_output(const Value& section, int axes) {
+  section.allow_keys({"probes"});
+  OutputSettings output;
+  for (const Value& probe : section["probes"].items(limits::probes)) {
+    std::vector<Index> cell;
+    for (const Value& index : probe.per_axis(axes)) cell.push_back(index.integer(0, limits::cells).value_or(0));
+    output.probes.push_back({padded<Index>(cell, 0), probe.place()});
+  }
+  return output;
+}
+
+Node read_document(const RunFile& file, const FileReader& read, Mistakes& mistakes) {
+  const Origin origin = Origin::of(file.path.string());
+  Node document = parse_document(read(file.path), origin.at(1), mistakes);
+  if (document.kind == Node::Kind::empty) document = {Node::Kind::map, origin};
+  if (document.kind != Node::Kind::map) {
+    throw bad_input(Place{document.origin}.says(
+        "a run file is a YAML map with grid, equation, fields and time; see inputs/heat3d.yaml"));
+  }
+  for (const std::string& assignment : file.overrides) apply_override(document, assignment, mistakes);
+  return document;
+}
+
+}  // namespace
+
+Settings read_settings(const RunFile& file, const FileReader& read) {
+  Mistakes mistakes;
+  Settings settings;
+  settings.document = read_document(file, read, mistakes);
+  const Value root(&settings.document, {settings.document.origin}, mistakes);
+  root.allow_keys({"grid", "equation", "fields", "time", "name", "parameters", "boundary", "parallel", "exchange",
+                   "output", "validate"});
+
+  settings.name = root["name"].text().value_or(file.path.stem().string());
+  Scope scope{read_parameters(root["parameters"])};
+  const bool axes_known = read_grid(root.required("grid", "{cells: [64, 64, 64]}"), scope, settings.grid);
+  const int axes = axes_known ? settings.grid.axes : 0;
+  scope.axes = settings.grid.axes;
+
+  const Value equation = root.required("equation", "{type: heat}");
+  if (const EquationType* type = read_equation_type(equation)) {
+    settings.equation_type = type->name;
+    settings.equation = type->read(equation, scope);
+  }
+  settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope);
+  settings.boundary = read_boundary(root["boundary"], scope);
+  settings.time = read_time(root.required("time", "{steps: 100}"), scope);
+  settings.parallel = read_parallel(root["parallel"], axes);
+  settings.exchange = read_exchange(root["exchange"], scope);
+  settings.output = read_output(root["output"], axes);
+  settings.validate = read_validate(root["validate"], settings, scope, {file, read, mistakes});
+  mistakes.raise();
+  return settings;
+}
+
+}  // namespace halox::app

@@ -1,0 +1,111 @@
+// A run file, checked. Nothing here depends on the number of ranks. An empty optional means `auto` or absent.
+#pragma once
+
+#include <filesystem>
+
+#include "app/equations/equation.hpp"
+#include "app/input/reference.hpp"
+#include "app/input/text_file.hpp"
+#include "halox/exchange.hpp"
+#include "kernels/walls.hpp"
+
+namespace halox::app {
+
+enum class Precision { single, double_ };
+
+struct GridSettings {
+  int axes = 3;
+  Index3 cells{1, 1, 1};
+  bool per_rank = false;  ///< `cells` is each rank's share.
+  std::optional<std::array<double, 3>> length;
+  std::array<double, 3> origin{};
+  Precision precision = Precision::double_;
+  Place cells_place;
+
+  [[nodiscard]] Index cell_bytes() const { return precision == Precision::single ? 4 : 8; }
+};
+
+struct FieldSettings {
+  std::string name;
+  Formula initial;
+};
+
+struct WallSettings {
+  kernels::WallKind kind = kernels::WallKind::periodic;
+  Formula value;
+};
+
+using Boundary = std::array<std::array<WallSettings, 2>, 3>;
+
+struct TimeSettings {
+  std::optional<Index> steps;
+  std::optional<double> end;
+  std::optional<double> dt;
+  Index check_every = 100;
+  std::optional<double> tolerance;
+  Place dt_place;
+  Place end_place;
+};
+
+enum class BackendKind { cpu, cuda };
+
+struct ParallelSettings {
+  std::optional<BackendKind> backend;
+  std::vector<int> devices;
+  std::optional<Index3> process_grid;
+  std::optional<int> threads;
+  std::string instruction_set;
+  std::optional<std::array<Index, 2>> tile;
+  Place process_grid_place;
+};
+
+struct ExchangeSettings {
+  Options options;
+  std::optional<bool> overlap;
+  std::optional<int> depth;
+};
+
+struct Probe {
+  Index3 cell;
+  Place place;
+};
+
+struct OutputSettings {
+  std::vector<Probe> probes;
+};
+
+struct ValidateSettings {
+  std::optional<Reference> reference;
+  std::vector<std::pair<std::size_t, Formula>> exact;  ///< By the field's number.
+  bool serial = false;
+  double tolerance = 0;
+
+  [[nodiscard]] bool any() const { return reference || !exact.empty() || serial; }
+};
+
+struct Settings {
+  Node document;  ///< With the --set flags applied.
+  std::string name;
+  GridSettings grid;
+  std::string equation_type;
+  std::shared_ptr<const Equation> equation;
+  std::vector<FieldSettings> fields;
+  Boundary boundary;
+  TimeSettings time;
+  ParallelSettings parallel;
+  ExchangeSettings exchange;
+  OutputSettings output;
+  ValidateSettings validate;
+};
+
+struct RunFile {
+  std::filesystem::path path;
+  std::vector<std::string> overrides{};
+  /// A reference that this run will write, and so need not read.
+  std::filesystem::path reference_to_write{};
+};
+
+/// Throws bad input that lists every mistake.
+Settings read_settings(const RunFile& file, const FileReader& read = read_file);
+
+}  // namespace halox::app

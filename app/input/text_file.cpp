@@ -1,0 +1,122 @@
+#include "app/input/text_file.hpp"
+
+#include <fmt/format.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "app/failure.hpp"
+#include "app/input/limits.hpp"
+#include "app/words.hpp"
+
+namespace halox::app {
+namespace {
+
+[[noreturn]] void refuse(const Origin& first_line, std::string_view text_before, const std::string& problem) {
+  const auto line = static_cast<int>(std::ranges::count(text_before, '\n')) + 1;
+  throw bad_input(Place{first_line.at(first_line.line > 0 ? line : 0)}.says(problem));
+}
+
+const char* encoding_of(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  if (bytes.starts_with("\xff\xfe\0\0"sv)) return "UTF-32LE";
+  if (bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32BE";
+  if (bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[0] != 0 && bytes[1] == 0)) return "UTF-16LE";
+  if (bytes.starts_with("\xfe\xff") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0)) return "UTF-16BE";
+  return "UTF-8";
+}
+
+/// Converts as far as it can, and returns whether that was to the end.
+bool convert_to_utf8(std::string from, const char* from_encoding, std::string& to) {
+  iconv_t converter = iconv_open("UTF-8", from_encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    to.clear();
+    return false;
+  }
+  to.resize(4 * from.size());
+  char* in = from.data();
+  char* out = to.data();
+  std::size_t in_left = from.size();
+  std::size_t out_left = to.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  to.resize(to.size() - out_left);
+  return in_left == 0;
+}
+
+std::string decoded(const std::string& bytes, const Origin& first_line) {
+  std::string text;
+  if (!convert_to_utf8(bytes, encoding_of(bytes), text)) {
+    refuse(first_line, text, "this is neither UTF-8 nor UTF-16 text; save the file as UTF-8");
+  }
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
+}
+
+std::string with_plain_line_ends(const std::string& text) {
+  std::string plain;
+  for (std::size_t n = 0; n < text.size(); ++n) {
+    if (text[n] != '\r') {
+      plain += text[n];
+    } else if (n + 1 == text.size() || text[n + 1] != '\n') {
+      plain += '\n';
+    }
+  }
+  return plain;
+}
+
+void check_characters(std::string_view text, const Origin& first_line) {
+  for (std::size_t begin = 0; begin < text.size();) {
+    const std::string_view line = text.substr(begin, text.find('\n', begin) - begin);
+    const std::string_view before = text.substr(0, begin);
+    if (std::ranges::any_of(line, [](unsigned char letter) { return letter < ' ' && letter != '\t'; })) {
+      refuse(first_line, before, "this line holds a control character; is this a text file?");
+    }
+    const std::size_t content = line.find_first_not_of(" \t");
+    if (content != std::string_view::npos && line[content] != '#' && line.find('\t') < content) {
+      refuse(first_line, before, "this line is indented with a tab; YAML needs spaces");
+    }
+    begin += line.size() + 1;
+  }
+}
+
+/// The parser keeps all of a bracketed value in memory before it reports any of it, so the limits come first.
+void check_punctuation(std::string_view text, const Origin& first_line) {
+  Index marks = 0;
+  for (std::size_t n = 0; n < text.size(); ++n) {
+    if (std::string_view("[]{},:-?&*!").find(text[n]) == std::string_view::npos) continue;
+    if (++marks > limits::values) {
+      refuse(first_line, text.substr(0, n), fmt::format("more than {} brackets, commas and colons", limits::values));
+    }
+  }
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored))
+    throw bad_input(path.string() + ": this is a folder; name a YAML file");
+  std::ifstream file(path, std::ios::binary);
+  if (!file)
+    throw bad_input(fmt::format("{}: cannot read it ({}); check the path", path.string(), std::strerror(errno)));
+  std::string bytes(limits::file_bytes + 1, '\0');
+  file.read(bytes.data(), std::ssize(bytes));
+  if (file.gcount() > limits::file_bytes) {
+    throw bad_input(fmt::format("{}: larger than {}, so this is hardly the file you meant", path.string(),
+                                bytes_text(limits::file_bytes)));
+  }
+  return bytes.substr(0, file.gcount());
+}
+
+std::string checked_text(const std::string& bytes, const Origin& first_line) {
+  std::string text = with_plain_line_ends(decoded(bytes, first_line));
+  check_characters(text, first_line);
+  check_punctuation(text, first_line);
+  return text;
+}
+
+}  // namespace halox::app

@@ -1,0 +1,218 @@
+#include "app/input/value.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "app/input/limits.hpp"
+#include "app/input/numbers.hpp"
+#include "app/words.hpp"
+
+namespace halox::app {
+namespace {
+
+using Kind = Node::Kind;
+
+std::string described(const Node& node) {
+  if (node.kind == Kind::scalar) return in_quotes(node.text);
+  return node.kind == Kind::list ? "a list" : "a map";
+}
+
+std::string joined(const std::string& parent, const std::string& key) {
+  const std::string quoted = in_quotes(key);
+  return (parent.empty() ? "" : parent + ".") + quoted.substr(1, quoted.size() - 2);
+}
+
+/// Inside {...} a comma ends the value, and what follows it becomes a key with no value.
+bool follows_a_stray_comma(const Node& entry) {
+  return entry.kind == Kind::empty && !entry.key.empty() && !is_name(entry.key);
+}
+
+}  // namespace
+
+std::string usual_name(std::string_view word) {
+  static const std::map<std::string, std::string> other_names{
+      {"float64", "double"}, {"fp64", "double"},  {"f64", "double"},         {"float32", "single"}, {"fp32", "single"},
+      {"f32", "single"},     {"float", "single"}, {"neighbour", "neighbor"}, {"gpu", "cuda"},       {"yes", "true"},
+      {"on", "true"},        {"no", "false"},     {"off", "false"}};
+  std::string name = lower_case(word);
+  std::ranges::replace(name, '_', '-');
+  const auto other = other_names.find(name);
+  return other == other_names.end() ? name : other->second;
+}
+
+Value::Value(const Node* node, Place place, Mistakes& mistakes)
+    : node_(node != nullptr && node->kind != Kind::removed ? node : nullptr),
+      place_(std::move(place)),
+      mistakes_(&mistakes) {}
+
+bool Value::expect(Kind kind, const std::string& wanted) const {
+  if (node_ == nullptr) return false;
+  if (node_->kind == Kind::empty) {
+    complain("the value is empty; give " + wanted + ", or remove the key");
+  } else if (node_->kind != kind) {
+    complain("expected " + wanted + ", not " + described(*node_));
+  }
+  return node_->kind == kind;
+}
+
+Value Value::child(const Node& node) const { return {&node, {node.origin, joined(place_.key, node.key)}, *mistakes_}; }
+
+bool Value::is_word(std::string_view word) const {
+  return node_ != nullptr && node_->kind == Kind::scalar && usual_name(node_->text) == word;
+}
+
+Value Value::unless_auto() const { return {is_word("auto") ? nullptr : node_, place_, *mistakes_}; }
+
+void Value::allow_keys(const std::vector<std::string>& keys) const {
+  if (!expect(Kind::map, "keys such as '" + keys.front() + ": ...'")) return;
+  for (const Node& entry : node_->children) {
+    if (std::ranges::find(keys, entry.key) != keys.end()) continue;
+    if (follows_a_stray_comma(entry)) {
+      mistakes_->add({entry.origin, place_.key},
+                     "a comma cuts a value short before " + in_quotes(entry.key) +
+                         "; write 1.5, not 1,5, put a formula with commas in quotes, and put a space after each colon");
+    } else {
+      child(entry).complain("unknown key; " + suggestion(entry.key, keys));
+    }
+  }
+}
+
+Value Value::operator[](const std::string& key) const {
+  const Node* found = node_ != nullptr ? node_->find(key) : nullptr;
+  return found != nullptr ? child(*found) : Value(nullptr, {place_.origin, joined(place_.key, key)}, *mistakes_);
+}
+
+Value Value::required(const std::string& key, const std::string& example) const {
+  Value value = (*this)[key];
+  const auto is_a_slip = [&](const Node& entry) { return entry.key != key && nearest(entry.key, {key}) == key; };
+  // A misspelt key or a value of the wrong kind has had its message.
+  if (!value && is_map() && std::ranges::none_of(node_->children, is_a_slip)) {
+    value.complain(fmt::format("missing; add it, as in {}: {}", key, example));
+  }
+  return value;
+}
+
+std::vector<Value> Value::entries(Index most) const {
+  std::vector<Value> found;
+  if (!expect(Kind::map, "names with values, as in {a: ...}")) return found;
+  if (std::ssize(node_->children) > most) {
+    complain(fmt::format("{} entries are too many; the limit is {}", node_->children.size(), most));
+    return found;
+  }
+  for (const Node& entry : node_->children) {
+    if (entry.kind != Kind::removed) found.push_back(child(entry));
+  }
+  return found;
+}
+
+std::vector<Value> Value::items(Index most) const {
+  std::vector<Value> found;
+  if (!expect(Kind::list, "a list in [...]")) return found;
+  if (std::ssize(node_->children) > most) {
+    complain(fmt::format("{} items are too many; the limit is {}", node_->children.size(), most));
+    return found;
+  }
+  for (const Node& item : node_->children) {
+    found.emplace_back(&item, Place{item.origin, fmt::format("{}[{}]", place_.key, found.size())}, *mistakes_);
+  }
+  return found;
+}
+
+std::vector<Value> Value::per_axis(int axes) const {
+  if (axes <= 1 && node_ != nullptr && node_->kind == Kind::scalar) return {*this};
+  if (!expect(Kind::list, "a list with an item per axis, as in [1, 1]")) return {};
+  const Index count = std::ssize(node_->children);
+  if (axes > 0 ? count == axes : count >= 1 && count <= 3) return items(count);
+  complain(fmt::format("expected {}, one per axis, not {}", axes > 0 ? counted(axes, "item") : "1 to 3 items", count));
+  return {};
+}
+
+std::vector<Index> Value::extents(int axes) const {
+  if (node_ != nullptr && node_->kind == Kind::scalar && lower_case(node_->text).find('x') != std::string::npos) {
+    Node list{Kind::list, node_->origin};
+    std::istringstream parts(lower_case(node_->text) + "x");
+    for (std::string part; std::getline(parts, part, 'x') && list.children.size() < 10;) {
+      list.children.push_back({Kind::scalar, node_->origin, "", part});
+    }
+    return Value(&list, place_, *mistakes_).extents(axes);
+  }
+  const std::vector<Value> parts = per_axis(axes);
+  std::vector<Index> numbers;
+  for (const Value& part : parts) {
+    if (const auto number = part.integer(1, limits::cells)) numbers.push_back(*number);
+  }
+  return numbers.size() == parts.size() ? numbers : std::vector<Index>{};
+}
+
+std::optional<std::string> Value::text() const {
+  if (!expect(Kind::scalar, "text")) return std::nullopt;
+  if (!node_->text.empty() && std::ranges::none_of(node_->text, [](unsigned char letter) { return letter < ' '; })) {
+    return node_->text;
+  }
+  complain("expected one line of text");
+  return std::nullopt;
+}
+
+std::optional<Formula> Value::checked_formula(const Scope& scope) const {
+  if (!expect(Kind::scalar, "a number or a formula")) return std::nullopt;
+  if (const std::optional<double> number = parse_number(node_->text)) return Formula(*number, place_);
+  try {
+    return Formula(node_->text, scope, place_);
+  } catch (const FormulaError& error) {
+    complain(error.what());
+    return std::nullopt;
+  }
+}
+
+Formula Value::formula(const Scope& scope, double otherwise) const {
+  return checked_formula(scope).value_or(Formula(otherwise, place_));
+}
+
+std::optional<double> Value::number(const Scope& scope, Sign sign) const {
+  std::optional<double> number = node_ != nullptr ? parse_number(node_->text) : std::nullopt;
+  if (!number) {
+    const std::optional<Formula> constant = checked_formula({scope.parameters});
+    if (!constant) return std::nullopt;
+    number = Evaluator(*constant, {}).at({});
+  }
+  if (!std::isfinite(*number)) {
+    complain(fmt::format("{} gives {}; it must be a finite number", described(*node_), *number));
+  } else if ((sign != Sign::any && *number < 0) || (sign == Sign::positive && *number == 0)) {
+    complain(fmt::format("must be {}, not {}", sign == Sign::positive ? "above zero" : "zero or more", *number));
+  } else {
+    return number;
+  }
+  return std::nullopt;
+}
+
+std::optional<Index> Value::integer(Index least, Index most) const {
+  if (!expect(Kind::scalar, "a whole number")) return std::nullopt;
+  const std::optional<double> number = parse_number(node_->text);
+  if (!number || *number != std::trunc(*number)) {
+    complain("expected a whole number, not " + described(*node_) +
+             (has_decimal_comma(node_->text) ? "; write it without a comma, as 1000 or 1_000" : ""));
+  } else if (*number < static_cast<double>(least) || *number > static_cast<double>(most)) {
+    complain(fmt::format("must be from {} to {}, not {}", least, most, described(*node_)));
+  } else {
+    return static_cast<Index>(*number);
+  }
+  return std::nullopt;
+}
+
+std::optional<bool> Value::boolean() const {
+  const std::optional<std::string> word = choice({"true", "false"});
+  return word ? std::optional(*word == "true") : std::nullopt;
+}
+
+std::optional<std::string> Value::choice(const std::vector<std::string>& names) const {
+  if (!expect(Kind::scalar, "a name such as " + names.front())) return std::nullopt;
+  std::string name = usual_name(node_->text);
+  if (std::ranges::find(names, name) != names.end()) return name;
+  complain("unknown value " + described(*node_) + "; " + suggestion(name, names));
+  return std::nullopt;
+}
+
+}  // namespace halox::app

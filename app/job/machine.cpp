@@ -1,0 +1,94 @@
+#include "app/job/machine.hpp"
+
+#include <unistd.h>
+
+#include <bit>
+#include <fstream>
+#include <limits>
+#include <optional>
+
+namespace halox::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The rest of the first line of a "key: value" file that starts with `key`.
+std::string value_in(const fs::path& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t value = line.find_first_not_of(" \t:", key.size());
+    if (line.starts_with(key) && value != std::string::npos) return line.substr(value);
+  }
+  return "";
+}
+
+std::optional<double> number_in(const fs::path& path) {
+  std::ifstream file(path);
+  double number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+int bits_set(const fs::path& hexadecimal_mask) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  int count = 0;
+  for (const char letter : value_in(hexadecimal_mask, "")) {
+    if (const std::size_t digit = digits.find(letter); digit != std::string_view::npos) count += std::popcount(digit);
+  }
+  return count;
+}
+
+/// The lowest limit on the way up from a cgroup. Slurm sets it on the job, several levels above the task.
+double lowest_limit(const fs::path& mount, const fs::path& group, const char* file) {
+  const double limit = number_in(mount / group / file).value_or(std::numeric_limits<double>::infinity());
+  return group.empty() ? limit : std::min(limit, lowest_limit(mount, group.parent_path(), file));
+}
+
+double cgroup_limit(const fs::path& root) {
+  double limit = std::numeric_limits<double>::infinity();
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const fs::path group = fs::path(line.substr(line.find(':', line.find(':') + 1) + 1)).relative_path();
+    if (line.starts_with("0::")) {
+      limit = std::min(limit, lowest_limit(root / "sys/fs/cgroup", group, "memory.max"));
+    } else if (line.find(":memory:") != std::string::npos) {
+      limit = std::min(limit, lowest_limit(root / "sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
+    }
+  }
+  return limit;
+}
+
+}  // namespace
+
+Caches caches_per_thread(int threads_on_node) {
+  Caches caches{Index{512} << 10U, Index{1} << 20U};  // Modest guesses, for where the kernel does not say.
+  for (int index = 0; index < 5; ++index) {
+    const fs::path cache = "/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(index);
+    const double level = number_in(cache / "level").value_or(0);
+    const auto bytes = static_cast<Index>(1024 * number_in(cache / "size").value_or(0));
+    if (bytes > 0 && level == 2) caches.level2 = bytes;
+    if (bytes > 0 && level == 3)
+      caches.level3 = bytes / std::clamp(bits_set(cache / "shared_cpu_map"), 1, threads_on_node);
+  }
+  return caches;
+}
+
+MemoryLimit memory_limit(const fs::path& root) {
+  const std::string kibibytes = value_in(root / "proc/meminfo", "MemAvailable");
+  const double available = kibibytes.empty() ? std::numeric_limits<double>::infinity() : 1024 * std::stod(kibibytes);
+  const double allowed = cgroup_limit(root);
+  if (allowed < available) return {allowed, "allowed by this job's cgroup"};
+  return {available, "available"};
+}
+
+std::string cpu_model() {
+  const std::string model = value_in("/proc/cpuinfo", "model name");
+  return model.empty() ? "CPU" : model;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+}  // namespace halox::app

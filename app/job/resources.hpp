@@ -1,0 +1,30 @@
+// The hardware that a run gets: CPU or GPU, and how many threads.
+#pragma once
+
+#include "app/input/settings.hpp"
+#include "app/job/job.hpp"
+#include "app/job/machine.hpp"
+#include "halox/prepare.hpp"
+
+namespace halox::app {
+
+/// The first five are the same on all ranks.
+struct Resources {
+  BackendKind backend = BackendKind::cpu;
+  int threads = 1;
+  Caches caches{};
+  bool spans_nodes = false;
+  std::string why_backend{};  ///< Why `auto` did not take a GPU.
+
+  Prepared gpu{};
+  int ranks_on_gpu = 1;  ///< Those that share this rank's GPU, itself included.
+  std::string cores{};
+};
+
+/// Before MPI_Init: picks the GPU and runs the trial, unless the run file rules GPUs out.
+Prepared prepare_gpu(const Settings& settings);
+
+/// Collective. Fails if the run file demands what some rank lacks.
+Resources claim_resources(const Job& job, const Settings& settings, const Prepared& gpu);
+
+}  // namespace halox::app

@@ -1,0 +1,62 @@
+#include "app/output/reference_writer.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "app/output/report.hpp"
+#include "app/words.hpp"
+
+namespace halox::app {
+namespace {
+
+constexpr Index most_history_values = 2000;  // Keeps the file well inside the limits of its reader.
+
+/// JSON's quoting is YAML's too.
+std::string as_text(const std::string& text) { return Json(text).dump(); }
+
+/// A sum of squares can overflow where the field does not; NaN would never pass, so it is left out.
+std::string entry(std::string_view indent, const std::string& key, double value) {
+  return std::isfinite(value) ? fmt::format("{}{}: {}\n", indent, key, value) : "";
+}
+
+}  // namespace
+
+// No checksum: it holds only for one maths library and CPU model.
+std::string reference_of(const Run& run, const Results& results) {
+  const Settings& settings = run.settings;
+  const Course& course = results.course;
+  std::string text = fmt::format("# Written by halox run --write-reference.\nformat: {}\nproblem:\n", reference_format);
+  for (const auto& [key, value] :
+       describe_run(settings, extents_text(run.problem.mesh.grid.cells, run.problem.mesh.axes))) {
+    text += fmt::format("  {}: {}\n", as_text(key), as_text(value));
+  }
+  text += fmt::format("steps: {}\nfields:\n", course.step);
+  for (std::size_t n = 0; n < results.fields.size(); ++n) {
+    const FieldSummary& field = results.fields[n];
+    text += fmt::format("  {}:\n", as_text(settings.fields[n].name));
+    for (const auto& [key, value] : {std::pair{"min", field.min},
+                                     {"max", field.max},
+                                     {"mean", field.mean},
+                                     {"rms", field.rms},
+                                     {"change", field.change}}) {
+      text += entry("    ", key, value);
+    }
+    if (!field.probes.empty()) text += fmt::format("    probes: [{}]\n", fmt::join(field.probes, ", "));
+  }
+
+  const Index checks = std::ssize(course.history);
+  const Index stride = 1 + checks * std::ssize(settings.fields) / most_history_values;
+  std::string history;
+  for (Index n = stride - 1; n < checks; n += stride) {
+    std::string changes;
+    for (std::size_t field = 0; field < settings.fields.size(); ++field) {
+      changes += entry("      ", as_text(settings.fields[field].name), course.history[n].changes[field]);
+    }
+    if (!changes.empty()) history += fmt::format("  - step: {}\n    change:\n{}", course.history[n].step, changes);
+  }
+  return text + (history.empty() ? "" : "history:\n" + history);
+}
+
+}  // namespace halox::app

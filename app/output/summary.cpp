@@ -1,0 +1,70 @@
+#include "app/output/summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "app/words.hpp"
+#include "kernels/cpu/vector_kernels.hpp"
+
+namespace halox::app {
+namespace {
+
+std::string hardware(const Run& run, const Results& results) {
+  const Resources& resources = run.resources;
+  const std::string ranks = fmt::format("{} as {}", counted(run.job.ranks(), "rank"),
+                                        extents_text(run.problem.process_grid(), run.problem.mesh.axes));
+  if (resources.backend == BackendKind::cuda) return fmt::format("cuda ({}), {}", resources.gpu.name, ranks);
+  return fmt::format("cpu ({}), {}, {} each{}", kernels::instruction_set_for(results.strategy.tuning.instruction_set),
+                     ranks, counted(resources.threads, "thread"),
+                     resources.why_backend.empty() ? "" : "; " + resources.why_backend);
+}
+
+std::string steps(const Run& run, const Course& course) {
+  std::string text = std::to_string(course.step);
+  if (run.problem.dt)
+    text += fmt::format(" of dt = {:.6g}, to time {:.6g}", *run.problem.dt, run.problem.time_at(course.step));
+  if (run.settings.time.tolerance) text += course.converged ? ", converged" : ", not converged";
+  return text;
+}
+
+}  // namespace
+
+std::string headline(const Settings& settings, const Problem& problem) {
+  return fmt::format("{}: {} on {} cells in {} precision, {}\n", settings.name, settings.equation_type,
+                     extents_text(problem.mesh.grid.cells, problem.mesh.axes),
+                     settings.grid.precision == Precision::single ? "single" : "double",
+                     counted(std::ssize(settings.fields), "field"));
+}
+
+std::string labelled(std::string_view label, const std::string& text) {
+  return fmt::format("  {:<11} {}\n", label, text);
+}
+
+std::string summary_of(const Run& run, const Results& results) {
+  const Seconds& seconds = results.seconds;
+  const Path& path = results.path;
+  std::string text = headline(run.settings, run.problem);
+  text += labelled("ran on", hardware(run, results));
+  text += labelled("exchange",
+                   fmt::format("{} on {} buffers, depth {}, overlap {}: {}", path.method, name_of(path.buffers),
+                               results.strategy.tuning.depth, results.strategy.overlap ? "on" : "off", path.reason));
+  text += labelled("steps", steps(run, results.course));
+  for (std::size_t n = 0; n < results.fields.size(); ++n) {
+    const FieldSummary& field = results.fields[n];
+    text += labelled("field " + run.settings.fields[n].name,
+                     fmt::format("min {:.6g}, max {:.6g}, mean {:.6g}, change {:.3g}, checksum {:016x}", field.min,
+                                 field.max, field.mean, field.change, field.checksum));
+  }
+  text += labelled("speed", fmt::format("{:.3g} GLUP/s; loop {} (compute {}, pack {}, wait {}), set-up {}",
+                                        results.glups, duration_text(seconds.loop.max),
+                                        duration_text(seconds.compute.max), duration_text(seconds.pack.max),
+                                        duration_text(seconds.wait.max), duration_text(seconds.setup.max)));
+  if (const std::optional<Validation>& validation = results.validation) {
+    text += labelled("validation", validation->failed.empty()
+                                       ? fmt::format("passed: {}", fmt::join(validation->passed, "; "))
+                                       : "FAILED");
+  }
+  return text;
+}
+
+}  // namespace halox::app

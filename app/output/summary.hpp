@@ -1,0 +1,16 @@
+// What a run prints when it ends.
+#pragma once
+
+#include "app/solver/results.hpp"
+
+namespace halox::app {
+
+/// "heat3d: heat on 64 x 64 x 64 cells in double, 1 field"
+std::string headline(const Settings& settings, const Problem& problem);
+
+/// An indented line with a label in its first column.
+std::string labelled(std::string_view label, const std::string& text);
+
+std::string summary_of(const Run& run, const Results& results);
+
+}  // namespace halox::app

@@ -1,0 +1,87 @@
+#include "app/solver/footprint.hpp"
+
+#include <fmt/format.h>
+
+#include "app/words.hpp"
+#include "comm/plan.hpp"
+
+namespace halox::app {
+namespace {
+
+constexpr double program_bytes = 32 << 20;  // The program, MPI, and chunks in transit.
+
+/// Where the halo holds more periodic images or blocks than this, its plan alone would be a burden.
+constexpr double most_regions = 2e5;
+
+void check_halo(const Settings& settings, const Problem& problem, const Halo& halo) {
+  const Box smallest = problem.decomposition.block(problem.decomposition.ranks() - 1);
+  const Box wanted = problem.geometry.inside_walls(halo.around(smallest));
+  double regions = 1;
+  for (int axis = 0; axis < 3; ++axis)
+    regions *= static_cast<double>(wanted.extent(axis)) / static_cast<double>(smallest.extent(axis));
+  if (regions > most_regions) {
+    throw bad_input(settings.grid.cells_place.says(
+        fmt::format("the halo would be {:.0f} times the size of a rank's block; lower exchange.depth", regions)));
+  }
+}
+
+}  // namespace
+
+kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend) {
+  const Box block = problem.decomposition.block(rank);
+  return {block, problem.geometry.read(block, depth), cell_bytes, backend == BackendKind::cuda ? 128 : 64};
+}
+
+Footprint footprint_of(const Settings& settings, const Problem& problem, const Strategy& strategy, int rank) {
+  const bool on_gpu = strategy.exchange.memory == Memory::device;
+  const int depth = strategy.tuning.depth;
+  const auto cell_bytes = static_cast<double>(settings.grid.cell_bytes());
+  const auto fields = static_cast<double>(settings.fields.size());
+  check_halo(settings, problem, problem.geometry.halo(depth));
+
+  Footprint footprint;
+  for (const detail::Neighbor& neighbor :
+       detail::make_plan(problem.decomposition, problem.geometry.halo(depth), rank).neighbors) {
+    footprint.messages += neighbor.sends.empty() ? 0 : 1;
+    footprint.message_bytes += static_cast<double>(cells_in(neighbor.sends)) * cell_bytes * fields;
+  }
+
+  const Box block = problem.decomposition.block(rank);
+  const Box stored = problem.geometry.read(block, depth);
+  const double row_bytes =
+      static_cast<double>(kernels::odd_pitch(stored.extent(0) * settings.grid.cell_bytes(), on_gpu ? 128 : 64));
+  const double array_bytes = row_bytes * static_cast<double>(stored.extent(1)) * static_cast<double>(stored.extent(2));
+  const double coefficients = problem.discretisation.term.formula.varies_in_space() ? 1 : 0;
+  const double arrays = 2 * fields + coefficients + (on_gpu ? kernels::cuda_scratch_arrays(depth) : 0);
+  const double buffers = 3 * footprint.message_bytes;  // An outbox, and an inbox that may have two halves.
+
+  footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes);
+  footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
+  if (settings.validate.serial && rank == 0) {
+    const auto grid_cells = static_cast<double>(problem.geometry.read(problem.mesh.grid.box(), 1).volume());
+    footprint.host_bytes += 3 * grid_cells * cell_bytes;
+  }
+  return footprint;
+}
+
+std::string shortage_of_memory(const Job& job, const Resources& resources, const Footprint& mine) {
+  const MemoryLimit limit = memory_limit();
+  double on_node = 0;
+  const std::vector<double> needs = detail::gather_all(job.node(), mine.host_bytes);
+  for (const double bytes : needs) on_node += bytes;
+  const double on_gpu = mine.device_bytes * resources.ranks_on_gpu;
+
+  std::string shortage;
+  if (on_node > limit.bytes) {
+    shortage = fmt::format(
+        "the run needs {} of memory for {} on {}, and {} is {}; use fewer cells, more nodes or single precision",
+        bytes_text(on_node), counted(std::ssize(needs), "rank"), host_name(), bytes_text(limit.bytes), limit.source);
+  } else if (on_gpu > static_cast<double>(resources.gpu.free_bytes)) {
+    shortage = fmt::format(
+        "the run needs {} of memory on GPU {} of {}, and {} is free; use fewer cells, more GPUs or single precision",
+        bytes_text(on_gpu), resources.gpu.gpu, host_name(), bytes_text(static_cast<double>(resources.gpu.free_bytes)));
+  }
+  return detail::first_nonempty(job.world(), shortage);
+}
+
+}  // namespace halox::app

@@ -1,0 +1,23 @@
+// How much a rank will allocate and send, worked out before it does.
+#pragma once
+
+#include "app/solver/strategy.hpp"
+
+namespace halox::app {
+
+/// Doubles, since a mistaken grid may need more than an integer holds.
+struct Footprint {
+  double host_bytes = 0;
+  double device_bytes = 0;
+  double message_bytes = 0;  ///< Sent in one exchange.
+  Index messages = 0;
+};
+
+kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend);
+
+Footprint footprint_of(const Settings& settings, const Problem& problem, const Strategy& strategy, int rank);
+
+/// Why the run will not fit on some node or GPU; empty if it will. Collective.
+std::string shortage_of_memory(const Job& job, const Resources& resources, const Footprint& mine);
+
+}  // namespace halox::app

@@ -1,0 +1,79 @@
+#include "app/solver/simulate.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include "app/output/progress.hpp"
+#include "app/validate/validate.hpp"
+
+namespace halox::app {
+namespace {
+
+double peak_memory_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return 1024.0 * static_cast<double>(usage.ru_maxrss);
+}
+
+std::vector<Placement> placement_of(const Run& run) {
+  const Prepared& gpu = run.resources.gpu;
+  const bool on_gpu = run.resources.backend == BackendKind::cuda;
+  const std::vector<std::string> hosts = run.job.gather(host_name());
+  const std::vector<std::string> cores = run.job.gather(run.resources.cores);
+  const std::vector<std::string> gpus =
+      run.job.gather(on_gpu ? fmt::format("{} ({}, {})", gpu.gpu, gpu.name, gpu.bus_id) : "");
+  std::vector<Placement> placement;
+  for (std::size_t rank = 0; rank < hosts.size(); ++rank) placement.push_back({hosts[rank], cores[rank], gpus[rank]});
+  return placement;
+}
+
+Results simulate_with(const Run& run, Solver& solver, bool show_progress, const kernels::Stopwatch& since_start) {
+  const Job& job = run.job;
+  solver.initialise();
+  const double setup = since_start.seconds();
+
+  const kernels::Stopwatch watch;
+  Results results;
+  {
+    ProgressMeter meter(
+        show_progress && job.leads() ? ProgressMeter::style_of_standard_error() : ProgressMeter::Style::silent, 0,
+        run.problem.steps);
+    results.course = run_time_loop(run, solver, [&](Index step) { meter.reach(step); });
+  }
+  const LoopSeconds parts = solver.seconds();
+  const double loop = watch.seconds();
+
+  for (std::size_t field = 0; field < run.settings.fields.size(); ++field) {
+    results.fields.push_back(solver.summary(field));
+    results.fields.back().change = results.course.changes[field];
+  }
+  if (run.settings.validate.any()) results.validation = validate(run, solver, results);
+
+  const auto spread = [&](auto mine) { return job.total(Spread::of(static_cast<double>(mine))); };
+  results.strategy = solver.strategy();
+  results.path = solver.exchange().path();
+  results.messages = spread(solver.exchange().counters().messages);
+  results.message_bytes = spread(solver.exchange().counters().bytes);
+  results.peak_memory_bytes = spread(peak_memory_bytes());
+  results.seconds = {spread(setup),      spread(loop),       spread(parts.compute),
+                     spread(parts.pack), spread(parts.wait), spread(0)};
+  const double updates = static_cast<double>(run.problem.mesh.grid.box().volume()) *
+                         static_cast<double>(results.fields.size()) * static_cast<double>(results.course.step);
+  results.glups = updates > 0 ? updates / results.seconds.loop.max * 1e-9 : 0;
+  results.placement = placement_of(run);
+  return results;
+}
+
+}  // namespace
+
+Results simulate(const Run& run, const Strategy& strategy, bool show_progress, const kernels::Stopwatch& since_start) {
+  std::unique_ptr<Solver> solver = make_solver(run, strategy);
+  try {
+    return simulate_with(run, *solver, show_progress, since_start);
+  } catch (const Failure&) {
+    solver.reset();  // All ranks are here, so the exchange can be freed; while unwinding it would be abandoned.
+    throw;
+  }
+}
+
+}  // namespace halox::app

@@ -1,0 +1,69 @@
+// One rank's part of the fields, and the step that advances them. Hides whether cells are float or double.
+#pragma once
+
+#include "app/job/watchdog.hpp"
+#include "app/solver/strategy.hpp"
+
+namespace halox::app {
+
+/// What a run is made of. All of it outlives the Solver.
+struct Run {
+  const Job& job;
+  const Settings& settings;
+  const Problem& problem;
+  const Resources& resources;
+  Watchdog& watchdog;
+};
+
+struct FieldSummary {
+  double min = 0;
+  double max = 0;
+  double mean = 0;
+  double rms = 0;
+  double change = 0;
+  std::vector<double> probes{};
+  std::uint64_t checksum = 0;
+
+  [[nodiscard]] double magnitude() const { return std::max(-min, max); }
+};
+
+/// This rank's seconds in the time loop so far.
+struct LoopSeconds {
+  double compute = 0;
+  double pack = 0;
+  double wait = 0;
+};
+
+/// All calls but read() and seconds() are collective.
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  /// Makes the exchange and the back end. The depth may be any up to the one that the solver was made with.
+  virtual void adopt(const Strategy& strategy) = 0;
+  [[nodiscard]] virtual const Strategy& strategy() const = 0;
+  [[nodiscard]] virtual const Exchange& exchange() const = 0;
+
+  /// Sets the fields to their initial values.
+  virtual void initialise() = 0;
+
+  /// One exchange, and up to `depth` steps.
+  virtual void advance(int steps) = 0;
+
+  /// For each field, over the last step. That must have been an advance() of its own.
+  virtual std::vector<double> changes() = 0;
+  virtual bool is_finite(std::size_t field) = 0;
+  /// All but `change`.
+  virtual FieldSummary summary(std::size_t field) = 0;
+
+  /// Copies a part of this rank's block.
+  virtual void read(std::size_t field, const View<double>& host) = 0;
+
+  /// Waits for the device.
+  virtual LoopSeconds seconds() = 0;
+};
+
+/// Allocates the fields and adopts the strategy. Collective.
+std::unique_ptr<Solver> make_solver(const Run& run, const Strategy& strategy);
+
+}  // namespace halox::app

@@ -1,0 +1,133 @@
+#include "app/validate/serial.hpp"
+
+#include <cmath>
+
+namespace halox::app {
+namespace {
+
+using kernels::WallKind;
+
+template <class T>
+class PlainSolver {
+ public:
+  PlainSolver(const Settings& settings, const Problem& problem, std::size_t field)
+      : mesh_(problem.mesh), stencil_(problem.discretisation.stencil), inside_(mesh_.grid.box()) {
+    padded_ = Halo::uniform(stencil_.radius, mesh_.axes).around(inside_);
+    stride_ = {1, padded_.extent(0), padded_.extent(0) * padded_.extent(1)};
+    list_ghosts(settings.boundary);
+    u_ = sample({settings.fields[field].initial});
+    term_ = sample(problem.discretisation.term);
+    next_.resize(u_.size());
+  }
+
+  void step() {
+    for (const Ghost& ghost : ghosts_) u_[ghost.place] = ghost.value(u_);
+    for_each_cell(inside_, [&](const Index3& cell) { next_[place_of(cell)] = updated(place_of(cell)); });
+    u_.swap(next_);
+  }
+
+  double operator()(const Index3& cell) const { return u_[place_of(cell)]; }
+
+ private:
+  struct Ghost {
+    WallKind kind;
+    Index place;
+    Index source;
+    T addend;
+
+    [[nodiscard]] T value(const std::vector<T>& u) const {
+      switch (kind) {
+        case WallKind::periodic:
+          return u[source];
+        case WallKind::dirichlet:
+          return addend - u[source];
+        case WallKind::neumann:
+          return u[source] + addend;
+        default:
+          return addend;
+      }
+    }
+  };
+
+  [[nodiscard]] Index place_of(const Index3& cell) const {
+    Index place = 0;
+    for (int axis = 0; axis < 3; ++axis) place += (cell[axis] - padded_.lo[axis]) * stride_[axis];
+    return place;
+  }
+
+  [[nodiscard]] std::vector<T> sample(const Coefficient& coefficient) const {
+    std::vector<T> values(padded_.volume());
+    Evaluator formula(coefficient.formula, mesh_);
+    for_each_cell(inside_, [&](const Index3& cell) {
+      values[place_of(cell)] = static_cast<T>(coefficient.transform(formula.at(cell)));
+    });
+    return values;
+  }
+
+  /// In the order in which they are filled: x, then y, then z, each over the ghosts of the axes before it.
+  void list_ghosts(const Boundary& boundary) {
+    Box filled = inside_;
+    for (int axis = 0; axis < mesh_.axes; ++axis) {
+      const Index n = mesh_.grid.cells[axis];
+      for (const int side : {0, 1}) {
+        const WallSettings& wall = boundary[axis][side];
+        Evaluator g(wall.value, mesh_);
+        for (Index m = 1; m <= stencil_.radius; ++m) {
+          const Index index = side == 0 ? -m : n - 1 + m;
+          for_each_cell(filled.with_range(axis, index, index + 1), [&](const Index3& ghost) {
+            Index3 source = ghost;
+            source[axis] = side == 0 ? m - 1 : n - m;
+            if (wall.kind == WallKind::periodic) source[axis] = (index + m * n) % n;
+            double addend = 0;
+            if (wall.kind == WallKind::fixed) addend = g.at(ghost);
+            if (wall.kind == WallKind::dirichlet) addend = 2 * g.on_wall(ghost, axis);
+            if (wall.kind == WallKind::neumann)
+              addend = static_cast<double>(2 * m - 1) * mesh_.spacing[axis] * g.on_wall(ghost, axis);
+            ghosts_.push_back({wall.kind, place_of(ghost), place_of(source), static_cast<T>(addend)});
+          });
+        }
+      }
+      filled = filled.with_range(axis, padded_.lo[axis], padded_.hi[axis]);
+    }
+  }
+
+  [[nodiscard]] T plus_arms(T sum, Index here) const {
+    for (int axis = 0; axis < mesh_.axes; ++axis) {
+      for (Index m = 1; m <= stencil_.radius; ++m) {
+        const T pair = u_[here - m * stride_[axis]] + u_[here + m * stride_[axis]];
+        sum = std::fma(static_cast<T>(stencil_.arms[axis][m - 1]), pair, sum);
+      }
+    }
+    return sum;
+  }
+
+  [[nodiscard]] T updated(Index here) const {
+    return u_[here] + plus_arms(std::fma(static_cast<T>(stencil_.centre), u_[here], term_[here]), here);
+  }
+
+  Mesh mesh_;
+  kernels::Stencil stencil_;
+  Box inside_;
+  Box padded_;
+  Index3 stride_{};
+  std::vector<Ghost> ghosts_;
+  std::vector<T> u_;
+  std::vector<T> next_;
+  std::vector<T> term_;
+};
+
+template <class T>
+CellValues recompute(const Settings& settings, const Problem& problem, std::size_t field, Index steps) {
+  PlainSolver<T> solver(settings, problem, field);
+  for (Index step = 0; step < steps; ++step) solver.step();
+  return solver;
+}
+
+}  // namespace
+
+CellValues recompute_serially(const Settings& settings, const Problem& problem, std::size_t field, Index steps) {
+  return settings.grid.precision == Precision::single ? recompute<float>(settings, problem, field, steps)
+                                                      : recompute<double>(settings, problem, field, steps);
+}
+
+}  // namespace halox::app

@@ -1,0 +1,93 @@
+#include "app/validate/summary_comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "app/words.hpp"
+
+namespace halox::app {
+namespace {
+
+class Comparer {
+ public:
+  void compare(const std::string& quantity, double actual, const std::optional<double>& expected, double allowed) {
+    if (!expected) return;
+    // Written so that NaN fails.
+    record(std::abs(actual - *expected) <= allowed,
+           fmt::format("{} is {} and the reference has {}; they may differ by {:.3g}", quantity, actual, *expected,
+                       allowed));
+  }
+
+  void record(bool passed, const std::string& failure) {
+    ++compared;
+    if (!passed) failures.push_back(failure);
+  }
+
+  Index compared = 0;
+  std::vector<std::string> failures;
+};
+
+}  // namespace
+
+void compare_with_summary(const Settings& settings, const Problem& problem, const Reference& reference,
+                          const Results& results, Validation& validation) {
+  const double tolerance = settings.validate.tolerance;
+  const double epsilon = settings.grid.precision == Precision::single ? std::numeric_limits<float>::epsilon()
+                                                                      : std::numeric_limits<double>::epsilon();
+  // A change is a difference of two rounded fields, so it cannot be known more finely than they are.
+  const auto allowed_change = [&](std::size_t field, double expected) {
+    const auto cells = static_cast<double>(problem.mesh.grid.box().volume());
+    return tolerance * std::abs(expected) + 4 * epsilon * results.fields[field].magnitude() * std::sqrt(cells);
+  };
+
+  Comparer comparer;
+  const Course& course = results.course;
+  if (reference.steps) {
+    comparer.record(course.step == *reference.steps,
+                    fmt::format("steps is {} and the reference has {}", course.step, *reference.steps));
+  }
+  comparer.compare("time", problem.time_at(course.step), reference.time,
+                   std::max(tolerance, 1e-14) * problem.time_at(course.step));
+
+  for (const ExpectedField& expected : reference.fields) {
+    const FieldSummary& actual = results.fields[expected.field];
+    const std::string name = "fields." + settings.fields[expected.field].name + ".";
+    const double allowed = tolerance * actual.magnitude();
+    comparer.compare(name + "min", actual.min, expected.min, allowed);
+    comparer.compare(name + "max", actual.max, expected.max, allowed);
+    comparer.compare(name + "mean", actual.mean, expected.mean, allowed);
+    comparer.compare(name + "rms", actual.rms, expected.rms, allowed);
+    comparer.compare(name + "change", actual.change, expected.change,
+                     allowed_change(expected.field, expected.change.value_or(0)));
+    for (std::size_t n = 0; n < expected.probes.size(); ++n) {
+      comparer.compare(fmt::format("{}probes[{}], at cell {},", name, n,
+                                   cell_text(settings.output.probes[n].cell, problem.mesh.axes)),
+                       actual.probes[n], expected.probes[n], allowed);
+    }
+    if (expected.checksum) {
+      comparer.record(actual.checksum == *expected.checksum,
+                      fmt::format("{}checksum is {:016x} and the reference has {:016x}", name, actual.checksum,
+                                  *expected.checksum));
+    }
+  }
+
+  for (const ExpectedChange& expected : reference.history) {
+    const std::string quantity =
+        fmt::format("the change of {} at step {}", settings.fields[expected.field].name, expected.step);
+    const auto check = std::ranges::lower_bound(course.history, expected.step, {}, &Check::step);
+    if (check == course.history.end() || check->step != expected.step) {
+      comparer.record(false, fmt::format("{} is missing: the run ended at step {}", quantity, course.step));
+    } else {
+      comparer.compare(quantity, check->changes[expected.field], expected.change,
+                       allowed_change(expected.field, expected.change));
+    }
+  }
+
+  if (comparer.failures.empty()) {
+    validation.passed.push_back(fmt::format("{} of {}", counted(comparer.compared, "value"), reference.source));
+  }
+  validation.failed.insert(validation.failed.end(), comparer.failures.begin(), comparer.failures.end());
+}
+
+}  // namespace halox::app

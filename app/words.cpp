@@ -1,0 +1,109 @@
+#include "app/words.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace halox::app {
+namespace {
+
+/// Insertions, deletions, substitutions and swaps of neighbours.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      if (i == 0 || j == 0) {
+        cost[i][j] = i + j;
+        continue;
+      }
+      cost[i][j] =
+          std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return cost[a.size()][b.size()];
+}
+
+}  // namespace
+
+std::string extents_text(const Index3& extents, int axes) {
+  return fmt::format("{}", fmt::join(extents.begin(), extents.begin() + axes, " x "));
+}
+
+std::string cell_text(const Index3& cell, int axes) {
+  return fmt::format("[{}]", fmt::join(cell.begin(), cell.begin() + axes, ", "));
+}
+
+std::string bytes_text(double bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.3g} {}", bytes, units[unit]);
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 0.9995e-3) return fmt::format("{:.3g} us", seconds * 1e6);
+  if (seconds < 0.9995) return fmt::format("{:.3g} ms", seconds * 1e3);
+  if (seconds < 100) return fmt::format("{:.3g} s", seconds);
+  const auto whole = static_cast<Index>(std::min(seconds, 1e15));
+  if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
+  return fmt::format("{} h {} min", whole / 3600, whole % 3600 / 60);
+}
+
+std::string counted(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string_view name_of(Memory memory) { return memory == Memory::device ? "device" : "host"; }
+
+std::string_view name_of(Evidence evidence) {
+  constexpr std::array<std::string_view, 4> names{"none", "query", "self", "neighbors"};
+  return names[static_cast<std::size_t>(evidence)];
+}
+
+std::string nearest(std::string_view word, const std::vector<std::string>& names) {
+  constexpr std::size_t longest_slip = 64;
+  if (word.size() > longest_slip) return "";
+  std::string best;
+  std::pair<std::size_t, Index> best_score{(word.size() + 1) / 3,
+                                           1};  // Of two equally near, the one that starts alike.
+  for (const std::string& name : names) {
+    const std::pair<std::size_t, Index> score{
+        edit_distance(lower_case(word), lower_case(name.substr(0, 2 * longest_slip))),
+        word.begin() - std::ranges::mismatch(word, name).in1};
+    if (score < best_score) {
+      best = name;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string>& names) {
+  const std::string best = nearest(word, names);
+  if (!best.empty()) return fmt::format("did you mean '{}'?", best);
+  return fmt::format("use {}{}", names.size() > 1 ? "one of " : "", fmt::join(names, ", "));
+}
+
+std::string in_quotes(std::string_view text) {
+  std::size_t length = std::min<std::size_t>(text.size(), 60);
+  const auto inside_a_character = [&] { return (static_cast<unsigned char>(text[length]) & 0xc0U) == 0x80U; };
+  while (length > 0 && length < text.size() && inside_a_character()) --length;
+  std::string shown(text.substr(0, length));
+  std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return "'" + shown + (length < text.size() ? "...'" : "'");
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+}  // namespace halox::app
