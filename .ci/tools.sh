@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Installs what CI needs beyond tests/run.sh. What apt does not have goes to a cache folder.
+
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/halox-ci
+
+# conda_environment NAME PACKAGE...
+conda_environment() {
+  local prefix=$tools/$1
+  shift
+  [[ -e $prefix/complete && $(<"$prefix/complete") == "$*" ]] && return
+  have micromamba || { say "CI needs micromamba on the PATH, for conda-forge's $*" && return 1; }
+  say "installing $* from conda-forge"
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" >/dev/null
+  echo "$*" >"$prefix/complete"
+}
+
+install_tools() {
+  require_tools git:git jq:jq ninja:ninja-build shellcheck:shellcheck clang-format-19:clang-format-19 \
+    clang-tidy-19:clang-tidy-19
+  install_for_tests
+  local package missing=()
+  for package in libomp-19-dev python3-venv; do
+    dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+
+  [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
+  "$tools/python/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1
+  export PATH=$tools/python/bin:$PATH
+
+  if ! have nvcc; then
+    conda_environment cuda cuda-version=13.0 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl
+    export PATH=$PATH:$tools/cuda/bin
+  fi
+}

@@ -1,0 +1,17 @@
+# shellcheck shell=bash disable=SC2034
+# Everything that differs from cluster to cluster. Edit this file, or name your own copy in HALOX_SITE.
+
+account=          # empty for your default
+gpu_partition=    # likewise
+cpu_partition=
+gpus_per_node=4
+cpus_per_gpu=4
+ranks_per_node=4  # of a CPU job
+threads_per_rank=8
+sbatch_flags=()   # for every job, as in (--qos=debug)
+launcher=(srun --kill-on-bad-exit) # add --mpi=pmix if `halox doctor` reports the wrong launcher
+
+# Runs at the start of each job. Load the modules that halox was built with.
+load_modules() {
+  :
+}

@@ -1,0 +1,126 @@
+"""Starts the built programs as a user would, each test in a folder of its own."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("HALOX_BUILD", ROOT / "build"))
+HALOX = BUILD / "halox"
+EMULATED = BUILD / "halox-emulated"
+LAUNCH = ROOT / "tests/support/launch.sh"
+MOST_OUTPUT = 200_000
+
+SMALL_RUN = """\
+grid: {cells: [12, 10, 16]}
+equation: {type: heat}
+fields:
+  u: {initial: noise(1)}
+time: {steps: 6, check_every: 3}
+"""
+
+
+def sets(*assignments):
+    return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+class Process:
+    """A running command whose output goes to files, since a broken MPI can print without end."""
+
+    def __init__(self, command, folder, environment):
+        self._out = tempfile.TemporaryFile()
+        self._err = tempfile.TemporaryFile()
+        self.command = [str(word) for word in command]
+        variables = {**os.environ, "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "", **environment}
+        self.popen = subprocess.Popen(
+            self.command,
+            cwd=folder,
+            env={name: str(value) for name, value in variables.items() if value is not None},
+            stdin=subprocess.DEVNULL,
+            stdout=self._out,
+            stderr=self._err,
+            start_new_session=True,
+        )
+
+    def finish(self, seconds=120):
+        try:
+            self.status = self.popen.wait(seconds)
+        except subprocess.TimeoutExpired:
+            self.stop()
+            raise
+        self.out, self.err = (self._read(file) for file in (self._out, self._err))
+        self.errors = [line for line in self.err.splitlines() if "halox: error:" in line]
+        return self
+
+    def stop(self):
+        if self.popen.poll() is None:
+            self.popen.terminate()  # A launcher then ends its ranks.
+            try:
+                self.popen.wait(5)
+            except subprocess.TimeoutExpired:
+                os.killpg(self.popen.pid, signal.SIGKILL)
+                self.popen.wait()
+        self._out.close()
+        self._err.close()
+
+    @staticmethod
+    def _read(file):
+        file.seek(0)
+        start = file.read(MOST_OUTPUT)
+        file.seek(max(file.tell(), os.fstat(file.fileno()).st_size - MOST_OUTPUT))
+        return (start + file.read()).decode(errors="replace")
+
+
+class HaloxTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="halox test ")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.write("run.yaml", SMALL_RUN)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def start(self, *command, **environment):
+        process = Process(command, self.folder, environment)
+        self.addCleanup(process.stop)
+        return process
+
+    def call(self, *command, status=0, **environment):
+        """Runs a command to its end. A status of None expects any failure."""
+        done = self.start(*command, **environment).finish(600)
+        as_expected = done.status != 0 if status is None else done.status == status
+        self.assertTrue(as_expected, f"status {done.status} from {done.command}\n{done.out}\n{done.err[-4000:]}")
+        return done
+
+    @staticmethod
+    def command(*flags, file="run.yaml", ranks=1, program=HALOX):
+        return [*([LAUNCH, "-n", ranks] if ranks > 1 else []), program, "run", file, *flags]
+
+    def run_halox(self, *flags, file="run.yaml", ranks=1, program=HALOX, **more):
+        """Runs `halox run`, and attaches the report if one was written."""
+        path = self.folder / "report.json"
+        path.unlink(missing_ok=True)
+        done = self.call(*self.command(*flags, "--report", path, file=file, ranks=ranks, program=program), **more)
+        done.report = self.read_json(path) if path.exists() else None
+        return done
+
+    def read_json(self, name):
+        return json.loads((self.folder / name).read_text())
+
+    def checksum(self, *flags, **more):
+        return self.run_halox(*flags, **more).report["fields"]["u"]["checksum"]
+
+    def assert_one_error(self, done, *phrases):
+        self.assertEqual(len(done.errors), 1, done.err[-4000:])
+        for phrase in phrases:
+            self.assertIn(phrase, done.err)
+
+
+main = unittest.main

@@ -1,0 +1,74 @@
+// Every ghost is checked, over random grids, widths and splits, for each method and each place of the buffers.
+#include <gtest/gtest.h>
+
+#include "comm/mpi.hpp"
+#include "halox/halox.hpp"
+#include "tests/support/numbered_array.hpp"
+#include "tests/support/ranks.hpp"
+
+namespace halox::tests {
+namespace {
+
+enum class Way { host_arrays, staged, automatic };
+
+class Ghosts : public testing::TestWithParam<std::tuple<std::string, Way>> {};
+
+void exchange_and_check(MPI_Comm comm, const Scenario& scenario, const Options& options, Index padding) {
+  const Grid& grid = scenario.decomposition.grid();
+  const Box block = scenario.decomposition.block(detail::rank_in(comm));
+  NumberedArray<double> wide(grid, scenario.halo, block, options.memory, padding);
+  NumberedArray<std::uint8_t> narrow(grid, scenario.halo, block, options.memory, padding);
+  NumberedArray<float> middling(grid, scenario.halo, block, options.memory, 0);
+  const std::vector<Field> fields{wide.view(), narrow.view(), middling.view()};
+  Exchange exchange(comm, scenario.decomposition, scenario.halo, fields, options);
+
+  EXPECT_EQ(exchange.path().method, options.method);
+  if (options.memory == Memory::host || options.buffers == Buffers::host) {
+    EXPECT_EQ(exchange.path().buffers, Memory::host);
+  } else if (const std::optional<bool> direct = takes_device_memory(comm, options.method)) {
+    EXPECT_EQ(exchange.path().buffers == Memory::device, *direct) << exchange.path().reason;
+  }
+
+  for (int round = 0; round < 4; ++round) {
+    wide.number(round);
+    narrow.number(round);
+    middling.number(round);
+    Pending pending = exchange.start(fields);
+    for (int poll = 0; poll < 2 * round; ++poll) pending.progress();
+    pending.wait();
+    finish_default_stream(options.memory);
+    wide.expect_exchanged();
+    narrow.expect_exchanged();
+    middling.expect_exchanged();
+  }
+}
+
+TEST_P(Ghosts, HoldTheirOwnersValues) {
+  const auto& [method, way] = GetParam();
+  const Options options{.memory = way == Way::host_arrays ? Memory::host : Memory::device,
+                        .method = method,
+                        .buffers = way == Way::staged ? Buffers::host : Buffers::automatic,
+                        .timeout = 60};
+  for (int seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Random random(seed + 100 * (static_cast<int>(way) + 3 * method.size()));
+    const Scenario scenario = random_scenario(random, world_size());
+    const Index padding = random.between(0, 3);
+    on_first(scenario.decomposition.ranks(),
+             [&](MPI_Comm comm) { exchange_and_check(comm, scenario, options, padding); });
+  }
+}
+
+std::string name_of(const testing::TestParamInfo<Ghosts::ParamType>& info) {
+  std::string method = std::get<0>(info.param);
+  std::ranges::replace(method, '-', '_');
+  return method + std::array{"_host", "_staged", "_automatic"}[static_cast<int>(std::get<1>(info.param))];
+}
+
+INSTANTIATE_TEST_SUITE_P(Exchange, Ghosts,
+                         testing::Combine(testing::ValuesIn(method_names()),
+                                          testing::Values(Way::host_arrays, Way::staged, Way::automatic)),
+                         name_of);
+
+}  // namespace
+}  // namespace halox::tests

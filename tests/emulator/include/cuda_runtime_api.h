@@ -1,0 +1,4 @@
+// Thrust includes this header wherever it finds one, and must not find the toolkit's.
+#pragma once
+
+#include <cuda_runtime.h>

@@ -1,0 +1,131 @@
+// Makes the real MPI CUDA-aware, or not, through its profiling interface.
+//
+// An aware call swaps a device pointer for the memory's readable mapping. Any other call passes it on, and the
+// real library faults on it just as it does on a cluster. Like real libraries, this one waits for no stream.
+#include <mpi.h>
+
+#include <chrono>
+#include <cstdio>
+#include <random>
+#include <thread>
+#include <utility>
+
+#include "tests/emulator/memory.hpp"
+#include "tests/emulator/settings.hpp"
+
+namespace {
+
+using emulator::fault_strikes;
+using emulator::is_device;
+using emulator::setting;
+
+struct Personality {
+  bool says_yes;
+  bool sends;
+  bool windows;
+};
+
+Personality personality() {
+  static const std::string name = setting("HALOX_EMULATED_MPI", "unaware");
+  if (name == "unaware") return {false, false, false};
+  if (name == "aware") return {true, true, true};
+  if (name == "send-only") return {true, true, false};
+  if (name == "lying") return {true, false, false};
+  std::fputs("HALOX_EMULATED_MPI must be unaware, aware, send-only or lying\n", stderr);
+  std::exit(2);
+}
+
+int world_rank() {
+  int rank = 0;
+  PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+/// Faults that strike only between ranks get past the one-rank trial.
+bool between_ranks(std::string_view fault) {
+  int ranks = 0;
+  PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  return ranks > 1 && fault_strikes(fault);
+}
+
+void* seen_by(bool aware, const void* buffer) {
+  return aware && !between_ranks("crash") ? emulator::behind(buffer) : const_cast<void*>(buffer);
+}
+void* for_send(const void* buffer) { return seen_by(personality().sends, buffer); }
+void* for_window(const void* buffer) { return seen_by(personality().windows, buffer); }
+
+void maybe_dawdle() {
+  if (!fault_strikes("delay")) return;
+  static std::mt19937 random(world_rank());
+  if (random() % 4 == 0) std::this_thread::sleep_for(std::chrono::microseconds(random() % 500));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-*): the names are MPI's.
+extern "C" {
+
+int MPIX_Query_cuda_support() { return personality().says_yes ? 1 : 0; }
+
+int MPIX_GPU_query_support(int /*gpu_type*/, int* answer) {
+  *answer = MPIX_Query_cuda_support();
+  return MPI_SUCCESS;
+}
+
+int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
+  maybe_dawdle();
+  if (is_device(buffer) && between_ranks("refuse")) return MPI_ERR_BUFFER;
+  if (is_device(buffer) && between_ranks("garble")) *static_cast<char*>(emulator::behind(buffer)) ^= 1;
+  if (type == MPI_UINT64_T && count > 0 && fault_strikes("ghost")) {
+    static bool once = true;
+    if (std::exchange(once, false)) static_cast<double*>(emulator::behind(buffer))[count / 4] += 1;
+  }
+  return PMPI_Isend(for_send(buffer), count, type, to, tag, comm, request);
+}
+
+int MPI_Irecv(void* buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request) {
+  maybe_dawdle();
+  return PMPI_Irecv(for_send(buffer), count, type, from, tag, comm, request);
+}
+
+int MPI_Send_init(const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+                  MPI_Request* request) {
+  return PMPI_Send_init(for_send(buffer), count, type, to, tag, comm, request);
+}
+
+int MPI_Recv_init(void* buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request) {
+  return PMPI_Recv_init(for_send(buffer), count, type, from, tag, comm, request);
+}
+
+int MPI_Ineighbor_alltoallv(const void* out, const int* out_counts, const int* out_offsets, MPI_Datatype out_type,
+                            void* in, const int* in_counts, const int* in_offsets, MPI_Datatype in_type, MPI_Comm comm,
+                            MPI_Request* request) {
+  return PMPI_Ineighbor_alltoallv(for_send(out), out_counts, out_offsets, out_type, for_send(in), in_counts, in_offsets,
+                                  in_type, comm, request);
+}
+
+int MPI_Win_create(void* base, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* window) {
+  if (is_device(base) && between_ranks("no-device-window")) return MPI_ERR_WIN;
+  return PMPI_Win_create(for_window(base), bytes, unit, info, comm, window);
+}
+
+int MPI_Put(const void* buffer, int count, MPI_Datatype type, int target, MPI_Aint place, int target_count,
+            MPI_Datatype target_type, MPI_Win window) {
+  maybe_dawdle();
+  return PMPI_Put(for_window(buffer), count, type, target, place, target_count, target_type, window);
+}
+
+int MPI_Get(void* buffer, int count, MPI_Datatype type, int target, MPI_Aint place, int target_count,
+            MPI_Datatype target_type, MPI_Win window) {
+  maybe_dawdle();
+  return PMPI_Get(for_window(buffer), count, type, target, place, target_count, target_type, window);
+}
+
+// Deals the ranks out to HALOX_EMULATED_NODES pretend nodes, two at a time.
+int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* part) {
+  const int nodes = std::stoi(setting("HALOX_EMULATED_NODES", "1"));
+  if (nodes == 1) return PMPI_Comm_split_type(comm, kind, key, info, part);
+  return PMPI_Comm_split(comm, world_rank() / 2 % nodes, key, part);
+}
+}
+// NOLINTEND(readability-*)

@@ -1,0 +1,99 @@
+// Also the main() of the tests that run as an MPI job.
+#include "tests/support/ranks.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "comm/mpi.hpp"
+#include "comm/text.hpp"
+
+namespace halox::tests {
+namespace {
+
+Prepared prepared;
+
+void rest_until_all_arrive() {
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+  for (int arrived = 0; MPI_Test(&barrier, &arrived, MPI_STATUS_IGNORE) == MPI_SUCCESS && arrived == 0;) {
+    std::this_thread::sleep_for(std::chrono::microseconds(300));
+  }
+}
+
+/// Debian's Open MPI cannot, even on host memory, on one rank or over TCP.
+bool can_create_a_window(MPI_Comm comm) {
+  alignas(64) std::array<char, 64> memory{};
+  const auto returns_errors = detail::Communicator::duplicate(comm);
+  MPI_Win window = MPI_WIN_NULL;
+  if (MPI_Win_create(memory.data(), memory.size(), 1, MPI_INFO_NULL, returns_errors, &window) != MPI_SUCCESS)
+    return false;
+  MPI_Win_free(&window);
+  return true;
+}
+
+/// A rank that has failed may have left the others' path, and they would wait for it for ever.
+class AbortOnFailure final : public testing::EmptyTestEventListener {
+  void OnTestPartResult(const testing::TestPartResult& result) override {
+    if (!result.failed()) return;
+    std::cerr << "rank " << detail::rank_in(MPI_COMM_WORLD) << ": " << result << '\n';
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+};
+
+}  // namespace
+
+int world_size() { return detail::size_of(MPI_COMM_WORLD); }
+
+void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario) {
+  ASSERT_LE(ranks, world_size());
+  if (detail::rank_in(MPI_COMM_WORLD) < ranks) {
+    MPI_Group all = MPI_GROUP_NULL;
+    MPI_Group first = MPI_GROUP_NULL;
+    MPI_Comm comm = MPI_COMM_NULL;
+    int range[1][3] = {{0, ranks - 1, 1}};  // NOLINT(*-c-arrays)
+    MPI_Comm_group(MPI_COMM_WORLD, &all);
+    MPI_Group_range_incl(all, 1, range, &first);
+    MPI_Comm_create_group(MPI_COMM_WORLD, first, 0, &comm);
+    scenario(comm);
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&first);
+    MPI_Group_free(&all);
+  }
+  rest_until_all_arrive();
+}
+
+const Prepared& gpu() { return prepared; }
+
+std::optional<bool> takes_device_memory(MPI_Comm comm, const std::string& method) {
+  if (method == "shared") return false;
+  if (prepared.name != "emulated") return std::nullopt;
+  const std::string mpi = detail::environment("HALOX_EMULATED_MPI");
+  if (!method.starts_with("rma-")) return mpi == "aware" || mpi == "send-only";
+  return mpi == "aware" && can_create_a_window(comm);
+}
+
+}  // namespace halox::tests
+
+int main(int argc, char** argv) {
+  using namespace halox;
+  testing::InitGoogleTest(&argc, argv);
+  tests::prepared = prepare();
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+
+  // Under the wrong launcher, one-rank jobs would pass everything.
+  if (std::to_string(tests::world_size()) != detail::environment("HALOX_TEST_RANKS") || tests::gpu().gpu < 0) {
+    std::cerr << "these tests need a GPU and HALOX_TEST_RANKS ranks, and have " << tests::world_size() << " ranks. "
+              << tests::gpu().why_none << '\n';
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+  testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
+  if (detail::rank_in(MPI_COMM_WORLD) > 0) delete listeners.Release(listeners.default_result_printer());
+  listeners.Append(new tests::AbortOnFailure);
+  const int status = RUN_ALL_TESTS();
+  MPI_Finalize();
+  return testing::UnitTest::GetInstance()->test_to_run_count() > 0 ? status : 1;
+}

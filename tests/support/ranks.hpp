@@ -1,0 +1,24 @@
+// Starting a job is slow, so one job runs many scenarios, each on its first few ranks.
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+
+#include "halox/prepare.hpp"
+
+namespace halox::tests {
+
+int world_size();
+
+/// Runs `scenario` on a communicator of the first `ranks` ranks while the others rest.
+void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario);
+
+/// What prepare() found before MPI_Init.
+const Prepared& gpu();
+
+/// Whether the MPI of this job is known to take device memory in a method, or known not to; empty on a real GPU.
+/// Collective.
+std::optional<bool> takes_device_memory(MPI_Comm comm, const std::string& method);
+
+}  // namespace halox::tests
