@@ -1,6 +1,6 @@
 halox_require_program_libraries()
 
-file(GLOB sources CONFIGURE_DEPENDS words.cpp commands/*.cpp equations/*.cpp input/*.cpp job/*.cpp output/*.cpp
+file(GLOB sources CONFIGURE_DEPENDS words.cpp commands/*.cpp doctor/*.cpp equations/*.cpp input/*.cpp job/*.cpp output/*.cpp
                                     solver/*.cpp validate/*.cpp)
 add_library(halox_app STATIC ${sources})
 add_library(halox_main OBJECT main.cpp)
@@ -19,3 +19,6 @@ add_executable(halox_program $<TARGET_OBJECTS:halox_main>)
 set_target_properties(halox_program PROPERTIES OUTPUT_NAME halox)
 target_link_libraries(halox_program PRIVATE halox_app halox)
 add_dependencies(halox_program halox-trial)
+
+set_source_files_properties(doctor/examination.cpp PROPERTIES COMPILE_DEFINITIONS HALOX_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+add_subdirectory(examples)

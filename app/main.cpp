@@ -54,6 +54,16 @@ int parse_and_run(int argc, char** argv, bool speaks) {
       ->check(CLI::Range(1, 1 << 30))
       ->type_name("N");
 
+  CLI::App& doctor =
+      add_command(program, "doctor", "Find out which transfers work with this MPI; start it alone", arguments);
+  doctor
+      .add_option("--launcher", arguments.launcher,
+                  "What starts each check's job; by default 2 ranks by srun or mpiexec")
+      ->type_name("\"CMD\"");
+  doctor.add_option("--timeout", arguments.check_seconds, "Seconds after which a check counts as hung (10)")
+      ->check(CLI::PositiveNumber)
+      ->type_name("SECONDS");
+
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -69,6 +79,7 @@ int parse_and_run(int argc, char** argv, bool speaks) {
                              : "give a command, as in halox run inputs/heat3d.yaml; see halox --help");
   }
   if (check.parsed()) return speaks ? check_command(arguments) : 0;
+  if (doctor.parsed()) return doctor_command(arguments);
   return run_command(arguments);
 }
 

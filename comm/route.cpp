@@ -88,7 +88,7 @@ void Route::progress() {
   expect(State::in_flight);
   state_ = State::failed;
   send_ready_messages(Blocking::no);
-  if (opened_ && sent_ == traffic_.links.size()) method_->done();
+  if (opened_ && sent_ == traffic_.links.size()) method_->progress();
   state_ = State::in_flight;
 }
 

@@ -7,26 +7,30 @@ function(halox_test_objects name)
   halox_configure(${name})
   target_compile_options(${name} PRIVATE -O0)
   target_compile_definitions(${name} PRIVATE HALOX_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PUBLIC halox_app GTest::gtest)
+  target_link_libraries(${name} PUBLIC MPI::MPI_CXX GTest::gtest)
 endfunction()
 
 # Tests that need no launcher.
-halox_test_objects(unit_objects app/formula_test.cpp app/settings_test.cpp comm/plan_test.cpp
+halox_test_objects(unit_objects app/formula_test.cpp app/settings_test.cpp comm/plan_test.cpp comm/query_test.cpp
                    emulator/strictness_test.cpp kernels/sums_test.cpp)
-target_link_libraries(unit_objects PUBLIC halox_emulated_gpu)
+target_link_libraries(unit_objects PUBLIC halox_app halox_emulated_gpu)
 add_executable(unit-tests)
 target_link_libraries(unit-tests PRIVATE unit_objects halox_emulated GTest::gtest_main)
 add_test(NAME unit COMMAND unit-tests)
 
 # Tests that run as one MPI job: on the emulated device here, and on a real one in gpu.sh.
-halox_test_objects(job_objects support/ranks.cpp support/solve.cpp app/cases_test.cpp app/same_bits_test.cpp
-                   comm/ghosts_test.cpp)
-add_executable(job-tests-emulated)
-target_link_libraries(job-tests-emulated PRIVATE job_objects halox_emulated)
-add_dependencies(job-tests-emulated halox-emulated-trial)
-add_executable(job-tests)
-target_link_libraries(job-tests PRIVATE job_objects halox_app halox)
-add_dependencies(job-tests halox-trial)
+halox_test_objects(rank_objects support/ranks.cpp)
+halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/methods_test.cpp)
+halox_test_objects(solver_objects support/solve.cpp app/cases_test.cpp app/same_bits_test.cpp)
+target_link_libraries(solver_objects PUBLIC halox_app)
+foreach(suite exchange solver)
+  add_executable(${suite}-tests-emulated)
+  target_link_libraries(${suite}-tests-emulated PRIVATE rank_objects ${suite}_objects halox_emulated)
+  add_dependencies(${suite}-tests-emulated halox-emulated-trial)
+endforeach()
+add_executable(gpu-tests)
+target_link_libraries(gpu-tests PRIVATE rank_objects exchange_objects solver_objects halox_app halox)
+add_dependencies(gpu-tests halox-trial)
 
 add_executable(device-copy bench/device_copy.cpp)
 halox_configure(device-copy)
@@ -40,19 +44,27 @@ target_link_libraries(textbook PRIVATE MPI::MPI_CXX)
 set(launch "${CMAKE_CURRENT_SOURCE_DIR}/support/launch.sh")
 set(environment "HALOX_MPIEXEC=${MPIEXEC_EXECUTABLE}" "HALOX_BUILD=${PROJECT_BINARY_DIR}")
 
-# halox_job_test(NAME FILTER [VARIABLE=VALUE...])
+# halox_job_test(SUITE.NAME FILTER [VARIABLE=VALUE...]) runs on the aware MPI unless a variable says otherwise.
 function(halox_job_test name filter)
-  add_test(NAME ${name} COMMAND "${launch}" -n 8 $<TARGET_FILE:job-tests-emulated> --gtest_filter=${filter})
-  set(variables ${environment} HALOX_TEST_RANKS=8 HALOX_TRIAL=$<TARGET_FILE:halox-emulated-trial> ${ARGN})
+  cmake_path(GET name STEM suite)
+  add_test(NAME ${name} COMMAND "${launch}" -n 8 $<TARGET_FILE:${suite}-tests-emulated> --gtest_filter=${filter})
+  set(variables ${environment} HALOX_TEST_RANKS=8 HALOX_TRIAL=$<TARGET_FILE:halox-emulated-trial>
+                HALOX_EMULATED_MPI=aware ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 900)
 endfunction()
 
-halox_job_test(solver "-Exchange/*:*SameBits*" HALOX_EMULATED_MPI=aware)
 foreach(streams deferred eager)
-  set(schedule HALOX_EMULATED_MPI=aware HALOX_EMULATED_STREAMS=${streams})
-  halox_job_test(exchange.${streams} "Exchange/*" ${schedule})
-  halox_job_test(same_bits.${streams} "*SameBits*" ${schedule})
+  foreach(mpi aware unaware send-only lying)
+    set(variables HALOX_EMULATED_MPI=${mpi} HALOX_EMULATED_STREAMS=${streams})
+    halox_job_test(solver.${mpi}.${streams} "*OnThePathThatThisMpiAllows/double" ${variables})
+  endforeach()
+  halox_job_test(exchange.${streams} "Exchange*" HALOX_EMULATED_STREAMS=${streams})
 endforeach()
+halox_job_test(exchange.three_nodes "Exchange*shared*" HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
+halox_job_test(solver.cases "-*SameBits*")
+halox_job_test(solver.same_bits.deferred "*SameBits*-*RankCount/single")
+halox_job_test(solver.same_bits.eager "*SameBits*/single" HALOX_EMULATED_STREAMS=eager HALOX_EMULATED_FAULT=delay)
+halox_job_test(exchange.large_messages "Messages*")
 
 # Tests that use the programs as a user would.
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
@@ -62,3 +74,6 @@ foreach(script IN LISTS scripts)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B "${script}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
 endforeach()
+
+# tests/run.sh leaves these to CI unless it is given --all.
+set_tests_properties(exchange.large_messages cli.doctor PROPERTIES LABELS long)

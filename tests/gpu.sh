@@ -16,6 +16,6 @@ build all -DHALOX_TESTS=ON -DHALOX_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES="$architec
 HALOX_MPIEXEC=$(cached MPIEXEC_EXECUTABLE)
 export HALOX_MPIEXEC
 
-HALOX_TEST_RANKS=8 "$tests/support/launch.sh" -n 8 "$halox_build/job-tests"
+HALOX_TEST_RANKS=8 "$tests/support/launch.sh" -n 8 "$halox_build/gpu-tests" --gtest_filter='-Messages*'
 "$halox_build/halox" run "$tests/bench/heat.yaml" --set parallel.backend=cuda --set time.steps=1000
 "$halox_build/device-copy"

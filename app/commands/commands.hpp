@@ -9,7 +9,9 @@ struct Arguments {
   RunFile file;
   std::filesystem::path report{};
   bool quiet = false;
-  int ranks = 1;  ///< For check.
+  int ranks = 1;           ///< For check.
+  std::string launcher{};  ///< For doctor, as is the next.
+  double check_seconds = 10;
 };
 
 /// Fails now if a file that the flags name could not be written at the end, or is the run file.
@@ -17,5 +19,6 @@ void check_outputs(const Arguments& arguments);
 
 int run_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
+int doctor_command(const Arguments& arguments);
 
 }  // namespace halox::app

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "app/job/last_words.hpp"
+#include "comm/capability/advice.hpp"
 #include "comm/capability/launcher.hpp"
-#include "comm/capability/query.hpp"
 
 namespace halox::app {
 
@@ -43,6 +43,10 @@ Job::Job(MPI_Comm comm)
       ranks_(detail::size_of(world_)) {}
 
 int Job::run(const std::function<Status(const Job&)>& work) {
+  const detail::Vendor vendor = detail::vendor_of(detail::mpi_library());
+  if (vendor == detail::Vendor::cray && detail::launch_from_environment().rank == 0) {  // Its MPI_Init may not return.
+    for (const std::string& warning : detail::warnings_about_environment(vendor)) print_warning(warning);
+  }
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   Status status = Status::done;

@@ -1,5 +1,10 @@
 #include "comm/capability/advice.hpp"
 
+#include <fstream>
+#include <sstream>
+
+#include "comm/text.hpp"
+
 namespace halox::detail {
 
 std::string advice_for_device_sends(Vendor vendor) {
@@ -38,6 +43,27 @@ std::string advice_for_host_windows(Vendor vendor) {
   }
   return "check that /dev/shm has room and that MPIR_CVAR_NOLOCAL is not set; with UCX 1.13, large gets need a newer "
          "UCX or UCX_TLS=self,tcp";
+}
+
+std::vector<std::string> warnings_about_environment(Vendor vendor) {
+  std::vector<std::string> warnings;
+  const std::string transports = environment("UCX_TLS");
+  const bool names_cuda = transports.find("cuda") != std::string::npos;
+  if (!transports.empty() && transports != "all" && names_cuda == transports.starts_with('^') &&
+      transports != "^cuda_ipc") {
+    warnings.push_back("UCX_TLS=" + transports +
+                       " leaves out cuda_copy, without which UCX crashes on device memory; add it");
+  }
+  if (vendor == Vendor::cray && environment("MPICH_GPU_SUPPORT_ENABLED") == "1") {
+    std::ostringstream libraries;
+    libraries << std::ifstream("/proc/self/maps").rdbuf();
+    if (libraries.str().find("libmpi_gtl") == std::string::npos) {
+      warnings.emplace_back(
+          "MPICH_GPU_SUPPORT_ENABLED is 1 but libmpi_gtl_cuda is not linked, so MPI_Init will abort; build with the "
+          "craype-accel-nvidia80 or 90 module, or unset the variable");
+    }
+  }
+  return warnings;
 }
 
 }  // namespace halox::detail

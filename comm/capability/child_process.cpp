@@ -6,10 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <set>
 
 #include "kernels/stopwatch.hpp"
 
@@ -47,6 +49,21 @@ class ScratchFolder {
  private:
   std::string path_;
 };
+
+std::set<std::string> shared_memory_files() {
+  std::set<std::string> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/dev/shm", ignored)) files.insert(entry.path());
+  return files;
+}
+
+void remove_named_files(std::vector<std::string>& messages, const std::set<std::string>& there_before) {
+  for (const std::string& file : shared_memory_files()) {
+    if (!there_before.contains(file) && std::ranges::count(messages, std::string(shared_file_mark) + file) > 0)
+      unlink(file.c_str());
+  }
+  std::erase_if(messages, [](const std::string& message) { return message.starts_with(shared_file_mark); });
+}
 
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -164,11 +181,13 @@ ChildResult run_child(const std::vector<std::string>& command, std::vector<std::
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return {.code = errno};
 
+  const std::set<std::string> there_before = shared_memory_files();
   pid_t pid = 0;
   ChildResult result{.code = spawn(pid, command, environment, ends[1])};
   close(ends[1]);
   if (result.code == 0) watch(pid, ends[0], limits, result);
   close(ends[0]);
+  remove_named_files(result.messages, there_before);
   return result;
 }
 

@@ -10,6 +10,9 @@ namespace halox::detail {
 /// Lines that start with this are the child's messages to its parent; all else is the MPI library's noise.
 constexpr std::string_view message_mark = "halox-trial: ";
 
+/// A message that starts with this names a file in /dev/shm that the child has mapped.
+constexpr std::string_view shared_file_mark = "maps ";
+
 struct ChildLimits {
   double first_message = 30;  ///< Seconds; starting MPI and CUDA can be slow.
   double next_message = 5;
@@ -28,7 +31,7 @@ struct ChildResult {
   [[nodiscard]] std::string fate() const;
 };
 
-/// The child's temporary and shared-memory files go to a folder of its own, which is removed afterwards.
+/// Afterwards, removes the child's temporary files and the new shared-memory files that it has named.
 ChildResult run_child(const std::vector<std::string>& command, std::vector<std::string> environment,
                       const ChildLimits& limits);
 

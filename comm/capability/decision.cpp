@@ -10,6 +10,7 @@ namespace {
 using Outcome = TrialResult::Outcome;
 
 constexpr double first_exchange_seconds = 30;
+constexpr std::string_view on_the_host = "the fields are in host memory";
 
 struct Verdict {
   bool use_device = false;
@@ -42,7 +43,7 @@ TrialResult agreed_trial(MPI_Comm comm, const MethodInfo& method) {
 
 /// Steps 1 and 2.
 Verdict verdict_before_use(MPI_Comm comm, const MethodInfo& method, const Options& options) {
-  if (options.memory == Memory::host) return {.reason = "the fields are in host memory"};
+  if (options.memory == Memory::host) return {.reason = std::string(on_the_host)};
   if (method.family == Family::host_only) return {.reason = std::string(method.name) + " works on host memory only"};
   if (options.buffers == Buffers::host) return {.reason = "host buffers were asked for"};
 
@@ -134,10 +135,36 @@ OwnedMethod make_named(const MethodInfo& info, MethodSetup setup, const Options&
   }
 }
 
+/// Shared memory saves a copy and a handshake, where there are neighbours on the node and room for the window.
+bool shared_memory_suits(const MethodSetup& setup) {
+  const Communicator node = Communicator::node_of(setup.comm);
+  const std::vector<int> node_ranks = ranks_within(node, setup.comm, setup.traffic.links);
+  const bool has_node_neighbor = std::ranges::any_of(node_ranks, [](int rank) { return rank != MPI_UNDEFINED; });
+  const double largest = max_over(node, static_cast<double>(setup.traffic.send_bytes + setup.traffic.receive_bytes));
+  std::error_code error;
+  const auto room = static_cast<double>(std::filesystem::space("/dev/shm", error).available);
+  const bool fits = !error && 4 * largest * size_of(node) < room;  // Some libraries crash when it runs out.
+  return on_any(setup.comm, has_node_neighbor) && on_all(setup.comm, fits);
+}
+
 }  // namespace
 
 OwnedMethod choose_method(const MethodSetup& setup, const Options& options, Path& path) {
-  return make_named(method_named(options.method == "auto" ? "p2p" : options.method), setup, options, path);
+  if (options.method != "auto") return make_named(method_named(options.method), setup, options, path);
+
+  std::string why_not_shared;
+  if (options.memory == Memory::host && options.buffers != Buffers::device && shared_memory_suits(setup)) {
+    try {
+      OwnedMethod method = make_method(method_named("shared"), setup);
+      path = {"shared", Memory::host, Evidence::none, std::string(on_the_host)};
+      return method;
+    } catch (const UnavailableError& error) {
+      why_not_shared = std::string(", and ") + error.what();
+    }
+  }
+  OwnedMethod method = make_named(method_named("p2p"), setup, options, path);
+  path.reason += why_not_shared;
+  return method;
 }
 
 }  // namespace halox::detail

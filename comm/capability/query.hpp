@@ -7,6 +7,11 @@ namespace halox::detail {
 
 enum class Answer { no, unknown, yes };
 
+inline std::string_view name_of(Answer answer) {
+  if (answer == Answer::unknown) return "nothing";
+  return answer == Answer::yes ? "yes" : "no";
+}
+
 struct Claim {
   Answer answer = Answer::unknown;
   std::string source{};  ///< A clause such as "MPIX_Query_cuda_support returned 0".

@@ -17,6 +17,7 @@ class Mailbox {
   }
 
   [[nodiscard]] std::byte* data() const { return memory_.get(); }
+  [[nodiscard]] std::byte* at(const Slot& slot) const { return slot.bytes > 0 ? data() + slot.offset : data(); }
 
  private:
   kernels::Buffer memory_;

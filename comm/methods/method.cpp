@@ -15,6 +15,24 @@ void Traffic::add(int rank, Index bytes_to_send, Index bytes_to_receive) {
   links.push_back({rank, append(send_bytes, bytes_to_send), append(receive_bytes, bytes_to_receive)});
 }
 
+void Method::nudge() const {
+  constexpr int tag_of_no_message = 1;  // A probe that finds something may return without doing any work.
+  int found = 0;
+  check(MPI_Iprobe(MPI_ANY_SOURCE, tag_of_no_message, comm_, &found, MPI_STATUS_IGNORE), "MPI_Iprobe");
+}
+
+std::vector<int> ranks_within(MPI_Comm part, MPI_Comm comm, const std::vector<Link>& links) {
+  MPI_Group all = MPI_GROUP_NULL;
+  MPI_Group some = MPI_GROUP_NULL;
+  check(MPI_Comm_group(comm, &all), "MPI_Comm_group");
+  check(MPI_Comm_group(part, &some), "MPI_Comm_group");
+  std::vector<int> ranks(links.size());
+  for (std::size_t n = 0; n < links.size(); ++n) MPI_Group_translate_ranks(all, 1, &links[n].rank, some, &ranks[n]);
+  MPI_Group_free(&some);
+  MPI_Group_free(&all);
+  return ranks;
+}
+
 void complete(Method& method, const Patience& patience, int my_rank) {
   if (!patience.wait_until([&] { return method.done(); })) {
     const std::optional<int> neighbor = method.awaited();

@@ -69,7 +69,9 @@ class Method {
   virtual void open() = 0;
   /// The message of this link is in the outbox. Called for every link, in order.
   virtual void send(std::size_t link) = 0;
-  /// Moves messages along without blocking, once all are sent. True when only close() is left.
+  /// Moves messages along without blocking, once all are sent.
+  virtual void progress() { done(); }
+  /// Polled once the caller has nothing else to do. True when only close() is left.
   virtual bool done() = 0;
   /// May block. Afterwards the inbox is full.
   virtual void close() {}
@@ -78,9 +80,15 @@ class Method {
   virtual std::optional<int> awaited() { return std::nullopt; }
 
  protected:
+  /// Lets the library work on whatever it has under way, which most do only while they are being called.
+  void nudge() const;
+
   Communicator comm_;
   std::vector<Link> links_;
 };
+
+/// The number of each link's rank in `part` of `comm`, or MPI_UNDEFINED.
+std::vector<int> ranks_within(MPI_Comm part, MPI_Comm comm, const std::vector<Link>& links);
 
 /// Waits for an exchange whose messages are all sent, and closes it. Throws TimeoutError.
 void complete(Method& method, const Patience& patience, int my_rank);

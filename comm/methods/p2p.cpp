@@ -25,8 +25,7 @@ class PointToPoint final : public Method {
     for (std::size_t n = 0; n < links_.size(); ++n) {
       const Slot& slot = links_[n].receive;
       if (slot.bytes == 0) continue;
-      check(MPI_Irecv(inbox() + slot.offset, words(slot.bytes), word_type(), links_[n].rank, 0, comm_,
-                      requests_.receive(n)),
+      check(MPI_Irecv(inbox_.at(slot), words(slot.bytes), word_type(), links_[n].rank, 0, comm_, requests_.receive(n)),
             "MPI_Irecv");
     }
   }
@@ -34,9 +33,8 @@ class PointToPoint final : public Method {
   void send(std::size_t n) override {
     const Slot& slot = links_[n].send;
     if (slot.bytes == 0) return;
-    check(
-        MPI_Isend(outbox() + slot.offset, words(slot.bytes), word_type(), links_[n].rank, 0, comm_, requests_.send(n)),
-        "MPI_Isend");
+    check(MPI_Isend(outbox_.at(slot), words(slot.bytes), word_type(), links_[n].rank, 0, comm_, requests_.send(n)),
+          "MPI_Isend");
   }
 
   bool done() override { return requests_.done(); }

@@ -1,4 +1,4 @@
-// The list of methods. A new method is one file and one line here.
+// The list of methods. A new method is one file and its entry here.
 #pragma once
 
 #include <array>
@@ -10,7 +10,13 @@
 namespace halox::detail {
 
 std::unique_ptr<Method> make_p2p(const MethodSetup& setup);
+std::unique_ptr<Method> make_persistent(const MethodSetup& setup);
+std::unique_ptr<Method> make_neighbor(const MethodSetup& setup);
 std::unique_ptr<Method> make_rma_fence(const MethodSetup& setup);
+std::unique_ptr<Method> make_rma_pscw(const MethodSetup& setup);
+std::unique_ptr<Method> make_rma_put(const MethodSetup& setup);
+std::unique_ptr<Method> make_rma_get(const MethodSetup& setup);
+std::unique_ptr<Method> make_shared(const MethodSetup& setup);
 
 /// Which of an MPI's abilities a method needs to work on device memory. Libraries often have one but not the other.
 enum class Family { sends, windows, host_only };
@@ -19,11 +25,18 @@ struct MethodInfo {
   std::string_view name;
   Family family;
   std::unique_ptr<Method> (*make)(const MethodSetup&);
+  std::string_view calls;
 };
 
 inline constexpr std::array methods{
-    MethodInfo{"p2p", Family::sends, make_p2p},
-    MethodInfo{"rma-fence", Family::windows, make_rma_fence},
+    MethodInfo{"p2p", Family::sends, make_p2p, "Isend, Irecv"},
+    MethodInfo{"persistent", Family::sends, make_persistent, "Send_init, Recv_init, Startall"},
+    MethodInfo{"neighbor", Family::sends, make_neighbor, "Ineighbor_alltoallv"},
+    MethodInfo{"rma-fence", Family::windows, make_rma_fence, "Put between fences"},
+    MethodInfo{"rma-pscw", Family::windows, make_rma_pscw, "Put with post, start, complete, wait"},
+    MethodInfo{"rma-put", Family::windows, make_rma_put, "Put under lock_all, flush, notice"},
+    MethodInfo{"rma-get", Family::windows, make_rma_get, "Get between lock and unlock"},
+    MethodInfo{"shared", Family::host_only, make_shared, "Win_allocate_shared, Win_shared_query"},
 };
 
 /// Throws UsageError for an unknown name.

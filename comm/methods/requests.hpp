@@ -12,6 +12,21 @@ class Requests {
   MPI_Request* receive(std::size_t link) { return &requests_[link]; }
   MPI_Request* send(std::size_t link) { return &requests_[links_ + link]; }
 
+  /// A notice is a message without data.
+  void expect_notices(MPI_Comm comm, const std::vector<Link>& links) {
+    for (std::size_t n = 0; n < links_; ++n)
+      check(MPI_Irecv(nullptr, 0, MPI_BYTE, links[n].rank, 0, comm, receive(n)), "MPI_Irecv");
+  }
+  void send_notice(MPI_Comm comm, const std::vector<Link>& links, std::size_t link) {
+    check(MPI_Isend(nullptr, 0, MPI_BYTE, links[link].rank, 0, comm, send(link)), "MPI_Isend");
+  }
+
+  bool has_received(std::size_t link) {
+    int finished = 0;
+    check(MPI_Test(receive(link), &finished, MPI_STATUS_IGNORE), "MPI_Test");
+    return finished != 0;
+  }
+
   bool done() {
     int all = 0;
     check(MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &all, MPI_STATUSES_IGNORE), "MPI_Testall");

@@ -30,13 +30,9 @@ class RmaFence final : public Method {
     if (crowded_) check(MPI_Ibarrier(comm_, &meeting_), "MPI_Ibarrier");
   }
 
-  void send(std::size_t n) override {
-    const Slot& slot = links_[n].send;
-    if (slot.bytes == 0) return;
-    check(MPI_Put(outbox() + slot.offset, words(slot.bytes), word_type(), links_[n].rank, window_.displacement(n),
-                  words(slot.bytes), word_type(), window_),
-          "MPI_Put");
-  }
+  void send(std::size_t n) override { window_.put(outbox_.at(links_[n].send), links_[n], n); }
+
+  void progress() override { nudge(); }
 
   bool done() override {
     int met = 0;

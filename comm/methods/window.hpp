@@ -43,6 +43,13 @@ class Window {
   /// Where, in its window, the neighbour of a link keeps the message at hand.
   [[nodiscard]] MPI_Aint displacement(std::size_t link) const { return remote_[link][turn_]; }
 
+  /// Starts to write the message of link number `n` into the neighbour's half.
+  void put(const std::byte* message, const Link& link, std::size_t n) const {
+    const int count = words(link.send.bytes);
+    if (count > 0)
+      check(MPI_Put(message, count, word_type(), link.rank, displacement(n), count, word_type(), handle_), "MPI_Put");
+  }
+
   void turn() { turn_ = 1 - turn_; }
 
  private:

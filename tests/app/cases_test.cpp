@@ -29,11 +29,7 @@ TEST_P(Case, PassesOnEveryRankCountAndBackEnd) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Cases, Case, testing::ValuesIn(case_names()), [](const auto& info) {
-  std::string name = info.param;
-  std::ranges::replace(name, '-', '_');
-  return name;
-});
+INSTANTIATE_TEST_SUITE_P(Cases, Case, testing::ValuesIn(case_names()), test_name);
 
 }  // namespace
 }  // namespace halox::tests

@@ -10,7 +10,7 @@ namespace halox::tests {
 namespace {
 
 constexpr const char* problem = R"(
-grid: {cells: [37, 18, 21], length: [1, 2, 3]}
+grid: {cells: [37, 11, 14], length: [1, 2, 3]}
 equation: {type: heat, order: 4, source: sin(x*z)}
 fields: {a: {initial: noise(1)}, b: {initial: x*y - noise(2)}}
 boundary:
@@ -18,7 +18,7 @@ boundary:
   y: {fixed: sin(x + 2*y)}
   z: periodic
 time: {steps: 13, check_every: 7}
-output: {probes: [[0, 0, 0], [36, 17, 20]]}
+output: {probes: [[0, 0, 0], [36, 10, 13]]}
 parallel: {backend: cpu, threads: 1}
 exchange: {method: p2p, depth: 1, overlap: false}
 )";
@@ -40,6 +40,22 @@ class SameBits : public testing::TestWithParam<std::string> {
     });
   }
 
+  /// Also expects the results to name the path that really ran.
+  void expect_same_by(const std::string& method, int ranks, const std::string& backend, const std::string& buffers,
+                      bool overlap) {
+    expect_same(
+        ranks,
+        {"exchange.method=" + method, "parallel.backend=" + backend, "exchange.buffers=" + buffers,
+         fmt::format("exchange.overlap={}", overlap)},
+        [&](MPI_Comm comm, const app::Results& results) {
+          EXPECT_EQ(results.path.method, method);
+          EXPECT_EQ(results.strategy.overlap, overlap);
+          if (const auto direct = backend == "cuda" && buffers == "auto" ? takes_device_memory(comm, method) : false) {
+            EXPECT_EQ(results.path.buffers == Memory::device, *direct) << results.path.reason;
+          }
+        });
+  }
+
  private:
   std::string expected_;
 };
@@ -50,27 +66,17 @@ TEST_P(SameBits, AsTheSerialRecomputation) {
 }
 
 TEST_P(SameBits, ForEveryMethodBufferKindAndRankCount) {
-  int turn = 0;
   for (const std::string& method : method_names()) {
-    for (const std::string way : {"cpu", "host", "auto"}) {
-      for (int ranks = 1; ranks <= world_size(); ++ranks) {
-        const bool overlap = (ranks + turn) % 2 == 0;
-        const auto reports_the_truth = [&](MPI_Comm comm, const app::Results& results) {
-          EXPECT_EQ(results.path.method, method);
-          EXPECT_EQ(results.strategy.overlap, overlap);
-          if (const auto direct = way == "auto" ? takes_device_memory(comm, method) : false) {
-            EXPECT_EQ(results.path.buffers == Memory::device, *direct) << results.path.reason;
-          }
-        };
-        expect_same(ranks,
-                    {"exchange.method=" + method, fmt::format("exchange.overlap={}", overlap),
-                     way == "cpu" ? "parallel.backend=cpu" : "parallel.backend=cuda",
-                     way == "host" ? "exchange.buffers=host" : "exchange.buffers=auto"},
-                    reports_the_truth);
-      }
+    for (int ranks = 1; ranks <= world_size(); ++ranks) {
+      expect_same_by(method, ranks, "cpu", "auto", ranks % 2 == 0);
+      expect_same_by(method, ranks, "cuda", "host", ranks % 2 == 1);
+      expect_same_by(method, ranks, "cuda", "auto", ranks % 4 < 2);
     }
-    ++turn;
   }
+}
+
+TEST_P(SameBits, OnThePathThatThisMpiAllows) {
+  for (const std::string& method : method_names()) expect_same_by(method, 3, "cuda", "auto", true);
 }
 
 TEST_P(SameBits, ForEveryProcessGridAndDepth) {

@@ -117,6 +117,17 @@ class HaloxTest(unittest.TestCase):
     def checksum(self, *flags, **more):
         return self.run_halox(*flags, **more).report["fields"]["u"]["checksum"]
 
+    def processes_here(self):
+        """The live processes that this test has started, told by their working directory."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            try:
+                if os.readlink(process / "cwd") == str(self.folder.resolve()):
+                    found.append(int(process.name))
+            except OSError:
+                pass
+        return found
+
     def assert_one_error(self, done, *phrases):
         self.assertEqual(len(done.errors), 1, done.err[-4000:])
         for phrase in phrases:

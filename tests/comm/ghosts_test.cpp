@@ -60,9 +60,8 @@ TEST_P(Ghosts, HoldTheirOwnersValues) {
 }
 
 std::string name_of(const testing::TestParamInfo<Ghosts::ParamType>& info) {
-  std::string method = std::get<0>(info.param);
-  std::ranges::replace(method, '-', '_');
-  return method + std::array{"_host", "_staged", "_automatic"}[static_cast<int>(std::get<1>(info.param))];
+  return test_name({std::get<0>(info.param), 0}) +
+         std::array{"_host", "_staged", "_automatic"}[static_cast<int>(std::get<1>(info.param))];
 }
 
 INSTANTIATE_TEST_SUITE_P(Exchange, Ghosts,

@@ -27,3 +27,7 @@ target_link_libraries(halox-emulated-trial PRIVATE halox_emulated)
 add_executable(halox-emulated $<TARGET_OBJECTS:halox_main>)
 target_link_libraries(halox-emulated PRIVATE halox_app halox_emulated)
 add_dependencies(halox-emulated halox-emulated-trial)
+
+add_executable(device_ring-emulated "${PROJECT_SOURCE_DIR}/app/examples/device_ring.cpp")
+halox_configure(device_ring-emulated)
+target_link_libraries(device_ring-emulated PRIVATE halox_emulated)

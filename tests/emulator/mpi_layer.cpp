@@ -42,7 +42,7 @@ int world_rank() {
 }
 
 /// Faults that strike only between ranks get past the one-rank trial.
-bool between_ranks(std::string_view fault) {
+bool between_ranks(const std::string& fault) {
   int ranks = 0;
   PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
   return ranks > 1 && fault_strikes(fault);
@@ -65,7 +65,7 @@ void maybe_dawdle() {
 // NOLINTBEGIN(readability-*): the names are MPI's.
 extern "C" {
 
-int MPIX_Query_cuda_support() { return personality().says_yes ? 1 : 0; }
+int MPIX_Query_cuda_support() { return personality().says_yes && !fault_strikes("deny") ? 1 : 0; }
 
 int MPIX_GPU_query_support(int /*gpu_type*/, int* answer) {
   *answer = MPIX_Query_cuda_support();
@@ -107,6 +107,25 @@ int MPI_Ineighbor_alltoallv(const void* out, const int* out_counts, const int* o
 int MPI_Win_create(void* base, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* window) {
   if (is_device(base) && between_ranks("no-device-window")) return MPI_ERR_WIN;
   return PMPI_Win_create(for_window(base), bytes, unit, info, comm, window);
+}
+
+int MPI_Win_attach(MPI_Win window, void* base, MPI_Aint bytes) {
+  return PMPI_Win_attach(window, for_window(base), bytes);
+}
+int MPI_Win_detach(MPI_Win window, const void* base) { return PMPI_Win_detach(window, for_window(base)); }
+int MPI_Get_address(const void* memory, MPI_Aint* address) { return PMPI_Get_address(for_window(memory), address); }
+
+int MPI_Win_allocate(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* window) {
+  return fault_strikes("no-window") ? MPI_ERR_WIN : PMPI_Win_allocate(bytes, unit, info, comm, base, window);
+}
+
+int MPI_Win_allocate_shared(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* window) {
+  return fault_strikes("no-window") ? MPI_ERR_WIN : PMPI_Win_allocate_shared(bytes, unit, info, comm, base, window);
+}
+
+int MPI_Win_sync(MPI_Win window) {
+  maybe_dawdle();
+  return PMPI_Win_sync(window);
 }
 
 int MPI_Put(const void* buffer, int count, MPI_Datatype type, int target, MPI_Aint place, int target_count,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdlib>
+#include <map>
 #include <string>
-#include <string_view>
 
 namespace emulator {
 
@@ -12,14 +12,15 @@ inline std::string setting(const char* variable, const char* otherwise) {
   return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
-/// Counts one occasion for a fault, and says whether it strikes. HALOX_EMULATED_FAULT=NAME:N makes it strike from
-/// the Nth occasion on, and NAME alone always.
-inline bool fault_strikes(std::string_view name) {
-  static const std::string fault = setting("HALOX_EMULATED_FAULT", "");
-  static long occasions = 0;
-  const std::size_t colon = fault.find(':');
-  if (std::string_view(fault).substr(0, colon) != name) return false;
-  return colon == std::string::npos || ++occasions >= std::atol(fault.c_str() + colon + 1);
+/// Counts one occasion for a fault, and says whether it strikes. HALOX_EMULATED_FAULT lists faults between commas:
+/// NAME strikes always, and NAME:N from its Nth occasion on.
+inline bool fault_strikes(const std::string& name) {
+  static const std::string faults = "," + setting("HALOX_EMULATED_FAULT", "") + ",";
+  static std::map<std::string, long> occasions;
+  if (faults.size() == 2) return false;
+  if (faults.find("," + name + ",") != std::string::npos) return true;
+  const std::size_t counted = faults.find("," + name + ":");
+  return counted != std::string::npos && ++occasions[name] >= std::stol(faults.substr(counted + name.size() + 2));
 }
 
 }  // namespace emulator

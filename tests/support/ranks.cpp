@@ -47,6 +47,12 @@ class AbortOnFailure final : public testing::EmptyTestEventListener {
 
 int world_size() { return detail::size_of(MPI_COMM_WORLD); }
 
+std::string test_name(const testing::TestParamInfo<std::string>& info) {
+  std::string name = info.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
 void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario) {
   ASSERT_LE(ranks, world_size());
   if (detail::rank_in(MPI_COMM_WORLD) < ranks) {
@@ -71,6 +77,8 @@ std::optional<bool> takes_device_memory(MPI_Comm comm, const std::string& method
   if (method == "shared") return false;
   if (prepared.name != "emulated") return std::nullopt;
   const std::string mpi = detail::environment("HALOX_EMULATED_MPI");
+  // Pretend nodes after the first have run no trial.
+  if (detail::size_of(detail::Communicator::node_of(comm)) < detail::size_of(comm)) return false;
   if (!method.starts_with("rma-")) return mpi == "aware" || mpi == "send-only";
   return mpi == "aware" && can_create_a_window(comm);
 }

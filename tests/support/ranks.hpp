@@ -1,6 +1,7 @@
 // Starting a job is slow, so one job runs many scenarios, each on its first few ranks.
 #pragma once
 
+#include <gtest/gtest.h>
 #include <mpi.h>
 
 #include <functional>
@@ -10,6 +11,9 @@
 namespace halox::tests {
 
 int world_size();
+
+/// A parameter as GoogleTest allows it in a name.
+std::string test_name(const testing::TestParamInfo<std::string>& info);
 
 /// Runs `scenario` on a communicator of the first `ranks` ranks while the others rest.
 void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario);

@@ -1,0 +1,144 @@
+// halox doctor: which transfers work with this MPI, and how to mend those that don't.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include "app/commands/commands.hpp"
+#include "app/doctor/examination.hpp"
+#include "app/output/report.hpp"
+#include "app/output/summary.hpp"
+#include "app/words.hpp"
+#include "comm/capability/advice.hpp"
+#include "comm/capability/launcher.hpp"
+#include "kernels/gpus.hpp"
+
+namespace halox::app {
+namespace {
+
+std::vector<std::string> variables_that_matter() {
+  std::vector<std::string> found;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    for (const char* prefix : {"OMPI_MCA_", "PRTE_MCA_", "UCX_", "FI_", "PSM2_", "MPICH_", "MPIR_CVAR_", "MV2_", "MVP_",
+                               "I_MPI_", "CUDA_VISIBLE_DEVICES=", "SLURM_GPU",
+                               "SLURM_MPI_TYPE=", "SLURM_TRES_BIND=", "CRAY_ACCEL_TARGET=", "LD_PRELOAD="}) {
+      if (std::string_view(*entry).starts_with(prefix)) found.emplace_back(*entry);
+    }
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+std::string surroundings(const Examiner& examiner) {
+  std::string text =
+      "halox doctor\n" + labelled("MPI", detail::mpi_library()) + labelled("CUDA", kernels::cuda_versions());
+  text += labelled("launcher",
+                   fmt::format("{}: {} {}", examiner.launcher(), counted(std::ssize(examiner.ranks()), "rank"),
+                               examiner.crosses_nodes() ? "across nodes"
+                                                        : "on one node, so the network between nodes is not tested"));
+  for (std::size_t rank = 0; rank < examiner.ranks().size(); ++rank) {
+    const RankDescription& described = examiner.ranks()[rank];
+    text += labelled(fmt::format("rank {}", rank), described.host + ", " + described.gpu);
+    if (rank + 1 == examiner.ranks().size() || described.claim != examiner.ranks()[rank + 1].claim) {
+      text += labelled("CUDA-aware", "the library says " + described.claim);
+    }
+  }
+  const std::vector<std::string> variables = variables_that_matter();
+  text +=
+      labelled("variables", variables.empty() ? "none that matter are set"
+                                              : fmt::format("{}", fmt::join(variables, "\n" + std::string(14, ' '))));
+  for (const std::string& warning : detail::warnings_about_environment()) text += labelled("warning", warning);
+  return text;
+}
+
+std::string table_line(std::string_view check, std::string_view host, std::string_view device, std::string_view calls) {
+  return fmt::format("  {:<14}{:<12}{:<16}{}\n", check, host, device, calls);
+}
+
+/// Each piece of advice once, after the failures that it is for.
+std::string advice_text(const std::vector<Row>& rows) {
+  std::vector<std::pair<std::string, std::string>> failures_by_advice;
+  for (const Row& row : rows) {
+    for (const Memory memory : {Memory::host, Memory::device}) {
+      const Cell& cell = row.on(memory);
+      if (cell.advice.empty()) continue;
+      auto same =
+          std::ranges::find_if(failures_by_advice, [&](const auto& entry) { return entry.first == cell.advice; });
+      if (same == failures_by_advice.end()) same = failures_by_advice.insert(same, {cell.advice, ""});
+      same->second += fmt::format("  {} on {} memory: {}{}\n", row.name, name_of(memory), name_of(cell.finding),
+                                  cell.finding == Finding::refused ? "; " + cell.detail : "");
+    }
+  }
+  std::string text;
+  for (const auto& [advice, failures] : failures_by_advice)
+    text += fmt::format("\n{}  To mend: {}.\n", failures, advice);
+  return text;
+}
+
+struct Recommendation {
+  std::string method;
+  Memory buffers;
+};
+
+std::optional<Recommendation> recommend(const std::vector<Row>& rows) {
+  for (const Memory memory : {Memory::device, Memory::host}) {
+    for (const Row& row : rows) {
+      if (!row.is_method || row.name == "rma-get" || row.on(memory).finding != Finding::works) continue;
+      const bool all_work =
+          std::ranges::all_of(rows, [&](const Row& other) { return other.on(memory).advice.empty(); });
+      return Recommendation{all_work ? "auto" : row.name, memory};
+    }
+  }
+  return std::nullopt;
+}
+
+Json report_of(const Examiner& examiner, const std::vector<Row>& rows, const std::optional<Recommendation>& best) {
+  Json report{{"format", report_format},
+              {"versions", versions()},
+              {"launcher", examiner.launcher()},
+              {"crossed_nodes", examiner.crosses_nodes()},
+              {"variables", variables_that_matter()}};
+  for (const RankDescription& rank : examiner.ranks())
+    report["ranks"].push_back({{"host", rank.host}, {"gpu", rank.gpu}, {"claim", rank.claim}});
+  for (const Row& row : rows) {
+    for (const Memory memory : {Memory::host, Memory::device}) {
+      const Cell& cell = row.on(memory);
+      report["checks"][row.name][std::string(name_of(memory))] = {
+          {"result", name_of(cell.finding)}, {"detail", cell.detail}, {"advice", cell.advice}};
+    }
+  }
+  report["exchange"] = best ? Json{{"method", best->method}, {"buffers", name_of(best->buffers)}} : Json();
+  return report;
+}
+
+}  // namespace
+
+int doctor_command(const Arguments& arguments) {
+  if (detail::launch_from_environment().ranks > 1) {
+    throw bad_input("doctor launches its own jobs; start it alone, and give the launcher in --launcher");
+  }
+  check_outputs(arguments);
+  const auto show = [&](const std::string& text) {
+    if (!arguments.quiet) std::fputs(text.c_str(), stdout);
+    std::fflush(stdout);
+  };
+
+  const Examiner examiner(arguments.launcher, arguments.check_seconds);
+  show(surroundings(examiner) + "\n" + table_line("check", "host", "device", "calls"));
+  std::vector<Row> rows = all_checks();
+  for (Row& row : rows) {
+    examiner.examine(row);
+    show(table_line(row.name, name_of(row.on(Memory::host).finding), name_of(row.on(Memory::device).finding),
+                    row.calls));
+  }
+  show(advice_text(rows));
+
+  const std::optional<Recommendation> best = recommend(rows);
+  write_report(arguments.report, report_of(examiner, rows, best));
+  if (!best) throw Failure(Status::failed, "no exchange method works with this MPI and launcher");
+  show(fmt::format(
+      "\nFor your run files (halox bench ranks the methods that work):\n\nexchange:\n  method: {}\n  buffers: {}\n",
+      best->method, name_of(best->buffers)));
+  return static_cast<int>(Status::done);
+}
+
+}  // namespace halox::app

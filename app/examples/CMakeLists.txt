@@ -1,0 +1,10 @@
+# First-day programs in plain MPI. They do not use halox.
+set(examples window_get shared_table)
+if(HALOX_HAS_CUDA)
+  list(APPEND examples device_ring)
+endif()
+foreach(example IN LISTS examples)
+  add_executable(${example} ${example}.cpp)
+  halox_configure(${example})
+  target_link_libraries(${example} PRIVATE MPI::MPI_CXX $<$<STREQUAL:${example},device_ring>:${HALOX_CUDA_RUNTIME}>)
+endforeach()

@@ -1,0 +1,86 @@
+// rma-pscw: MPI_Put with post, start, complete and wait, which synchronise neighbours alone.
+//
+// A target exposes its window between MPI_Win_post and MPI_Win_wait (here MPI_Win_test, which does not block).
+// An origin puts between MPI_Win_start and MPI_Win_complete. Every rank is both. Start may block until the
+// targets have posted, so each rank posts for the next exchange as soon as it closes this one: that exchange goes
+// to the window's other half, which is free.
+#include "comm/methods/mailbox.hpp"
+#include "comm/methods/registry.hpp"
+#include "comm/methods/window.hpp"
+
+namespace halox::detail {
+namespace {
+
+MPI_Group group_of(MPI_Comm comm, const std::vector<Link>& links) {
+  if (links.empty()) return MPI_GROUP_NULL;
+  std::vector<int> ranks;
+  for (const Link& link : links) ranks.push_back(link.rank);
+  MPI_Group all = MPI_GROUP_NULL;
+  MPI_Group neighbors = MPI_GROUP_NULL;
+  check(MPI_Comm_group(comm, &all), "MPI_Comm_group");
+  check(MPI_Group_incl(all, static_cast<int>(ranks.size()), ranks.data(), &neighbors), "MPI_Group_incl");
+  MPI_Group_free(&all);
+  return neighbors;
+}
+
+class RmaPscw final : public Method {
+ public:
+  explicit RmaPscw(const MethodSetup& setup)
+      : Method(setup),
+        outbox_(setup, setup.traffic.send_bytes),
+        window_(setup, comm_, Window::Exposes::inbox),
+        neighbors_(group_of(comm_, links_)) {
+    post();
+  }
+
+  // A window cannot be freed while it is exposed, so the last post is answered with an empty epoch.
+  ~RmaPscw() override {
+    if (links_.empty()) return;
+    MPI_Win_start(neighbors_, 0, window_);
+    MPI_Win_complete(window_);
+    MPI_Win_wait(window_);
+    MPI_Group_free(&neighbors_);
+  }
+
+  std::byte* outbox() override { return outbox_.data(); }
+  std::byte* inbox() override { return window_.previous(); }
+
+  void open() override {
+    if (links_.empty()) return;
+    check(MPI_Win_start(neighbors_, 0, window_), "MPI_Win_start");
+    accessing_ = true;
+  }
+
+  void send(std::size_t n) override { window_.put(outbox_.at(links_[n].send), links_[n], n); }
+
+  void progress() override { nudge(); }  // MPI_Win_complete would block until the puts have left.
+
+  bool done() override {
+    if (links_.empty()) return true;
+    if (std::exchange(accessing_, false)) check(MPI_Win_complete(window_), "MPI_Win_complete");
+    int all_have_completed = 0;
+    check(MPI_Win_test(window_, &all_have_completed), "MPI_Win_test");
+    return all_have_completed != 0;
+  }
+
+  void close() override {
+    window_.turn();
+    post();
+  }
+
+ private:
+  void post() {
+    if (!links_.empty()) check(MPI_Win_post(neighbors_, 0, window_), "MPI_Win_post");
+  }
+
+  Mailbox outbox_;
+  Window window_;
+  MPI_Group neighbors_;
+  bool accessing_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_rma_pscw(const MethodSetup& setup) { return std::make_unique<RmaPscw>(setup); }
+
+}  // namespace halox::detail

@@ -1,0 +1,61 @@
+"""halox doctor gives the true table, and leaves nothing behind."""
+
+import os
+
+from harness import EMULATED, HALOX, LAUNCH, HaloxTest, main
+
+SENDS = ["ring", "p2p", "persistent", "neighbor"]
+WINDOWS = ["win-create", "win-dynamic", "rma-fence", "rma-pscw", "rma-put", "rma-get"]
+HOST_ONLY = ["win-allocate", "win-shared", "shared"]
+
+
+class Doctor(HaloxTest):
+    def examine(self, program, **environment):
+        files_before = set(os.listdir("/dev/shm"))
+        done = self.call(program, "doctor", "--launcher", f"'{LAUNCH}' -n 2", "--timeout", 1.5, "--report", "doctor.json", **environment)
+        self.assertEqual(set(os.listdir("/dev/shm")) - files_before, set())
+        self.assertEqual(self.processes_here(), [])
+        done.report = self.read_json("doctor.json")
+        done.results = {
+            memory: {name: row[memory]["result"] for name, row in done.report["checks"].items()} for memory in ("host", "device")
+        }
+        return done
+
+    def check_table(self, mpi, working, exchange):
+        done = self.examine(EMULATED, HALOX_EMULATED_MPI=mpi)
+        self.assertEqual(done.results["host"], dict.fromkeys(SENDS + WINDOWS + HOST_ONLY, "works"))
+        for name, result in done.results["device"].items():
+            if name in HOST_ONLY or name in working:
+                self.assertEqual(result, "works" if name in working else "not applicable", name)
+            else:
+                self.assertIn(result, ("crashed", "hung"), name)
+                self.assertIn(done.report["checks"][name]["device"]["advice"], done.out)
+        self.assertIn("the library says " + ("no" if mpi == "unaware" else "yes"), done.out)
+        self.assertTrue(done.out.endswith("exchange:\n  method: {}\n  buffers: {}\n".format(*exchange)), done.out)
+
+    def test_aware(self):
+        self.check_table("aware", SENDS + WINDOWS, ("auto", "device"))
+
+    def test_send_only(self):
+        self.check_table("send-only", SENDS, ("p2p", "device"))
+
+    def test_unaware(self):
+        self.check_table("unaware", [], ("auto", "host"))
+
+    def test_lying(self):
+        self.check_table("lying", [], ("auto", "host"))
+
+    def test_wrong_data_and_refusals_are_told_apart(self):
+        done = self.examine(EMULATED, HALOX_EMULATED_MPI="aware", HALOX_EMULATED_FAULT="garble,no-device-window")
+        self.assertEqual([done.results["device"][name] for name in ("ring", "rma-put", "persistent")], ["wrong data", "refused", "works"])
+        self.assertEqual(done.report["exchange"], {"method": "persistent", "buffers": "device"})
+
+    def test_a_bad_launcher_is_named(self):
+        self.assert_one_error(self.call(HALOX, "doctor", "--launcher", "no-such-launcher", status=1), "ended with status 127")
+        twice = self.write("twice", '#!/bin/sh\n"$@" && "$@"\n')
+        twice.chmod(0o755)
+        self.assert_one_error(self.call(HALOX, "doctor", "--launcher", f"'{twice}'", status=1), "started 2 one-rank jobs")
+
+
+if __name__ == "__main__":
+    main()

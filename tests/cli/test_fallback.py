@@ -1,0 +1,102 @@
+"""Which path device memory takes when the MPI is unaware, lies, or fails only between ranks."""
+
+from harness import BUILD, EMULATED, HALOX, LAUNCH, HaloxTest, main, sets
+
+
+class Fallback(HaloxTest):
+    def setUp(self):
+        super().setUp()
+        self.expected = self.checksum()
+
+    def emulate(self, mpi, *assignments, **more):
+        return self.run_halox(*sets(*assignments), program=EMULATED, ranks=2, HALOX_EMULATED_MPI=mpi, **more)
+
+    def assert_path(self, report, buffers, evidence, reason):
+        exchange = report["exchange"]
+        self.assertEqual((exchange["buffers"], exchange["evidence"]), (buffers, evidence), exchange)
+        self.assertIn(reason, exchange["reason"])
+        self.assertEqual(report["fields"]["u"]["checksum"], self.expected)
+
+    def test_the_report_names_the_path_and_the_evidence(self):
+        self.assert_path(self.emulate("aware").report, "device", "neighbors", "passed")
+        self.assert_path(self.emulate("aware", "exchange.method=rma-put").report, "device", "neighbors", "passed")
+        self.assert_path(self.emulate("unaware").report, "host", "query", "returned 0")
+        self.assert_path(self.emulate("lying").report, "host", "self", "p2p on device memory crashed")
+        self.assert_path(self.emulate("send-only", "exchange.method=rma-pscw").report, "host", "self", "rma-pscw")
+
+    def test_one_unaware_rank_makes_all_stage(self):
+        for method in ("p2p", "rma-fence"):
+            rank = [EMULATED, "run", "run.yaml", "--report", "report.json", *sets(f"exchange.method={method}")]
+            unaware = ["env", "HALOX_EMULATED_MPI=unaware", *rank]
+            self.call(LAUNCH, "-n", 2, *rank, ":", "-n", 1, *unaware, HALOX_EMULATED_MPI="aware")
+            self.assert_path(self.read_json("report.json"), "host", "query", "returned 0 on rank 2")
+
+    def test_a_fault_between_ranks_falls_back(self):
+        for fault, method, reason in [
+            ("garble", "p2p", "delivered wrong bytes"),
+            ("refuse", "p2p", "MPI_Isend failed"),
+            ("no-device-window", "rma-fence", "MPI_Win_create failed"),
+        ]:
+            with self.subTest(fault):
+                done = self.emulate("aware", f"exchange.method={method}", HALOX_EMULATED_FAULT=fault)
+                self.assert_path(done.report, "host", "neighbors", reason)
+
+    def test_a_crash_or_hang_between_ranks_is_explained(self):
+        for method in ("p2p", "rma-fence"):
+            with self.subTest(method):
+                done = self.emulate("aware", f"exchange.method={method}", "exchange.timeout=0.2", status=None, HALOX_EMULATED_FAULT="crash")
+                self.assert_one_error(done, "first transfer of device memory", "--set exchange.buffers=host")
+
+    def test_demanding_device_buffers_overrules_a_no_but_not_a_failed_trial(self):
+        done = self.emulate("aware", "exchange.buffers=device", HALOX_EMULATED_FAULT="deny")
+        self.assert_path(done.report, "device", "neighbors", "passed")
+        self.assert_one_error(self.emulate("lying", "exchange.buffers=device", status=1), "cannot use device buffers: a trial")
+        done = self.emulate("lying", "exchange.buffers=device", "exchange.trial=false", status=None)
+        self.assert_one_error(done, "MPI crashed in its first transfer")
+
+    def test_without_a_verdict_auto_stages_and_points_to_doctor(self):
+        self.assert_path(self.emulate("aware", HALOX_TRIAL="/bin/false").report, "host", "query", "halox doctor")
+        done = self.emulate("aware", "exchange.buffers=device", HALOX_TRIAL="/bin/false")
+        self.assert_path(done.report, "device", "neighbors", "passed")
+
+    def test_there_is_one_trial_a_node_and_none_on_the_cpu(self):
+        spy = self.write("spy", f'#!/bin/sh\necho >>"$0.calls"\nexec "{BUILD}/halox-emulated-trial" "$@"\n')
+        spy.chmod(0o755)
+        self.emulate("aware", "parallel.backend=cpu", HALOX_TRIAL=spy)
+        self.assertFalse((self.folder / "spy.calls").exists())
+        self.emulate("aware", HALOX_TRIAL=spy)
+        self.assertEqual((self.folder / "spy.calls").read_text(), "\n")
+
+    def test_a_named_path_that_cannot_work_fails(self):
+        self.assert_one_error(self.run_halox(*sets("exchange.buffers=device"), status=1), "the fields are in host memory")
+        done = self.emulate("aware", "exchange.method=shared", "exchange.buffers=device", status=1)
+        self.assert_one_error(done, "shared works on host memory only")
+        done = self.emulate("aware", "exchange.method=rma-put", "exchange.buffers=host", status=1, HALOX_EMULATED_FAULT="no-window")
+        self.assert_one_error(done, "rma-put cannot run: MPI_Win_allocate failed", "Use p2p")
+
+    def test_auto_does_without_windows(self):
+        done = self.emulate("aware", "parallel.backend=cpu", HALOX_EMULATED_FAULT="no-window")
+        self.assertEqual(done.report["exchange"]["method"], "p2p")
+        self.assertIn("MPI_Win_allocate_shared failed", done.report["exchange"]["reason"])
+
+    def test_the_wrong_launcher_is_detected(self):
+        done = self.call(HALOX, "run", "run.yaml", status=1, SLURM_STEP_NUM_TASKS=4)
+        self.assert_one_error(done, "wrong launcher: SLURM_STEP_NUM_TASKS is 4", "srun --mpi=list")
+
+
+class Examples(HaloxTest):
+    def lines(self, *command, **environment):
+        return sorted(self.call(LAUNCH, "-n", 3, *command, **environment).out.splitlines())
+
+    def test_the_ring_stages_when_it_must(self):
+        for mpi, way in [("aware", "directly"), ("unaware", "through the host")]:
+            expected = [f"rank {rank} received {100 + (rank + 2) % 3} {way}" for rank in range(3)]
+            self.assertEqual(self.lines(BUILD / "device_ring-emulated", HALOX_EMULATED_MPI=mpi), expected)
+
+    def test_the_windows(self):
+        self.assertEqual(self.lines(BUILD / "window_get"), ["rank 0 got 102 to 105", "rank 1 got 202 to 205", "rank 2 got 2 to 5"])
+        self.assertEqual(self.lines(BUILD / "shared_table"), [f"rank {rank} of its node sums the table to 500500" for rank in range(3)])
+
+
+if __name__ == "__main__":
+    main()
