@@ -1,6 +1,7 @@
 #pragma once
 
 #include "halox/decomposition.hpp"
+#include "kernels/portable.hpp"
 
 namespace halox::app {
 
@@ -10,6 +11,15 @@ struct Mesh {
   Grid grid;
   std::array<double, 3> spacing{1, 1, 1};
   std::array<double, 3> origin{};
+
+  /// `cell`, brought into the grid along the periodic axes.
+  [[nodiscard]] Index3 wrapped(Index3 cell) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      const bool outside = cell[axis] < 0 || cell[axis] >= grid.cells[axis];
+      if (outside && grid.periodic[axis]) cell[axis] = kernels::wrap(cell[axis], grid.cells[axis]);
+    }
+    return cell;
+  }
 };
 
 }  // namespace halox::app

@@ -22,6 +22,7 @@ struct Scheme {
   WallTables<T> wall_values{};
   const T* term = nullptr;  ///< The stencil's term per cell, or null for `constant_term`.
   T constant_term{};
+  std::array<const T*, 3> faces{};  ///< For Form::flux: the coefficient of each cell's low face, by axis.
 };
 
 /// The arrays of one field in one call of advance().
@@ -29,6 +30,11 @@ template <class T>
 struct Levels {
   T* current = nullptr;  ///< Read. Only its wall ghosts are written.
   T* next = nullptr;
+
+  // For a stencil with two levels. One step alone overwrites `previous`, which `next` must then be. More steps
+  // need separate arrays, and write the level before the last to `before_next`.
+  T* previous = nullptr;
+  T* before_next = nullptr;
 };
 
 /// Choices that change the speed and never the result.

@@ -4,9 +4,32 @@
 
 namespace halox::kernels {
 
+Stencil Stencil::weighted_sum(int axes, std::vector<Point<double>> points) {
+  std::ranges::stable_sort(points, {}, [](const Point<double>& point) {
+    return std::array{point.offset[2], point.offset[1], point.offset[0]};
+  });
+  Stencil stencil{.form = Form::weighted_sum, .axes = axes, .radius = 0};
+  for (const Point<double>& point : points) {
+    if (!stencil.points.empty() && stencil.points.back().offset == point.offset) {
+      stencil.points.back().weight += point.weight;
+    } else {
+      stencil.points.push_back(point);
+    }
+    for (const int offset : point.offset) stencil.radius = std::max(stencil.radius, std::abs(offset));
+  }
+  return stencil;
+}
+
 Halo Stencil::reach() const {
-  Halo halo{.corners = false};
-  for (int axis = 0; axis < axes; ++axis) halo.low[axis] = halo.high[axis] = radius;
+  Halo halo = Halo::uniform(form == Form::weighted_sum ? 0 : radius, axes);
+  halo.corners = false;
+  for (const Point<double>& point : points) {
+    for (int axis = 0; axis < 3; ++axis) {
+      halo.low[axis] = std::max<Index>(halo.low[axis], -point.offset[axis]);
+      halo.high[axis] = std::max<Index>(halo.high[axis], point.offset[axis]);
+    }
+    halo.corners = halo.corners || std::ranges::count(point.offset, 0) < 2;
+  }
   return halo;
 }
 

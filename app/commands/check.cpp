@@ -51,7 +51,10 @@ void look_at_formulas(const Settings& settings, const Problem& problem) {
     Sampler sampler(formula, problem.mesh, 1);
     for (const Box& part : parts_to_look_at(formula, problem.mesh, budget)) sampler.at_centres(part);
   };
-  for (const FieldSettings& field : settings.fields) look_at(field.initial);
+  for (const FieldSettings& field : settings.fields) {
+    look_at(field.initial);
+    if (field.rate) look_at(*field.rate);
+  }
   look_at(problem.discretisation.term.formula);
 
   const Box padded = problem.geometry.read(problem.mesh.grid.box(), 1);

@@ -19,7 +19,14 @@ struct Coefficient {
 struct Discretisation {
   kernels::Stencil stencil;
   Coefficient term;  ///< See kernels::Form.
+
+  /// For Form::flux. A face's coefficient is the harmonic mean of its cells' values times `face_factor` of its axis.
+  Formula conductivity{};
+  std::array<double, 3> face_factor{};
 };
+
+/// Exactly the value where the two are equal, and zero where either is.
+inline double harmonic_mean(double a, double b) { return a == b ? a : 2 * std::min(a, b) * (std::max(a, b) / (a + b)); }
 
 class Equation {
  public:
@@ -38,6 +45,7 @@ struct EquationType {
   std::string name;
   std::vector<std::string> keys;
   std::unique_ptr<Equation> (*read)(const Value& section, const Scope& scope);
+  bool fields_have_a_rate = false;
 };
 
 template <class Type>

@@ -1,4 +1,4 @@
-// heat: u + dt (diffusivity L u + source)
+// heat: u + dt (diffusivity L u + source), or in flux form where the diffusivity varies
 #include "app/equations/equation.hpp"
 #include "app/equations/laplacian.hpp"
 
@@ -11,7 +11,9 @@ class Heat final : public Equation {
       : diffusivity_(section["diffusivity"].formula(scope, 1)),
         source_(section["source"].formula(scope)),
         order_(read_order(section)) {
-    if (diffusivity_.varies_in_space()) section["diffusivity"].complain("must be the same in every cell");
+    if (diffusivity_.varies_in_space() && order_ != 2) {
+      section["order"].complain("a diffusivity that varies in space needs order 2; change one of the two");
+    }
   }
 
   [[nodiscard]] const Formula* material() const override { return &diffusivity_; }
@@ -22,6 +24,12 @@ class Heat final : public Equation {
 
   [[nodiscard]] Discretisation discretise(const Mesh& mesh, double dt) const override {
     const Coefficient heating{source_, [dt](double source) { return dt * source; }};
+    if (diffusivity_.varies_in_space()) {
+      Discretisation flux{{.form = kernels::Form::flux, .axes = mesh.axes}, heating, diffusivity_};
+      for (int axis = 0; axis < mesh.axes; ++axis)
+        flux.face_factor[axis] = dt / (mesh.spacing[axis] * mesh.spacing[axis]);
+      return flux;
+    }
     const double diffusivity = Evaluator(diffusivity_, mesh).at({});
     return {laplacian(kernels::Form::diffusion, mesh, order_, dt * diffusivity), heating};
   }

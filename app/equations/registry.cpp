@@ -1,4 +1,4 @@
-// The list of equations. A new equation is one file and one name here.
+// The list of equations.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,12 +8,15 @@
 
 namespace halox::app {
 
-EquationType heat();
+// A new equation is one file in this folder, and its name in this line.
+#define HALOX_EQUATIONS heat(), poisson(), wave(), custom()
+
+EquationType HALOX_EQUATIONS;
 
 namespace {
 
 const std::vector<EquationType>& equation_types() {
-  static const std::vector<EquationType> types{heat()};
+  static const std::vector<EquationType> types{HALOX_EQUATIONS};
   return types;
 }
 

@@ -21,6 +21,7 @@ Description describe_physics(const Settings& settings, const std::string& cells)
   for (const auto& [key, value] : settings.equation->describe()) description["equation." + key] = value;
   for (const FieldSettings& field : settings.fields) {
     description["fields." + field.name + ".initial"] = field.initial.canonical();
+    if (field.rate) description["fields." + field.name + ".rate"] = field.rate->canonical();
   }
   for (int axis = 0; axis < grid.axes; ++axis) {
     for (const int side : {kernels::low_side, kernels::high_side}) {

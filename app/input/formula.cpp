@@ -127,10 +127,8 @@ Evaluator::Evaluator(const Formula& formula, const Mesh& mesh, double time)
 Evaluator::~Evaluator() = default;
 
 void Evaluator::move_to(Index3 cell) {
+  cell = mesh_.wrapped(cell);
   for (int axis = 0; axis < 3; ++axis) {
-    const Index cells = mesh_.grid.cells[axis];
-    if (mesh_.grid.periodic[axis] && (cell[axis] < 0 || cell[axis] >= cells))
-      cell[axis] = kernels::wrap(cell[axis], cells);
     parser_->index[axis] = static_cast<double>(cell[axis]);
     parser_->position[axis] = mesh_.origin[axis] + (parser_->index[axis] + 0.5) * mesh_.spacing[axis];
   }

@@ -16,6 +16,7 @@ struct Scope {
   std::map<std::string, double> parameters{};
   int axes = 0;  ///< With none, only constant formulas.
   bool has_time = false;
+  bool axes_known = true;  ///< False after a mistake in the grid, when `axes` is only the most that there can be.
 };
 
 struct FormulaError : std::runtime_error {

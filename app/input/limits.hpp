@@ -12,6 +12,7 @@ constexpr Index formula_length = 4000;
 constexpr Index name_length = 100;
 constexpr Index parameters = 1000;
 constexpr Index fields = 128;
+constexpr Index points = 4913;  ///< Every offset up to 8 along three axes.
 constexpr Index probes = 1000;
 constexpr Index cells = Index{1} << 50U;
 constexpr Index steps = 1'000'000'000'000'000;

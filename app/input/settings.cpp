@@ -60,7 +60,7 @@ bool read_grid(const Value& section, const Scope& scope, GridSettings& grid) {
   return true;
 }
 
-std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope) {
+std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope, const EquationType* equation) {
   const std::size_t mistakes_before = section.mistakes();
   std::vector<FieldSettings> fields;
   for (const Value& entry : section.entries(limits::fields)) {
@@ -69,8 +69,13 @@ std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope)
     if (name.empty() || std::ssize(name) > limits::name_length || std::ranges::any_of(name, is_control)) {
       entry.complain(fmt::format("a field's name is one line of 1 to {} bytes", limits::name_length));
     }
-    entry.allow_keys({"initial"});
+    entry.allow_keys({"initial", "rate"});
     fields.push_back({name, entry["initial"].formula(scope)});
+    if (equation == nullptr || equation->fields_have_a_rate) {
+      fields.back().rate = entry["rate"].formula(scope);
+    } else if (entry["rate"]) {
+      entry["rate"].complain(equation->name + " does not use this key; remove it");
+    }
   }
   if (section && fields.empty() && section.mistakes() == mistakes_before) {
     section.complain("give at least one field, as in {u: {initial: 0}}");
@@ -175,13 +180,15 @@ Settings read_settings(const RunFile& file, const FileReader& read) {
   const bool axes_known = read_grid(root.required("grid", "{cells: [64, 64, 64]}"), scope, settings.grid);
   const int axes = axes_known ? settings.grid.axes : 0;
   scope.axes = settings.grid.axes;
+  scope.axes_known = axes_known;
 
   const Value equation = root.required("equation", "{type: heat}");
-  if (const EquationType* type = read_equation_type(equation)) {
+  const EquationType* type = read_equation_type(equation);
+  if (type != nullptr) {
     settings.equation_type = type->name;
     settings.equation = type->read(equation, scope);
   }
-  settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope);
+  settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope, type);
   settings.boundary = read_boundary(root["boundary"], scope);
   settings.time = read_time(root.required("time", "{steps: 100}"), scope);
   settings.parallel = read_parallel(root["parallel"], axes);

@@ -28,6 +28,7 @@ struct GridSettings {
 struct FieldSettings {
   std::string name;
   Formula initial;
+  std::optional<Formula> rate{};  ///< Exactly if the equation has two time levels.
 };
 
 struct WallSettings {

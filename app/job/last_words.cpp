@@ -1,5 +1,6 @@
 #include "app/job/last_words.hpp"
 
+#include <fcntl.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
@@ -34,11 +35,16 @@ void share_last_words(MPI_Comm node) {
 }
 
 void say_last_words(const char* message) {
-  if (spoken->exchange(1) == 0) {
-    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message, std::strlen(message));
-  }
-  const timespec time_to_be_heard{0, 100'000'000};  // A launcher drops what it has not forwarded when a rank dies.
-  nanosleep(&time_to_be_heard, nullptr);
+  // A stuck MPI call can print without end. Nothing of this process may come after the message and bury it.
+  const int standard_error = dup(STDERR_FILENO);
+  dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+  const bool speaks = spoken->exchange(1) == 0;
+
+  const timespec pause{0, 150'000'000};
+  nanosleep(&pause, nullptr);  // For the other ranks to fall silent too.
+  if (speaks) [[maybe_unused]]
+    const ssize_t written = write(standard_error, message, std::strlen(message));
+  nanosleep(&pause, nullptr);  // A launcher drops what it has not forwarded when a rank dies.
 }
 
 }  // namespace halox::app

@@ -15,6 +15,14 @@ void refuse_overflow(const Sampler& sampler, const Samples& samples, const std::
       "that is too large for the run's precision");
 }
 
+template <class Visit>
+void for_each_cell_in_parallel(const Box& box, int threads, Visit visit) {
+  const kernels::Runs runs(box);
+  kernels::parallel_ranges(threads, runs.count(), [&](Index begin, Index end, int /*thread*/) {
+    for (Index run = begin; run < end; ++run) for_each_cell(runs[run], visit);
+  });
+}
+
 /// The coefficient's value where its formula does not vary.
 template <class T>
 T constant_of(const Coefficient& coefficient, const Mesh& mesh) {
@@ -51,9 +59,12 @@ Arrays<T>::Arrays(const Settings& settings, const Problem& problem, const Resour
     scheme_.constant_term = constant_of<T>(term, mesh_);
   }
 
-  for (std::size_t field = 0; field < settings.fields.size(); ++field) {
-    levels_.push_back({allocate_cells(), allocate_cells()});
-    exchanged_.emplace_back(view(levels_.back().current));
+  if (scheme_.stencil.form == kernels::Form::flux)
+    evaluate_faces(problem.discretisation, scheme_.geometry.computed(layout.block, depth - 1));
+
+  fields_.resize(settings.fields.size());
+  for (std::array<T*, 4>& arrays : fields_) {
+    std::generate_n(arrays.begin(), arrays_per_field(scheme_.stencil, depth), [&] { return allocate_cells(); });
   }
 }
 
@@ -64,10 +75,54 @@ T* Arrays<T>::allocate(Index elements) {
 }
 
 template <class T>
-void Arrays<T>::rotate() {
-  for (std::size_t field = 0; field < levels_.size(); ++field) {
-    std::swap(levels_[field].current, levels_[field].next);
-    exchanged_[field] = view(levels_[field].current);
+kernels::Levels<T> Arrays<T>::levels(std::size_t field, int steps) const {
+  const std::array<T*, 4>& arrays = fields_[field];
+  if (!scheme_.stencil.has_two_levels()) return {arrays[0], arrays[1]};
+  return {arrays[0], arrays[steps == 1 ? 1 : 2], arrays[1], arrays[3]};
+}
+
+template <class T>
+void Arrays<T>::rotate(int steps) {
+  const bool to_spares = scheme_.stencil.has_two_levels() && steps > 1;
+  for (auto& [now, before, spare, spare_before] : fields_) {
+    std::swap(now, to_spares ? spare : before);
+    if (to_spares) std::swap(before, spare_before);
+  }
+}
+
+template <class T>
+std::span<const Field> Arrays<T>::exchanged(int depth) {
+  exchanged_.clear();
+  for (const std::array<T*, 4>& arrays : fields_) {
+    for (int level = 0; level < levels_exchanged(scheme_.stencil, depth); ++level)
+      exchanged_.emplace_back(view(arrays[level]));
+  }
+  return exchanged_;
+}
+
+template <class T>
+void Arrays<T>::evaluate_faces(const Discretisation& discretisation, const Box& cells) {
+  Sampler sampler(discretisation.conductivity, mesh_, threads_);
+  const kernels::Geometry& geometry = scheme_.geometry;
+  std::vector<T> host;
+  for (int axis = 0; axis < mesh_.axes; ++axis) {
+    T* const array = allocate_cells();
+    scheme_.faces[axis] = array;
+    for_each_chunk(cells.with_range(axis, cells.lo[axis], cells.hi[axis] + 1), [&](const Box& faces) {
+      const Box beside = geometry.inside_walls(faces.with_range(axis, faces.lo[axis] - 1, faces.hi[axis]));
+      const Samples samples = sampler.at_centres(beside);
+      const kernels::CellTable<double> table = samples.table();
+      host.resize(faces.volume());
+      const View<T> values{host.data(), ArrayShape::dense(faces)};
+      for_each_cell_in_parallel(faces, threads_, [&](const Index3& face) {
+        Index3 below = face;  // On a wall, both are the inner cell.
+        Index3 above = face;
+        below[axis] = std::max(face[axis] - 1, beside.lo[axis]);
+        above[axis] = std::min(face[axis], beside.hi[axis] - 1);
+        values[face] = static_cast<T>(discretisation.face_factor[axis] * harmonic_mean(table[below], table[above]));
+      });
+      write(array, values);
+    });
   }
 }
 
@@ -87,15 +142,10 @@ void Arrays<T>::evaluate(T* array, const Box& box, const Coefficient& coefficien
     const kernels::CellTable<double> table = samples.table();
     host.resize(chunk.volume());
     const View<T> values{host.data(), ArrayShape::dense(chunk)};
-    const kernels::Runs runs(chunk);
     std::atomic<bool> overflows = false;
-    kernels::parallel_ranges(threads_, runs.count(), [&](Index begin, Index end, int /*thread*/) {
-      for (Index run = begin; run < end; ++run) {
-        for_each_cell(runs[run], [&](const Index3& cell) {
-          values[cell] = static_cast<T>(coefficient.transform(table[cell]));
-          if (!std::isfinite(values[cell])) overflows = true;
-        });
-      }
+    for_each_cell_in_parallel(chunk, threads_, [&](const Index3& cell) {
+      values[cell] = static_cast<T>(coefficient.transform(table[cell]));
+      if (!std::isfinite(values[cell])) overflows = true;
     });
     if (overflows) refuse_overflow<T>(sampler, samples, coefficient.transform);
     write(array, values);

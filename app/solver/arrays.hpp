@@ -14,12 +14,18 @@ class Arrays {
   Arrays(const Settings& settings, const Problem& problem, const Resources& resources, int rank, int depth);
 
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return scheme_; }
-  [[nodiscard]] const std::vector<kernels::Levels<T>>& levels() const { return levels_; }
-  /// What an exchange carries.
-  [[nodiscard]] std::span<const Field> exchanged() const { return exchanged_; }
+  [[nodiscard]] std::size_t fields() const { return fields_.size(); }
+  [[nodiscard]] T* current(std::size_t field) const { return fields_[field][0]; }
+  /// The step before `current`, if that was an advance of its own or the stencil has two levels.
+  [[nodiscard]] T* predecessor(std::size_t field) const { return fields_[field][1]; }
 
-  /// Makes `next` current. The step before stays in `next` until the next advance.
-  void rotate();
+  /// What an advance of `steps` steps reads and writes.
+  [[nodiscard]] kernels::Levels<T> levels(std::size_t field, int steps) const;
+  /// Makes what that advance wrote current.
+  void rotate(int steps);
+
+  /// What an exchange of this depth carries. Valid until the next call.
+  std::span<const Field> exchanged(int depth);
 
   /// Sets `box` of an array to a coefficient's values.
   void evaluate(T* array, const Box& box, const Coefficient& coefficient);
@@ -32,6 +38,7 @@ class Arrays {
   T* allocate(Index elements);
   T* allocate_cells() { return allocate(scheme_.layout.elements) + scheme_.layout.lead; }
   [[nodiscard]] View<T> view(T* array) const { return {array, scheme_.layout.shape}; }
+  void evaluate_faces(const Discretisation& discretisation, const Box& cells);
   kernels::CellTable<T> wall_values(const WallSettings& wall, int axis, const Box& ghosts);
 
   Mesh mesh_;
@@ -39,7 +46,7 @@ class Arrays {
   std::unique_ptr<kernels::Device> device_;
   std::vector<kernels::Buffer> buffers_;
   kernels::Scheme<T> scheme_;
-  std::vector<kernels::Levels<T>> levels_;
+  std::vector<std::array<T*, 4>> fields_;  ///< The last two only for two levels with a deep halo.
   std::vector<Field> exchanged_;
 };
 

@@ -34,6 +34,7 @@ kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cel
 
 Footprint footprint_of(const Settings& settings, const Problem& problem, const Strategy& strategy, int rank) {
   const bool on_gpu = strategy.exchange.memory == Memory::device;
+  const kernels::Stencil& stencil = problem.discretisation.stencil;
   const int depth = strategy.tuning.depth;
   const auto cell_bytes = static_cast<double>(settings.grid.cell_bytes());
   const auto fields = static_cast<double>(settings.fields.size());
@@ -43,7 +44,8 @@ Footprint footprint_of(const Settings& settings, const Problem& problem, const S
   for (const detail::Neighbor& neighbor :
        detail::make_plan(problem.decomposition, problem.geometry.halo(depth), rank).neighbors) {
     footprint.messages += neighbor.sends.empty() ? 0 : 1;
-    footprint.message_bytes += static_cast<double>(cells_in(neighbor.sends)) * cell_bytes * fields;
+    footprint.message_bytes +=
+        static_cast<double>(cells_in(neighbor.sends)) * cell_bytes * fields * levels_exchanged(stencil, depth);
   }
 
   const Box block = problem.decomposition.block(rank);
@@ -51,15 +53,15 @@ Footprint footprint_of(const Settings& settings, const Problem& problem, const S
   const double row_bytes =
       static_cast<double>(kernels::odd_pitch(stored.extent(0) * settings.grid.cell_bytes(), on_gpu ? 128 : 64));
   const double array_bytes = row_bytes * static_cast<double>(stored.extent(1)) * static_cast<double>(stored.extent(2));
-  const double coefficients = problem.discretisation.term.formula.varies_in_space() ? 1 : 0;
-  const double arrays = 2 * fields + coefficients + (on_gpu ? kernels::cuda_scratch_arrays(depth) : 0);
+  const double arrays = arrays_per_field(stencil, depth) * fields + coefficient_arrays(problem.discretisation) +
+                        (on_gpu ? kernels::cuda_scratch_arrays(depth) : 0);
   const double buffers = 3 * footprint.message_bytes;  // An outbox, and an inbox that may have two halves.
 
   footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes);
   footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
   if (settings.validate.serial && rank == 0) {
     const auto grid_cells = static_cast<double>(problem.geometry.read(problem.mesh.grid.box(), 1).volume());
-    footprint.host_bytes += 3 * grid_cells * cell_bytes;
+    footprint.host_bytes += (3 + (stencil.form == kernels::Form::flux ? stencil.axes : 0)) * grid_cells * cell_bytes;
   }
   return footprint;
 }

@@ -13,6 +13,18 @@ struct Footprint {
   Index messages = 0;
 };
 
+/// A deep halo of a stencil with two levels holds both, and needs two more arrays to write them to.
+inline int levels_exchanged(const kernels::Stencil& stencil, int depth) {
+  return stencil.has_two_levels() && depth > 1 ? 2 : 1;
+}
+inline int arrays_per_field(const kernels::Stencil& stencil, int depth) { return 2 * levels_exchanged(stencil, depth); }
+
+/// The arrays that all fields share.
+inline int coefficient_arrays(const Discretisation& discretisation) {
+  const int faces = discretisation.stencil.form == kernels::Form::flux ? discretisation.stencil.axes : 0;
+  return faces + (discretisation.term.formula.varies_in_space() ? 1 : 0);
+}
+
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend);
 
 Footprint footprint_of(const Settings& settings, const Problem& problem, const Strategy& strategy, int rank);

@@ -21,7 +21,7 @@ Index3 Samples::strides() const {
 }
 
 Sampler::Sampler(const Formula& formula, const Mesh& mesh, int threads, double time)
-    : formula_(formula), axes_(mesh.axes) {
+    : formula_(formula), mesh_(mesh) {
   for (int thread = 0; thread < (formula.varies_in_space() ? threads : 1); ++thread) {
     evaluators_.push_back(std::make_unique<Evaluator>(formula, mesh, time));
     evaluators_.back()->at({});  // The first call parses, and might throw; threads must not.
@@ -66,7 +66,7 @@ void Sampler::refuse_if(const Samples& samples, const std::function<bool(double)
     if (!is_wrong(table[cell])) return;
     const std::string value = std::isnan(table[cell]) ? "NaN" : fmt::format("{}", table[cell]);
     throw bad_input(
-        formula_.place().says(fmt::format("gives {} at cell {}; {}", value, cell_text(cell, axes_), what_is_needed)));
+        formula_.place().says(fmt::format("gives {} at cell {}; {}", value, cell_text(mesh_.wrapped(cell), mesh_.axes), what_is_needed)));
   });
 }
 

@@ -39,7 +39,7 @@ class Sampler {
   Samples evaluate(const Box& box, std::optional<int> wall_axis);
 
   const Formula& formula_;
-  int axes_;
+  Mesh mesh_;
   std::vector<std::unique_ptr<Evaluator>> evaluators_;
 };
 

@@ -18,11 +18,8 @@ class TypedSolver final : public Solver {
       : run_(run), arrays_(run.settings, run.problem, run.resources, run.job.rank(), depth) {}
 
   void advance(int steps) override {
-    Pending pending = start_exchange();
-    for (const Box& box : early_) compute(box, steps, [&] { pending.progress(); });
-    wait_for(pending);
-    for (const Box& box : late_) compute(box, steps, {});
-    arrays_.rotate();
+    step(steps);
+    arrays_.rotate(steps);
   }
 
   void adopt(const Strategy& strategy) override {
@@ -44,16 +41,17 @@ class TypedSolver final : public Solver {
 
   void initialise() override {
     run_.job.together([&] {
-      for (std::size_t field = 0; field < arrays_.levels().size(); ++field) {
-        arrays_.evaluate(arrays_.levels()[field].current, scheme().layout.block, {run_.settings.fields[field].initial});
+      for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+        arrays_.evaluate(current(field), scheme().layout.block, {run_.settings.fields[field].initial});
       }
     });
+    if (scheme().stencil.has_two_levels()) start_leapfrog();
   }
 
   std::vector<double> changes() override {
     std::vector<BinnedSum> sums;
-    for (const kernels::Levels<T>& levels : arrays_.levels()) {
-      sums.push_back(backend_->sum(Summand::squared_difference, levels.current, levels.next));
+    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+      sums.push_back(backend_->sum(Summand::squared_difference, current(field), arrays_.predecessor(field)));
     }
     add_up(std::span(sums));
     std::vector<double> roots;
@@ -92,11 +90,58 @@ class TypedSolver final : public Solver {
 
  private:
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return arrays_.scheme(); }
-  [[nodiscard]] const T* current(std::size_t field) const { return arrays_.levels()[field].current; }
+  [[nodiscard]] T* current(std::size_t field) const { return arrays_.current(field); }
+
+  void step(int steps) {
+    Pending pending = start_exchange();
+    for (const Box& box : early_) compute(box, steps, [&] { pending.progress(); });
+    wait_for(pending);
+    for (const Box& box : late_) compute(box, steps, {});
+  }
+
+  /// Sets the level before the first to u - dt rate + K / 2, where K is dt^2 c^2 L u. A step from two equal levels
+  /// gives u + K, so the stencil itself does the work.
+  void start_leapfrog() {
+    std::vector<T> now;
+    std::vector<T> stepped;
+    const auto read_chunk = [&](const T* array, const Box& chunk, std::vector<T>& host) {
+      host.resize(chunk.volume());
+      const View<T> view{host.data(), ArrayShape::dense(chunk)};
+      arrays_.read(array, view);
+      return view;
+    };
+    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+      for_each_chunk(scheme().layout.block, [&](const Box& chunk) {
+        arrays_.write(arrays_.predecessor(field), read_chunk(current(field), chunk, now));
+      });
+    }
+    run_.job.rest_until_all_arrive();
+    step(1);
+    const LoopSeconds so_far = seconds();  // Also waits for the device.
+    earlier_ = {-so_far.compute, -so_far.pack, -so_far.wait};
+
+    const double dt = run_.problem.dt.value_or(1);
+    run_.job.together([&] {
+      for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+        const Formula rate = run_.settings.fields[field].rate.value_or(Formula());
+        Sampler sampler(rate, run_.problem.mesh, run_.resources.threads);
+        for_each_chunk(scheme().layout.block, [&](const Box& chunk) {
+          const Samples rates = sampler.at_centres(chunk);
+          const kernels::CellTable<double> table = rates.table();
+          const View<T> u = read_chunk(current(field), chunk, now);
+          const View<T> before = read_chunk(arrays_.predecessor(field), chunk, stepped);
+          for_each_cell(chunk, [&](const Index3& cell) {
+            before[cell] = static_cast<T>(0.5 * u[cell] + 0.5 * before[cell] - dt * table[cell]);
+          });
+          arrays_.write(arrays_.predecessor(field), before);
+        });
+      }
+    });
+  }
 
   Pending start_exchange() {
     const Watchdog::Watch watch(run_.watchdog, Call::exchange);
-    return exchange_->start(arrays_.exchanged(), backend_->stream());
+    return exchange_->start(arrays_.exchanged(strategy_.tuning.depth), backend_->stream());
   }
 
   void wait_for(Pending& pending) {
@@ -109,7 +154,8 @@ class TypedSolver final : public Solver {
   }
 
   void compute(const Box& box, int steps, const kernels::Progress& progress) {
-    for (const kernels::Levels<T>& levels : arrays_.levels()) backend_->advance(levels, box, steps, progress);
+    for (std::size_t field = 0; field < arrays_.fields(); ++field)
+      backend_->advance(arrays_.levels(field, steps), box, steps, progress);
   }
 
   void make_exchange() {
@@ -121,9 +167,9 @@ class TypedSolver final : public Solver {
       if (begins) guard.emplace(run_.watchdog);
     };
     try {
-      exchange_ =
-          std::make_unique<Exchange>(run_.job.world(), run_.problem.decomposition,
-                                     scheme().geometry.halo(strategy_.tuning.depth), arrays_.exchanged(), options);
+      exchange_ = std::make_unique<Exchange>(run_.job.world(), run_.problem.decomposition,
+                                             scheme().geometry.halo(strategy_.tuning.depth),
+                                             arrays_.exchanged(strategy_.tuning.depth), options);
     } catch (const UnavailableError& error) {
       throw Failure(Status::failed, error.what());
     } catch (const UsageError& error) {

@@ -5,6 +5,7 @@
 namespace halox::app {
 namespace {
 
+using kernels::Form;
 using kernels::WallKind;
 
 template <class T>
@@ -17,7 +18,9 @@ class PlainSolver {
     list_ghosts(settings.boundary);
     u_ = sample({settings.fields[field].initial});
     term_ = sample(problem.discretisation.term);
-    next_.resize(u_.size());
+    next_ = u_;
+    if (stencil_.form == Form::flux) list_faces(problem.discretisation);
+    if (const std::optional<Formula>& rate = settings.fields[field].rate) step_back(*rate, problem.dt.value_or(1));
   }
 
   void step() {
@@ -76,7 +79,7 @@ class PlainSolver {
           const Index index = side == 0 ? -m : n - 1 + m;
           for_each_cell(filled.with_range(axis, index, index + 1), [&](const Index3& ghost) {
             Index3 source = ghost;
-            source[axis] = side == 0 ? m - 1 : n - m;
+            source[axis] = std::clamp<Index>(side == 0 ? m - 1 : n - m, 0, n - 1);
             if (wall.kind == WallKind::periodic) source[axis] = (index + m * n) % n;
             double addend = 0;
             if (wall.kind == WallKind::fixed) addend = g.at(ghost);
@@ -101,8 +104,57 @@ class PlainSolver {
     return sum;
   }
 
+  /// The coefficient of the face below each cell, and of the one above the last.
+  void list_faces(const Discretisation& discretisation) {
+    Evaluator conductivity(discretisation.conductivity, mesh_);
+    for (int axis = 0; axis < mesh_.axes; ++axis) {
+      const Index n = mesh_.grid.cells[axis];
+      faces_[axis].resize(u_.size());
+      for_each_cell(inside_.with_range(axis, 0, n + 1), [&](const Index3& face) {
+        const auto value_at = [&](Index index) {
+          Index3 cell = face;
+          cell[axis] = mesh_.grid.periodic[axis] ? (index + n) % n : std::clamp<Index>(index, 0, n - 1);
+          return conductivity.at(cell);
+        };
+        const double mean = harmonic_mean(value_at(face[axis] - 1), value_at(face[axis]));
+        faces_[axis][place_of(face)] = static_cast<T>(discretisation.face_factor[axis] * mean);
+      });
+    }
+  }
+
+  /// For a wave, `next_` holds the level before `u_` until it is overwritten.
+  void step_back(const Formula& rate, double dt) {
+    step();
+    u_.swap(next_);
+    Evaluator velocity(rate, mesh_);
+    for_each_cell(inside_, [&](const Index3& cell) {
+      const Index here = place_of(cell);
+      next_[here] = static_cast<T>(0.5 * u_[here] + 0.5 * next_[here] - dt * velocity.at(cell));
+    });
+  }
+
   [[nodiscard]] T updated(Index here) const {
-    return u_[here] + plus_arms(std::fma(static_cast<T>(stencil_.centre), u_[here], term_[here]), here);
+    const T u = u_[here];
+    const auto centre = static_cast<T>(stencil_.centre);
+    T sum = term_[here];
+    switch (stencil_.form) {
+      case Form::diffusion:
+        return u + plus_arms(std::fma(centre, u, sum), here);
+      case Form::leapfrog:
+        return std::fma(term_[here], plus_arms(centre * u, here), 2 * u - next_[here]);
+      case Form::flux:
+        for (int axis = 0; axis < mesh_.axes; ++axis) {
+          sum = std::fma(faces_[axis][here], u_[here - stride_[axis]] - u, sum);
+          sum = std::fma(faces_[axis][here + stride_[axis]], u_[here + stride_[axis]] - u, sum);
+        }
+        return u + sum;
+      default:
+        for (const auto& [offset, weight] : stencil_.points) {
+          sum = std::fma(static_cast<T>(weight), u_[here + offset[0] + offset[1] * stride_[1] + offset[2] * stride_[2]],
+                         sum);
+        }
+        return sum;
+    }
   }
 
   Mesh mesh_;
@@ -114,6 +166,7 @@ class PlainSolver {
   std::vector<T> u_;
   std::vector<T> next_;
   std::vector<T> term_;
+  std::array<std::vector<T>, 3> faces_;
 };
 
 template <class T>

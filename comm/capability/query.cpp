@@ -57,11 +57,15 @@ bool lists_cuda_memory() {
 
 }  // namespace
 
-std::string mpi_library() {
+std::string mpi_library_in_full() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
   int length = 0;
   MPI_Get_library_version(text.data(), &length);
-  const std::string all = text.data();
+  return text.data();
+}
+
+std::string mpi_library() {
+  const std::string all = mpi_library_in_full();
   std::istringstream words(all.substr(0, all.find_first_of(",\n")));
   std::string line;
   for (std::string word; words >> word;) line += (line.empty() ? "" : " ") + word;

@@ -19,7 +19,8 @@ struct Claim {
 
 enum class Vendor { open_mpi, mpich, cray, mvapich, intel, other };
 
-/// The first line of MPI_Get_library_version. These two work before MPI_Init.
+/// MPI_Get_library_version, and its name and version alone. These work before MPI_Init.
+std::string mpi_library_in_full();
 std::string mpi_library();
 Vendor vendor_of(const std::string& library);
 

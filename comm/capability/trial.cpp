@@ -3,6 +3,7 @@
 #include <map>
 
 #include "comm/capability/launcher.hpp"
+#include "comm/capability/query.hpp"
 #include "comm/text.hpp"
 
 namespace halox::detail {
@@ -23,18 +24,11 @@ std::optional<std::string> last_message(const ChildResult& child, const std::str
   return std::nullopt;
 }
 
-void try_methods(const std::vector<const MethodInfo*>& candidates, const PrepareOptions& options, int gpu,
-                 const std::vector<std::string>& more_environment) {
-  std::vector<std::string> command{options.trial_program.empty() ? find_trial_program() : options.trial_program,
-                                   "trial", std::to_string(gpu),
-                                   options.buffers == Buffers::device ? "even-if-no" : "unless-no"};
-  for (const MethodInfo* method : candidates) command.emplace_back(method->name);
-  std::vector<std::string> variables = environment_without_launcher();
-  variables.emplace_back("OMPI_MCA_ess_singleton_isolated=1");  // Open MPI 4 would start a daemon for it.
-  variables.insert(variables.end(), more_environment.begin(), more_environment.end());
-
-  const ChildResult child = run_child(command, variables, {});
-  for (const MethodInfo* method : candidates) results()[method->name] = read_trial(child, *method);
+/// As Debian configures it, Open MPI 4 has no component for a one-rank window, though it has one for the real job.
+bool lacks_one_rank_windows() {
+  const std::string library = mpi_library_in_full();
+  return library.starts_with("Open MPI v4") && library.find("Debian") != std::string::npos &&
+         environment("OMPI_MCA_osc").empty();
 }
 
 }  // namespace
@@ -82,19 +76,17 @@ void run_trial(const PrepareOptions& options, int gpu) {
     }
   }
   if (candidates.empty()) return;
-  try_methods(candidates, options, gpu, {});
 
-#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
-  // As Debian configures it, Open MPI 4 has no component for a one-rank window, though it has for the real job.
-  std::erase_if(candidates, [](const MethodInfo* method) {
-    const TrialResult& result = results()[method->name];
-    return method->family != Family::windows || result.reason.find("MPI_Win_create failed") == std::string::npos ||
-           result.outcome != Outcome::inconclusive;
-  });
-  if (!candidates.empty() && environment("OMPI_MCA_osc").empty()) {
-    try_methods(candidates, options, gpu, {"OMPI_MCA_osc=sm,pt2pt"});
-  }
-#endif
+  std::vector<std::string> command{options.trial_program.empty() ? find_trial_program() : options.trial_program,
+                                   "trial", std::to_string(gpu),
+                                   options.buffers == Buffers::device ? "even-if-no" : "unless-no"};
+  for (const MethodInfo* method : candidates) command.emplace_back(method->name);
+  std::vector<std::string> variables = environment_without_launcher();
+  variables.emplace_back("OMPI_MCA_ess_singleton_isolated=1");  // Open MPI 4 would start a daemon for it.
+  if (lacks_one_rank_windows()) variables.emplace_back("OMPI_MCA_osc=sm,pt2pt");
+
+  const ChildResult child = run_child(command, variables, {});
+  for (const MethodInfo* method : candidates) results()[method->name] = read_trial(child, *method);
 }
 
 TrialResult trial_result(std::string_view method) {

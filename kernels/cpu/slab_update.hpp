@@ -14,14 +14,21 @@ class RowCells {
   using Value = Bundle<T, size>;
 
   RowCells(const Slab<T>& slab, int z, Index y, Index x)
-      : row_pitch_(slab.in.row_pitch),
+      : in_(slab.in.plane + z),
+        row_pitch_(slab.in.row_pitch),
+        in_offset_(y * row_pitch_),
+        previous_row_pitch_(slab.previous.row_pitch),
         grid_row_pitch_(slab.grid_row_pitch),
         grid_plane_pitch_(slab.grid_plane_pitch),
-        term_(slab.term ? slab.term + z * grid_plane_pitch_ + y * grid_row_pitch_ : nullptr),
+        grid_offset_(slab.grid_offset + z * grid_plane_pitch_ + y * grid_row_pitch_),
+        term_(slab.term),
         constant_term_(slab.constant_term),
+        faces_(slab.faces),
         x_(x) {
-    unroll<Depth + 2 * z_reach>(
-        [&](auto n) { planes_[n.value] = slab.in.plane[z + n.value - z_reach] + y * row_pitch_; });
+    if constexpr (Formula::has_two_levels) {
+      unroll<Depth>([&](auto n) { previous_[n.value] = slab.previous.plane[z + n.value] + y * previous_row_pitch_; });
+    }
+    unroll<Depth + 2 * z_reach>([&](auto n) { planes_[n.value] = in_[n.value - z_reach] + in_offset_; });
     if constexpr (keeps_registers) {
       left_ = read<0, 0>(-lanes<T>);
       middle_ = read<0, 0>(0);
@@ -50,16 +57,34 @@ class RowCells {
     }
   }
 
-  [[nodiscard]] Value term() const {
-    if (term_ == nullptr) return Value(constant_term_);
-    return Value::from([&](auto n) {
-      return load(term_ + n.value / Rows * grid_plane_pitch_ + n.value % Rows * grid_row_pitch_ + x_);
-    });
+  [[nodiscard]] Value at_upright(const std::array<int, 3>& offset) const {
+    const Index shift = in_offset_ + offset[1] * row_pitch_ + offset[0] + x_;
+    return Value::from(
+        [&](auto n) { return load(in_[n.value / Rows + offset[2]] + n.value % Rows * row_pitch_ + shift); });
+  }
+
+  [[nodiscard]] Value previous() const {
+    return Value::from(
+        [&](auto n) { return load(previous_[n.value / Rows] + n.value % Rows * previous_row_pitch_ + x_); });
+  }
+
+  [[nodiscard]] Value term() const { return term_ == nullptr ? Value(constant_term_) : from_grid(term_); }
+
+  template <int Axis, int Side>
+  [[nodiscard]] Value face() const {
+    const Index stride = Axis == 0 ? 1 : (Axis == Formula::axes - 1 ? grid_plane_pitch_ : grid_row_pitch_);
+    return from_grid(faces_[Axis] + Side * stride);
   }
 
  private:
   static constexpr int z_reach = Formula::axes > 1 ? Formula::radius : 0;
-  static constexpr bool keeps_registers = size <= 4 && Formula::radius <= lanes<T>;
+  static constexpr bool keeps_registers = size <= 4 && Formula::radius >= 1 && Formula::radius <= lanes<T>;
+
+  [[nodiscard]] Value from_grid(const T* array) const {
+    return Value::from([&](auto n) {
+      return load(array + grid_offset_ + n.value / Rows * grid_plane_pitch_ + n.value % Rows * grid_row_pitch_ + x_);
+    });
+  }
 
   template <int Dy, int Dz>
   [[nodiscard]] Value read(Index dx) const {
@@ -104,12 +129,18 @@ class RowCells {
     }
   }
 
+  T* const* in_;
   std::array<const T*, Depth + 2 * z_reach> planes_;
   Index row_pitch_;
+  Index in_offset_;
+  std::array<const T*, Depth> previous_;
+  Index previous_row_pitch_;
   Index grid_row_pitch_;
   Index grid_plane_pitch_;
+  Index grid_offset_;
   const T* term_;
   T constant_term_;
+  std::array<const T*, 3> faces_;
   Index x_;
   Value left_;
   Value middle_;
@@ -166,6 +197,18 @@ void update_slab(const Weights<T>& weights, const Slab<T>& slab) {
   for (; z < slab.planes; ++z) {
     for (Index y = slab.y_begin; y < slab.y_end; ++y) update_rows<T, Formula, 1, 1>(weights, slab, z, y);
   }
+}
+
+struct Unchanged : FormulaTraits<1, 0> {
+  template <class T, class Cells>
+  static auto update(const Weights<T>& /*weights*/, const Cells& u) {
+    return along<0, 0>(u);
+  }
+};
+
+template <class T>
+void copy_slab(const Slab<T>& slab) {
+  update_slab<T, Unchanged, 1, 1>({}, slab);
 }
 
 }  // namespace halox::kernels::HALOX_INSTRUCTION_SET

@@ -27,6 +27,7 @@ template <class T>
 struct Slab {
   Planes<T> in;  ///< Index 0 is the first plane to compute; its neighbours lie at negative indices too.
   Planes<T> out;
+  Planes<T> previous;
   int planes = 0;
   Index x_begin = 0;
   Index x_end = 0;
@@ -38,8 +39,10 @@ struct Slab {
 
   Index grid_row_pitch = 0;
   Index grid_plane_pitch = 0;
-  const T* term = nullptr;  ///< At the origin of the first plane; null for `constant_term`.
+  Index grid_offset = 0;    ///< Of the origin of the first plane, in the arrays below.
+  const T* term = nullptr;  ///< Null for `constant_term`.
   T constant_term{};
+  std::array<const T*, 3> faces{};
 
   /// Rows of the grid to prefetch alongside each bundle of rows, for the tile's origin.
   std::array<const T*, max_bundle_size> prefetch{};
@@ -49,8 +52,10 @@ struct Slab {
 template <class T>
 struct VectorKernels {
   void (*update)(const Weights<T>&, const Slab<T>&) = nullptr;
-  int rows = 1;    ///< `update` is fastest on multiples of this many rows,
-  int planes = 1;  ///< and of this many planes.
+  void (*copy)(const Slab<T>&) = nullptr;    ///< From `in` to `out`.
+  int rows = 1;                              ///< `update` is fastest on multiples of this many rows,
+  int planes = 1;                            ///< and of this many planes.
+  bool may_overwrite_lowest_planes = false;  ///< Of its input, since it is done with them when it stores.
 
   /// Sums at most Runs::max_length cells.
   BinnedSum (*sum)(Summand, const T* field, const T* other, Index count) = nullptr;

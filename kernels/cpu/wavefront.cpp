@@ -15,15 +15,17 @@ constexpr Index updates_between_progress_calls = Index{1} << 16U;
 template <class T>
 Wavefront<T>::Wavefront(const Scheme<T>& scheme, const Tuning& tuning)
     : scheme_(scheme),
-      weights_(weights_of<T>(scheme.stencil)),
+      points_(upright_points<T>(scheme.stencil)),
+      weights_(weights_of<T>(scheme.stencil, points_.data())),
       kernels_(vector_kernels<T>(scheme.stencil, tuning.instruction_set)),
       streaming_(tuning.streaming),
       radius_(std::max(scheme.geometry.reach.low[2], scheme.geometry.reach.high[2])),
       levels_(tuning.depth + 1) {
   // A star reads its lowest planes only straight below the cell, so the result can overwrite them while they are
   // still in L1. In 2-D it can even overwrite the rows being updated, since the kernel holds those in registers.
-  lag_ = scheme.stencil.axes == 2 ? radius_ : std::max<Index>(radius_, kernels_.planes);
-  if (scheme.stencil.axes == 1) lag_ = 1;
+  lag_ = radius_ + kernels_.planes;
+  if (kernels_.may_overwrite_lowest_planes)
+    lag_ = scheme.stencil.axes == 2 ? radius_ : std::max<Index>(radius_, kernels_.planes);
   if (tuning.depth == 1) return;
 
   const Box widest = scheme.geometry.halo(tuning.depth).around({{}, {tuning.tile[0], tuning.tile[1], 1}});
@@ -97,9 +99,12 @@ void Wavefront<T>::plan_levels(const Box& tile, int steps) {
     slab.y_begin = here.computed.lo[1] - origin_[1];
     slab.y_end = here.computed.hi[1] - origin_[1];
     slab.exact = last;
-    slab.streaming = last && streaming_;
+    slab.streaming =
+        last && streaming_ && !(steps == 1 && scheme_.stencil.has_two_levels());  // That has just read the line.
     slab.grid_row_pitch = scheme_.layout.shape.row_pitch;
     slab.grid_plane_pitch = scheme_.layout.shape.plane_pitch;
+    slab.term = scheme_.term;
+    slab.faces = scheme_.faces;
     slab.constant_term = scheme_.constant_term;
   }
 
@@ -119,8 +124,24 @@ void Wavefront<T>::compute(const Levels<T>& levels, int level, Index z, int plan
   slab.in = level == 1 ? grid_planes(in, levels.current, z, planes, radius_) : ring_planes(level - 1, z);
   slab.out = level == steps_ ? grid_planes(out, levels.next, z, planes, 0) : ring_planes(level, z);
   slab.planes = planes;
-  if (scheme_.term) slab.term = scheme_.term + scheme_.layout.shape.offset({origin_[0], origin_[1], z});
+  slab.grid_offset = scheme_.layout.shape.offset({origin_[0], origin_[1], z});
+
+  PlaneTable previous;
+  if (scheme_.stencil.has_two_levels()) {
+    slab.previous = level > 2 ? ring_planes(level - 2, z)
+                              : grid_planes(previous, level == 1 ? levels.previous : levels.current, z, planes, 0);
+    if (level == steps_ && level > 1) keep_level_before_last(levels.before_next, z, planes);
+  }
   kernels_.update(weights_, slab);
+}
+
+template <class T>
+void Wavefront<T>::keep_level_before_last(T* grid, Index z, int planes) const {
+  const Slab<T>& slab = levels_[steps_].slab;
+  PlaneTable table;
+  Slab<T> copy = slab;
+  copy.out = grid_planes(table, grid, z, planes, 0);
+  kernels_.copy(copy);
 }
 
 // The levels share out the prefetching of what the next wave will read, so memory is busy all the time.

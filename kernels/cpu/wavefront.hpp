@@ -32,16 +32,18 @@ class Wavefront {
   };
 
   /// Pointers to consecutive planes of the grid, in the form that a Slab takes.
-  using PlaneTable = std::array<T*, max_slab_planes + 2 * max_star_radius>;
+  using PlaneTable = std::array<T*, max_slab_planes + 2 * max_offset>;
 
   void plan_levels(const Box& tile, int steps);
   void compute(const Levels<T>& levels, int level, Index z, int planes);
+  void keep_level_before_last(T* grid, Index z, int planes) const;
   void aim_prefetch(const T* grid, int level, Index front);
   void fill_walls(int level, int axis, Index z_begin, Index z_end);
   Planes<T> grid_planes(PlaneTable& table, T* grid, Index z, int planes, Index reach) const;
   Planes<T> ring_planes(int level, Index z) const;
 
   const Scheme<T>& scheme_;
+  std::vector<Point<T>> points_;
   Weights<T> weights_;
   VectorKernels<T> kernels_;
   bool streaming_;

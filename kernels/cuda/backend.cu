@@ -4,6 +4,7 @@
 #include "kernels/cuda/stream_timer.cuh"
 #include "kernels/cuda/sweep_kernel.cuh"
 #include "kernels/cuda/wall_kernel.cuh"
+#include "kernels/formula_choice.hpp"
 #include "kernels/upright.hpp"
 
 namespace halox::kernels {
@@ -15,7 +16,9 @@ class CudaBackend final : public Backend<T> {
   CudaBackend(const Scheme<T>& scheme, Tuning tuning)
       : scheme_(upright(scheme)),
         tuning_(std::move(tuning)),
-        weights_(weights_of<T>(scheme.stencil)),
+        points_(to_device(upright_points<T>(scheme.stencil), stream_.get())),
+        arguments_{weights_of(scheme.stencil, reinterpret_cast<const Point<T>*>(points_.get())), scheme_.layout.shape,
+                   scheme.term, scheme.constant_term, scheme.faces},
         reductions_{scheme_.layout, scheme_.geometry.cells, stream_.get()} {
     with_formula(scheme.stencil, [&]<class Formula>(Formula) { sweep_ = sweep<T, Formula>; });
     const std::unique_ptr<Device> device = make_cuda_device();
@@ -31,14 +34,17 @@ class CudaBackend final : public Backend<T> {
     if (box.empty()) return;
     timer_.begin();
     T* in = levels.current;
+    SweepArguments<T> step = arguments_;
+    step.previous = levels.previous;
     for (int left = steps; left > 0; --left) {
       T* const out = left == 1 ? levels.next : scratch(left);
+      step.in = in;
+      step.out = out;
+      step.copy_of_in = left == 1 && steps > 1 ? levels.before_next : nullptr;
+      step.box = scheme_.geometry.computed(box, left - 1);
       launch_walls(scheme_, in, scheme_.geometry.read(box, left), stream_.get());
-      launch_sweep(sweep_,
-                   {weights_, scheme_.layout.shape, in, out, scheme_.term, scheme_.constant_term,
-                    scheme_.geometry.computed(box, left - 1)},
-                   tuning_, scheme_.layout.block.lo[0], stream_.get());
-      in = out;
+      launch_sweep(sweep_, step, tuning_, scheme_.layout.block.lo[0], stream_.get());
+      step.previous = std::exchange(in, out);
     }
     timer_.end();
   }
@@ -63,9 +69,10 @@ class CudaBackend final : public Backend<T> {
 
   Scheme<T> scheme_;
   Tuning tuning_;
-  Weights<T> weights_;
   OwnedStream stream_ = make_stream(Priority::normal);
   StreamTimer timer_{stream_.get()};
+  Buffer points_;
+  SweepArguments<T> arguments_;  ///< Those that all launches share.
   Reductions<T> reductions_;
   void (*sweep_)(SweepArguments<T>) = nullptr;
   std::vector<Buffer> scratch_;

@@ -64,6 +64,7 @@ inline Buffer allocate_uninitialized(Index bytes) {
 template <class Item>
 Buffer to_device(const std::vector<Item>& items, cudaStream_t stream) {
   const std::size_t bytes = items.size() * sizeof(Item);
+  if (bytes == 0) return {};
   Buffer buffer = allocate_uninitialized(bytes);
   check(cudaMemcpyAsync(buffer.get(), items.data(), bytes, cudaMemcpyHostToDevice, stream), "cudaMemcpyAsync");
   synchronize(stream);

@@ -16,11 +16,14 @@ template <class T>
 struct SweepArguments {
   Weights<T> weights;
   ArrayShape shape;
-  const T* in;
-  T* out;
   const T* term;
   T constant_term;
+  std::array<const T*, 3> faces;
 
+  const T* in = nullptr;
+  T* out = nullptr;
+  const T* previous = nullptr;  ///< May be `out`.
+  T* copy_of_in = nullptr;      ///< If not null, also gets the box.
   Box box{};
   Index3 corner{};  ///< Of the first thread; in x it may lie before the box, on a cache line.
   Index3 blocks{};
@@ -40,11 +43,12 @@ class ColumnCells {
   /// Call before each update.
   __device__ void look_ahead() {
     unroll<2 * z_reach>([&](auto n) { column_[decltype(n)::value] = column_[decltype(n)::value + 1]; });
-    column_[2 * z_reach] = read(0, 0, z_reach);
+    if constexpr (Formula::radius > 0) column_[2 * z_reach] = read(0, 0, z_reach);
   }
 
   __device__ void store_and_step(T value) {
     arguments_.out[offset_] = value;
+    if (Formula::has_two_levels && arguments_.copy_of_in) arguments_.copy_of_in[offset_] = column_[z_reach];
     offset_ += arguments_.shape.plane_pitch;
   }
 
@@ -61,6 +65,18 @@ class ColumnCells {
 
   [[nodiscard]] __device__ T term() const {
     return arguments_.term ? __ldg(arguments_.term + offset_) : arguments_.constant_term;
+  }
+
+  [[nodiscard]] __device__ T at_upright(const std::array<int, 3>& offset) const {
+    return read(offset[0], offset[1], offset[2]);
+  }
+  [[nodiscard]] __device__ T previous() const { return arguments_.previous[offset_]; }
+
+  template <int Axis, int Side>
+  [[nodiscard]] __device__ T face() const {
+    const ArrayShape& shape = arguments_.shape;
+    const Index stride = Axis == 0 ? 1 : (Axis == Formula::axes - 1 ? shape.plane_pitch : shape.row_pitch);
+    return __ldg(arguments_.faces[Axis] + offset_ + Side * stride);
   }
 
  private:

@@ -19,11 +19,17 @@ class Case : public testing::TestWithParam<std::string> {};
 
 TEST_P(Case, PassesOnEveryRankCountAndBackEnd) {
   for (const std::string backend : {"cpu", "cuda"}) {
+    if (backend == "cuda" && GetParam() == "published-jacobi" && gpu().name == "emulated")
+      continue;  // It would take hours.
+    std::string first;
     for (const int ranks : {1, 2, 3, 4, 7}) {
       SCOPED_TRACE(backend + " on " + std::to_string(ranks));
       on_first(ranks, [&](MPI_Comm comm) {
-        expect_validated(
-            solve(comm, "tests/cases/" + GetParam() + ".yaml", {"parallel.backend=" + backend, "parallel.threads=1"}));
+        const app::Results results =
+            solve(comm, "tests/cases/" + GetParam() + ".yaml", {"parallel.backend=" + backend, "parallel.threads=1"});
+        expect_validated(results);
+        if (first.empty()) first = fingerprint(results);
+        EXPECT_EQ(fingerprint(results), first);
       });
     }
   }
