@@ -1,6 +1,6 @@
 halox_require_program_libraries()
 
-file(GLOB sources CONFIGURE_DEPENDS words.cpp commands/*.cpp doctor/*.cpp equations/*.cpp input/*.cpp job/*.cpp output/*.cpp
+file(GLOB sources CONFIGURE_DEPENDS words.cpp bench/*.cpp commands/*.cpp doctor/*.cpp equations/*.cpp input/*.cpp job/*.cpp output/*.cpp
                                     solver/*.cpp validate/*.cpp)
 add_library(halox_app STATIC ${sources})
 add_library(halox_main OBJECT main.cpp)

@@ -64,6 +64,16 @@ int parse_and_run(int argc, char** argv, bool speaks) {
       ->check(CLI::PositiveNumber)
       ->type_name("SECONDS");
 
+  CLI::App& bench =
+      add_command(program, "bench", "Time every usable exchange method; start it under mpirun or srun", arguments);
+  add_run_file(bench, arguments.file);
+  bench
+      .add_option("--edges", arguments.edges, "Block sizes for the exchange alone, in cells an edge (16,32,64,128,256)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 1024))
+      ->type_name("N,N");
+
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -80,6 +90,7 @@ int parse_and_run(int argc, char** argv, bool speaks) {
   }
   if (check.parsed()) return speaks ? check_command(arguments) : 0;
   if (doctor.parsed()) return doctor_command(arguments);
+  if (bench.parsed()) return bench_command(arguments);
   return run_command(arguments);
 }
 

@@ -10,7 +10,7 @@ set_target_properties(halox PROPERTIES LINKER_LANGUAGE CXX)
 target_compile_features(halox INTERFACE cxx_std_20)
 target_include_directories(halox INTERFACE "$<BUILD_INTERFACE:${halox_SOURCE_DIR}/kernels/include>"
                                            "$<BUILD_INTERFACE:${halox_SOURCE_DIR}/comm/include>")
-target_link_libraries(halox PUBLIC MPI::MPI_CXX PRIVATE OpenMP::OpenMP_CXX ${HALOX_CUDA_RUNTIME})
+target_link_libraries(halox PUBLIC MPI::MPI_CXX PRIVATE OpenMP::OpenMP_CXX ${HALOX_CUDA_RUNTIME} ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS trial_program/*.cpp)
 add_library(halox_trial_main OBJECT ${sources})

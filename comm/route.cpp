@@ -2,6 +2,7 @@
 
 #include "comm/cores.hpp"
 #include "comm/packing.hpp"
+#include "kernels/profile_range.hpp"
 #include "kernels/stopwatch.hpp"
 
 namespace halox::detail {
@@ -58,6 +59,7 @@ Route::~Route() {
 void Route::start(std::span<const Field> fields, Stream stream) {
   expect(State::idle);
   take_addresses(fields);
+  const kernels::ProfileRange range("halox: start");
   state_ = State::failed;  // Until this call has succeeded.
   kernels::Stopwatch watch;
   stream_ = stream;
@@ -95,6 +97,7 @@ void Route::progress() {
 void Route::wait() {
   expect(State::in_flight);
   state_ = State::failed;
+  const kernels::ProfileRange range("halox: wait");
   kernels::Stopwatch watch;
   send_ready_messages(Blocking::yes);
   complete(*method_, patience_, rank_);

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "kernels/backend.hpp"
+#include "kernels/formula_choice.hpp"
+
 namespace halox::kernels {
 
 Stencil Stencil::weighted_sum(int axes, std::vector<Point<double>> points) {
@@ -31,6 +34,12 @@ Halo Stencil::reach() const {
     halo.corners = halo.corners || std::ranges::count(point.offset, 0) < 2;
   }
   return halo;
+}
+
+bool cuda_fuses_two_steps(const Stencil& stencil) {
+  bool fuses = false;
+  with_formula(stencil, [&]<class Formula>(Formula) { fuses = fuses_two_steps<Formula>; });
+  return fuses;
 }
 
 void Stencil::balance(int digits) {

@@ -3,6 +3,7 @@
 #include "kernels/backend.hpp"
 #include "kernels/device.hpp"
 #include "kernels/gpus.hpp"
+#include "kernels/profile_range.hpp"
 
 namespace halox::kernels {
 namespace {
@@ -13,6 +14,8 @@ constexpr const char* reason = "halox was built without CUDA; put nvcc on the PA
 
 GpuCount count_gpus() { return {0, reason}; }
 Gpu select_gpu(int /*index*/) { throw DeviceError(reason); }
+void ProfileRange::begin(const char* /*name*/) {}
+void ProfileRange::end() {}
 std::string cuda_versions() { return "not built"; }
 std::unique_ptr<Device> make_cuda_device() { throw DeviceError(reason); }
 

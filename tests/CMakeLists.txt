@@ -33,10 +33,6 @@ add_executable(gpu-tests)
 target_link_libraries(gpu-tests PRIVATE rank_objects exchange_objects solver_objects halox_app halox)
 add_dependencies(gpu-tests halox-trial)
 
-add_executable(device-copy bench/device_copy.cpp)
-halox_configure(device-copy)
-target_link_libraries(device-copy PRIVATE halox)
-
 add_executable(textbook bench/textbook.cpp)
 halox_configure(textbook)
 target_compile_options(textbook PRIVATE -O3 -ffp-contract=fast $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native>)

@@ -17,5 +17,6 @@ HALOX_MPIEXEC=$(cached MPIEXEC_EXECUTABLE)
 export HALOX_MPIEXEC
 
 HALOX_TEST_RANKS=8 "$tests/support/launch.sh" -n 8 "$halox_build/gpu-tests" --gtest_filter='-Messages*'
-"$halox_build/halox" run "$tests/bench/heat.yaml" --set parallel.backend=cuda --set time.steps=1000
-"$halox_build/device-copy"
+for depth in 1 2; do
+  "$halox_build/halox" bench "$tests/bench/heat.yaml" --edges 64 --set parallel.backend=cuda --set exchange.depth=$depth
+done

@@ -12,6 +12,7 @@ struct Arguments {
   int ranks = 1;           ///< For check.
   std::string launcher{};  ///< For doctor, as is the next.
   double check_seconds = 10;
+  std::vector<Index> edges{16, 32, 64, 128, 256};  ///< For bench.
 };
 
 /// Fails now if a file that the flags name could not be written at the end, or is the run file.
@@ -20,5 +21,6 @@ void check_outputs(const Arguments& arguments);
 int run_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
+int bench_command(const Arguments& arguments);
 
 }  // namespace halox::app

@@ -5,6 +5,7 @@
 #include "app/job/job.hpp"
 #include "app/job/machine.hpp"
 #include "halox/prepare.hpp"
+#include "kernels/device.hpp"
 
 namespace halox::app {
 
@@ -20,6 +21,11 @@ struct Resources {
   int ranks_on_gpu = 1;  ///< Those that share this rank's GPU, itself included.
   std::string cores{};
 };
+
+inline std::unique_ptr<kernels::Device> make_device(const Resources& resources) {
+  return resources.backend == BackendKind::cuda ? kernels::make_cuda_device()
+                                                : kernels::make_cpu_device(resources.threads);
+}
 
 /// Before MPI_Init: picks the GPU and runs the trial, unless the run file rules GPUs out.
 Prepared prepare_gpu(const Settings& settings);

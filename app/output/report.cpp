@@ -98,28 +98,32 @@ Json json_of(const Node& node) {
   return json;
 }
 
+Json report_heading(const Run& run) {
+  const int axes = run.problem.mesh.axes;
+  const bool on_gpu = run.resources.backend == BackendKind::cuda;
+  return {{"format", report_format},
+          {"name", run.settings.name},
+          {"cells", per_axis(run.problem.mesh.grid.cells, axes)},
+          {"ranks", run.job.ranks()},
+          {"process_grid", per_axis(run.problem.process_grid(), axes)},
+          {"threads", run.resources.threads},
+          {"backend", on_gpu ? "cuda" : "cpu"},
+          {"device", on_gpu ? run.resources.gpu.name : cpu_model()},
+          {"simd", on_gpu ? Json() : Json(kernels::instruction_set_for(run.settings.parallel.instruction_set))}};
+}
+
 Json report_of(const Run& run, const Results& results) {
   const Problem& problem = run.problem;
-  const int axes = problem.mesh.axes;
-  const bool on_gpu = run.resources.backend == BackendKind::cuda;
-  const kernels::Tuning& tuning = results.strategy.tuning;
-  Json report{{"format", report_format},
-              {"name", run.settings.name},
-              {"cells", per_axis(problem.mesh.grid.cells, axes)},
-              {"steps", results.course.step},
-              {"time", problem.time_at(results.course.step)},
-              {"dt", problem.dt ? Json(*problem.dt) : Json()},
-              {"converged", run.settings.time.tolerance ? Json(results.course.converged) : Json()},
-              {"ranks", run.job.ranks()},
-              {"process_grid", per_axis(problem.process_grid(), axes)},
-              {"threads", run.resources.threads},
-              {"backend", on_gpu ? "cuda" : "cpu"},
-              {"device", on_gpu ? run.resources.gpu.name : cpu_model()},
-              {"simd", on_gpu ? Json() : Json(kernels::instruction_set_for(tuning.instruction_set))},
-              {"tile", tuning.tile},
-              {"exchange", exchange_of(results)},
-              {"fields", fields_of(run.settings, results)},
-              {"history", history_of(run.settings, results.course)}};
+  Json report = report_heading(run);
+  report.update({{"steps", results.course.step},
+                 {"time", problem.time_at(results.course.step)},
+                 {"dt", problem.dt ? Json(*problem.dt) : Json()},
+                 {"converged", run.settings.time.tolerance ? Json(results.course.converged) : Json()},
+                 {"tile", results.strategy.tuning.tile},
+                 {"tuning", {{"trials", results.tuning.trials}, {"seconds_lost", results.tuning.seconds_lost}}},
+                 {"exchange", exchange_of(results)},
+                 {"fields", fields_of(run.settings, results)},
+                 {"history", history_of(run.settings, results.course)}});
   add_seconds(report, results.seconds, run.job.ranks());
   report["glups"] = results.glups;
   report["peak_memory_bytes"] = json_of(results.peak_memory_bytes, run.job.ranks());

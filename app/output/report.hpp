@@ -11,6 +11,8 @@ using Json = nlohmann::ordered_json;
 
 constexpr int report_format = 1;
 
+/// The entries that say what ran where.
+Json report_heading(const Run& run);
 Json report_of(const Run& run, const Results& results);
 
 /// The first `axes` numbers.

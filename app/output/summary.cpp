@@ -9,16 +9,6 @@
 namespace halox::app {
 namespace {
 
-std::string hardware(const Run& run, const Results& results) {
-  const Resources& resources = run.resources;
-  const std::string ranks = fmt::format("{} as {}", counted(run.job.ranks(), "rank"),
-                                        extents_text(run.problem.process_grid(), run.problem.mesh.axes));
-  if (resources.backend == BackendKind::cuda) return fmt::format("cuda ({}), {}", resources.gpu.name, ranks);
-  return fmt::format("cpu ({}), {}, {} each{}", kernels::instruction_set_for(results.strategy.tuning.instruction_set),
-                     ranks, counted(resources.threads, "thread"),
-                     resources.why_backend.empty() ? "" : "; " + resources.why_backend);
-}
-
 std::string steps(const Run& run, const Course& course) {
   std::string text = std::to_string(course.step);
   if (run.problem.dt)
@@ -36,6 +26,16 @@ std::string headline(const Settings& settings, const Problem& problem) {
                      counted(std::ssize(settings.fields), "field"));
 }
 
+std::string hardware_text(const Run& run) {
+  const Resources& resources = run.resources;
+  const std::string ranks = fmt::format("{} as {}", counted(run.job.ranks(), "rank"),
+                                        extents_text(run.problem.process_grid(), run.problem.mesh.axes));
+  if (resources.backend == BackendKind::cuda) return fmt::format("cuda ({}), {}", resources.gpu.name, ranks);
+  return fmt::format("cpu ({}), {}, {} each{}", kernels::instruction_set_for(run.settings.parallel.instruction_set),
+                     ranks, counted(resources.threads, "thread"),
+                     resources.why_backend.empty() ? "" : "; " + resources.why_backend);
+}
+
 std::string labelled(std::string_view label, const std::string& text) {
   return fmt::format("  {:<11} {}\n", label, text);
 }
@@ -44,10 +44,17 @@ std::string summary_of(const Run& run, const Results& results) {
   const Seconds& seconds = results.seconds;
   const Path& path = results.path;
   std::string text = headline(run.settings, run.problem);
-  text += labelled("ran on", hardware(run, results));
+  text += labelled("ran on", hardware_text(run));
   text += labelled("exchange",
                    fmt::format("{} on {} buffers, depth {}, overlap {}: {}", path.method, name_of(path.buffers),
                                results.strategy.tuning.depth, results.strategy.overlap ? "on" : "off", path.reason));
+  const ExchangeSettings& asked = run.settings.exchange;
+  if (asked.options.method == "auto" || !asked.depth || !asked.overlap || !run.settings.parallel.tile) {
+    const int trials = results.tuning.trials;
+    text += labelled(
+        "auto", fmt::format("by the model{}; to pin: {}", trials > 0 ? " and " + counted(trials, "timed trial") : "",
+                            flags_that_pin(results.strategy, path)));
+  }
   text += labelled("steps", steps(run, results.course));
   for (std::size_t n = 0; n < results.fields.size(); ++n) {
     const FieldSummary& field = results.fields[n];

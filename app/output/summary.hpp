@@ -8,6 +8,9 @@ namespace halox::app {
 /// "heat3d: heat on 64 x 64 x 64 cells in double, 1 field"
 std::string headline(const Settings& settings, const Problem& problem);
 
+/// The back end, ranks and threads.
+std::string hardware_text(const Run& run);
+
 /// An indented line with a label in its first column.
 std::string labelled(std::string_view label, const std::string& text);
 

@@ -38,8 +38,7 @@ template <class T>
 Arrays<T>::Arrays(const Settings& settings, const Problem& problem, const Resources& resources, int rank, int depth)
     : mesh_(problem.mesh),
       threads_(resources.threads),
-      device_(resources.backend == BackendKind::cuda ? kernels::make_cuda_device()
-                                                     : kernels::make_cpu_device(threads_)),
+      device_(make_device(resources)),
       scheme_{problem.discretisation.stencil, problem.geometry,
               layout_of(problem, rank, depth, sizeof(T), resources.backend)} {
   const kernels::Layout& layout = scheme_.layout;

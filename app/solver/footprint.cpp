@@ -36,6 +36,7 @@ Footprint footprint_of(const Settings& settings, const Problem& problem, const S
   const bool on_gpu = strategy.exchange.memory == Memory::device;
   const kernels::Stencil& stencil = problem.discretisation.stencil;
   const int depth = strategy.tuning.depth;
+  const int deepest = strategy.deepest;
   const auto cell_bytes = static_cast<double>(settings.grid.cell_bytes());
   const auto fields = static_cast<double>(settings.fields.size());
   check_halo(settings, problem, problem.geometry.halo(depth));
@@ -49,12 +50,12 @@ Footprint footprint_of(const Settings& settings, const Problem& problem, const S
   }
 
   const Box block = problem.decomposition.block(rank);
-  const Box stored = problem.geometry.read(block, depth);
+  const Box stored = problem.geometry.read(block, deepest);
   const double row_bytes =
       static_cast<double>(kernels::odd_pitch(stored.extent(0) * settings.grid.cell_bytes(), on_gpu ? 128 : 64));
   const double array_bytes = row_bytes * static_cast<double>(stored.extent(1)) * static_cast<double>(stored.extent(2));
-  const double arrays = arrays_per_field(stencil, depth) * fields + coefficient_arrays(problem.discretisation) +
-                        (on_gpu ? kernels::cuda_scratch_arrays(depth) : 0);
+  const double arrays = arrays_per_field(stencil, deepest) * fields + coefficient_arrays(problem.discretisation) +
+                        (on_gpu ? kernels::cuda_scratch_arrays(stencil, deepest) : 0);
   const double buffers = 3 * footprint.message_bytes;  // An outbox, and an inbox that may have two halves.
 
   footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes);

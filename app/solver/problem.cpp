@@ -41,13 +41,6 @@ std::optional<Index3> given_process_grid(const Settings& settings, int ranks) {
   return parts;
 }
 
-/// For weak scaling the grid follows the process grid, which is therefore chosen as for a large periodic cube.
-Index3 process_grid_for_weak_scaling(int axes, int ranks) {
-  Grid cube{.periodic = {true, true, true}};
-  std::fill_n(cube.cells.begin(), axes, Index{1} << (axes == 3 ? 20U : 31U));
-  return Decomposition(cube, ranks).process_grid().value_or(Index3{});
-}
-
 kernels::Geometry geometry_of(const Settings& settings, const Mesh& mesh, const kernels::Stencil& stencil) {
   kernels::Geometry geometry{mesh.grid.cells, {}, stencil.reach()};
   for (int axis = 0; axis < mesh.axes; ++axis) {
@@ -128,6 +121,12 @@ void check_against(const Settings& settings, const Problem& problem) {
 }
 
 }  // namespace
+
+Index3 process_grid_for_weak_scaling(int axes, int ranks) {
+  Grid cube{.periodic = {true, true, true}};
+  std::fill_n(cube.cells.begin(), axes, Index{1} << (axes == 3 ? 20U : 31U));
+  return Decomposition(cube, ranks).process_grid().value_or(Index3{});
+}
 
 Domain split_domain(const Settings& settings, int ranks) {
   const GridSettings& grid = settings.grid;

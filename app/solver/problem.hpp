@@ -26,6 +26,9 @@ struct Problem {
   [[nodiscard]] double time_at(Index step) const { return static_cast<double>(step) * dt.value_or(1); }
 };
 
+/// For weak scaling the grid follows the process grid, which is therefore chosen as for a large periodic cube.
+Index3 process_grid_for_weak_scaling(int axes, int ranks);
+
 // All of these throw bad input.
 
 Domain split_domain(const Settings& settings, int ranks);

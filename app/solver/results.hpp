@@ -1,7 +1,7 @@
 // All that is known of a finished run.
 #pragma once
 
-#include "app/solver/time_loop.hpp"
+#include "app/solver/tuner.hpp"
 
 namespace halox::app {
 
@@ -44,6 +44,7 @@ struct Results {
   std::optional<Validation> validation{};
 
   Strategy strategy{};
+  TuningRecord tuning{};
   Path path{};
   Spread messages{};  ///< Per exchange.
   Spread message_bytes{};

@@ -20,8 +20,7 @@ Index3 Samples::strides() const {
   return strides;
 }
 
-Sampler::Sampler(const Formula& formula, const Mesh& mesh, int threads, double time)
-    : formula_(formula), mesh_(mesh) {
+Sampler::Sampler(const Formula& formula, const Mesh& mesh, int threads, double time) : formula_(formula), mesh_(mesh) {
   for (int thread = 0; thread < (formula.varies_in_space() ? threads : 1); ++thread) {
     evaluators_.push_back(std::make_unique<Evaluator>(formula, mesh, time));
     evaluators_.back()->at({});  // The first call parses, and might throw; threads must not.
@@ -65,8 +64,8 @@ void Sampler::refuse_if(const Samples& samples, const std::function<bool(double)
   for_each_cell(samples.evaluated, [&](const Index3& cell) {
     if (!is_wrong(table[cell])) return;
     const std::string value = std::isnan(table[cell]) ? "NaN" : fmt::format("{}", table[cell]);
-    throw bad_input(
-        formula_.place().says(fmt::format("gives {} at cell {}; {}", value, cell_text(mesh_.wrapped(cell), mesh_.axes), what_is_needed)));
+    throw bad_input(formula_.place().says(
+        fmt::format("gives {} at cell {}; {}", value, cell_text(mesh_.wrapped(cell), mesh_.axes), what_is_needed)));
   });
 }
 

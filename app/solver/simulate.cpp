@@ -27,6 +27,22 @@ std::vector<Placement> placement_of(const Run& run) {
   return placement;
 }
 
+class Observer final : public LoopObserver {
+ public:
+  Observer(const Run& run, bool show_progress)
+      : meter_(
+            show_progress && run.job.leads() ? ProgressMeter::style_of_standard_error() : ProgressMeter::Style::silent,
+            0, run.problem.steps) {}
+
+  bool reached(Index step) override {
+    meter_.reach(step);
+    return false;
+  }
+
+ private:
+  ProgressMeter meter_;
+};
+
 Results simulate_with(const Run& run, Solver& solver, bool show_progress, const kernels::Stopwatch& since_start) {
   const Job& job = run.job;
   solver.initialise();
@@ -35,10 +51,11 @@ Results simulate_with(const Run& run, Solver& solver, bool show_progress, const 
   const kernels::Stopwatch watch;
   Results results;
   {
-    ProgressMeter meter(
-        show_progress && job.leads() ? ProgressMeter::style_of_standard_error() : ProgressMeter::Style::silent, 0,
-        run.problem.steps);
-    results.course = run_time_loop(run, solver, [&](Index step) { meter.reach(step); });
+    Observer observer(run, show_progress);
+    TimeLoop time_loop(run, solver, observer, {});
+    results.tuning = tune(run, solver, time_loop);
+    time_loop.run_until(run.problem.steps);
+    results.course = time_loop.course();
   }
   const LoopSeconds parts = solver.seconds();
   const double loop = watch.seconds();

@@ -23,14 +23,17 @@ class TypedSolver final : public Solver {
   }
 
   void adopt(const Strategy& strategy) override {
+    if (exchange_) earlier_ = seconds();
+    exchange_.reset();
     run_.job.together([&] {
-      if (backend_) earlier_ = seconds();
       backend_.reset();
       backend_ = run_.resources.backend == BackendKind::cuda ? kernels::make_cuda_backend(scheme(), strategy.tuning)
                                                              : kernels::make_cpu_backend(scheme(), strategy.tuning);
     });
     strategy_ = strategy;
-    make_exchange();
+    const int depth = strategy.tuning.depth;
+    exchange_ = guarded_exchange(run_, run_.problem.decomposition, scheme().geometry.halo(depth),
+                                 arrays_.exchanged(depth), strategy.exchange);
     const Box& interior = exchange_->interior();
     early_ = strategy.overlap && !interior.empty() ? std::vector{interior} : std::vector<Box>{};
     late_ = strategy.overlap ? exchange_->rim() : std::vector{scheme().layout.block};
@@ -158,25 +161,6 @@ class TypedSolver final : public Solver {
       backend_->advance(arrays_.levels(field, steps), box, steps, progress);
   }
 
-  void make_exchange() {
-    exchange_.reset();
-    std::optional<FirstTransferGuard> guard;
-    Options options = strategy_.exchange;
-    options.on_first_device_transfer = [&](bool begins) {
-      guard.reset();
-      if (begins) guard.emplace(run_.watchdog);
-    };
-    try {
-      exchange_ = std::make_unique<Exchange>(run_.job.world(), run_.problem.decomposition,
-                                             scheme().geometry.halo(strategy_.tuning.depth),
-                                             arrays_.exchanged(strategy_.tuning.depth), options);
-    } catch (const UnavailableError& error) {
-      throw Failure(Status::failed, error.what());
-    } catch (const UsageError& error) {
-      throw bad_input(error.what());
-    }
-  }
-
   /// Each probe's bits come from its owner, and zeros from the others.
   std::vector<double> probes(std::size_t field) {
     std::vector<std::uint64_t> bits;
@@ -207,7 +191,7 @@ class TypedSolver final : public Solver {
   Arrays<T> arrays_;
   Strategy strategy_;
   std::unique_ptr<kernels::Backend<T>> backend_;
-  std::unique_ptr<Exchange> exchange_;
+  std::optional<Exchange> exchange_;
   std::vector<Box> early_;  ///< Computed while the halos travel.
   std::vector<Box> late_;
   LoopSeconds earlier_;  ///< Under earlier strategies.
@@ -215,13 +199,29 @@ class TypedSolver final : public Solver {
 
 }  // namespace
 
+Exchange guarded_exchange(const Run& run, const Decomposition& decomposition, const Halo& halo,
+                          std::span<const Field> fields, Options options) {
+  std::optional<FirstTransferGuard> guard;
+  options.on_first_device_transfer = [&](bool begins) {
+    guard.reset();
+    if (begins) guard.emplace(run.watchdog);
+  };
+  try {
+    return {run.job.world(), decomposition, halo, fields, options};
+  } catch (const UnavailableError& error) {
+    throw Failure(Status::failed, error.what());
+  } catch (const UsageError& error) {
+    throw bad_input(error.what());
+  }
+}
+
 std::unique_ptr<Solver> make_solver(const Run& run, const Strategy& strategy) {
   std::unique_ptr<Solver> solver;
   run.job.together([&] {
     if (run.settings.grid.precision == Precision::single) {
-      solver = std::make_unique<TypedSolver<float>>(run, strategy.tuning.depth);
+      solver = std::make_unique<TypedSolver<float>>(run, strategy.deepest);
     } else {
-      solver = std::make_unique<TypedSolver<double>>(run, strategy.tuning.depth);
+      solver = std::make_unique<TypedSolver<double>>(run, strategy.deepest);
     }
   });
   solver->adopt(strategy);

@@ -63,6 +63,10 @@ class Solver {
   virtual LoopSeconds seconds() = 0;
 };
 
+/// An exchange whose errors are the program's, and whose first device transfer cannot crash without a word.
+Exchange guarded_exchange(const Run& run, const Decomposition& decomposition, const Halo& halo,
+                          std::span<const Field> fields, Options options);
+
 /// Allocates the fields and adopts the strategy. Collective.
 std::unique_ptr<Solver> make_solver(const Run& run, const Strategy& strategy);
 

@@ -1,34 +1,116 @@
 #include "app/solver/strategy.hpp"
 
+#include <fmt/format.h>
+
+#include "app/solver/footprint.hpp"
+#include "app/words.hpp"
+
 namespace halox::app {
 namespace {
 
-std::array<Index, 2> cpu_tile(int axes, Index cell_bytes) {
-  constexpr Index row_bytes = 4096;
-  return axes == 3 ? std::array<Index, 2>{row_bytes / cell_bytes, 64}
-                   : std::array<Index, 2>{4 * row_bytes / cell_bytes, 1};
+using kernels::Form;
+
+constexpr Index small_block_bytes = Index{64} << 20U;
+
+Index radius_of(const Problem& problem) { return std::max(problem.discretisation.stencil.radius, 1); }
+
+/// Of all arrays of the largest block, at depth 1.
+Index working_bytes(const Settings& settings, const Problem& problem) {
+  const double arrays =
+      static_cast<double>(2 * std::ssize(settings.fields) + coefficient_arrays(problem.discretisation));
+  const auto cell_bytes = static_cast<double>(problem.decomposition.block(0).volume() * settings.grid.cell_bytes());
+  return static_cast<Index>(std::min(arrays * cell_bytes, 0x1p62));
+}
+
+/// The depth beyond which a CPU gains nothing, because arithmetic has become the limit.
+Index depth_that_saturates(const kernels::Stencil& stencil, Index radius) {
+  if (stencil.axes < 3) return std::max<Index>(stencil.form == Form::diffusion ? 32 / radius : 16 / radius, 1);
+  if (radius > 2 || (radius == 2 && stencil.form != Form::diffusion)) return 1;
+  const bool is_light =
+      stencil.form == Form::diffusion || (stencil.form == Form::weighted_sum && stencil.points.size() < 10);
+  return (is_light ? 8 : 4) / radius;
+}
+
+/// A deep halo computes ghosts too, which a thin block does not repay.
+Index depth_that_the_block_repays(const Problem& problem, Index cells_per_ghost) {
+  Index depth = std::numeric_limits<Index>::max();
+  for (int axis = 0; axis < problem.mesh.axes; ++axis) {
+    if (problem.process_grid()[axis] == 1 && !problem.mesh.grid.periodic[axis]) continue;
+    depth = std::min(depth, problem.decomposition.block(0).extent(axis) / (cells_per_ghost * radius_of(problem)));
+  }
+  return depth;
+}
+
+int within_checks(const Settings& settings, const Problem& problem, Index depth) {
+  return static_cast<int>(std::max<Index>(std::min({depth, settings.time.check_every - 1, problem.steps - 1}), 1));
+}
+
+int model_depth(const Settings& settings, const Problem& problem, const Resources& resources) {
+  const kernels::Stencil& stencil = problem.discretisation.stencil;
+  const Index bytes = working_bytes(settings, problem);
+  Index depth = 1;
+  if (resources.backend == BackendKind::cuda) {
+    if (kernels::cuda_fuses_two_steps(stencil) && bytes > small_block_bytes) depth = 2;
+  } else if (bytes > resources.threads * resources.caches.level2) {
+    depth = depth_that_saturates(stencil, radius_of(problem));
+  }
+  return within_checks(settings, problem, std::min(depth, depth_that_the_block_repays(problem, 12)));
+}
+
+/// Long rows, which prefetch well, and as many as leave a wavefront's ring in this thread's part of the cache.
+Tile cpu_tile(const Settings& settings, const Problem& problem, const Resources& resources, int depth) {
+  const Index cell_bytes = settings.grid.cell_bytes();
+  if (problem.mesh.axes < 3) return {(Index{12} << 10U) / cell_bytes, 1};
+  const Index cells_x = problem.decomposition.block(0).extent(0);
+  const Index width = kernels::divide_up(cells_x, kernels::divide_up(cells_x, (Index{6} << 10U) / cell_bytes));
+  const Index radius = radius_of(problem);
+  const Index planes = depth * (radius + 2 + coefficient_arrays(problem.discretisation) * radius) + 2 + radius;
+  const Index rows =
+      (resources.caches.level2 + resources.caches.level3 / 3) / (planes * width * cell_bytes) - 2 * radius * depth;
+  return {width, std::clamp<Index>(rows / 4 * 4, std::min<Index>(4 * radius * depth, 32), 64)};
 }
 
 }  // namespace
 
+Strategy with_depth(Strategy strategy, int depth, const Settings& settings, const Problem& problem,
+                    const Resources& resources) {
+  strategy.tuning.depth = depth;
+  const Tile on_gpu =
+      depth > 1 && kernels::cuda_fuses_two_steps(problem.discretisation.stencil) ? Tile{32, 16} : Tile{64, 4};
+  strategy.tuning.tile = settings.parallel.tile.value_or(
+      resources.backend == BackendKind::cuda ? on_gpu : cpu_tile(settings, problem, resources, depth));
+  return strategy;
+}
+
 Strategy model_strategy(const Settings& settings, const Problem& problem, const Resources& resources) {
   const bool on_gpu = resources.backend == BackendKind::cuda;
-  const Index cell_bytes = settings.grid.cell_bytes();
-  const Index bytes = 2 * problem.decomposition.block(0).volume() * cell_bytes * std::ssize(settings.fields);
-  const Index cache = resources.threads * (resources.caches.level2 + resources.caches.level3);
+  const Index bytes = working_bytes(settings, problem);
 
   // Within a node the CPUs do the copying themselves, so there is nothing to hide behind the interior.
-  Strategy strategy{.tuning = {.depth = settings.exchange.depth.value_or(1),
-                               .threads = resources.threads,
-                               .tile = settings.parallel.tile.value_or(
-                                   on_gpu ? std::array<Index, 2>{64, 4} : cpu_tile(problem.mesh.axes, cell_bytes)),
-                               .streaming = bytes > cache,
-                               .instruction_set = settings.parallel.instruction_set},
-                    .overlap = settings.exchange.overlap.value_or(on_gpu || resources.spans_nodes),
-                    .exchange = settings.exchange.options};
+  Strategy strategy{
+      .tuning = {.threads = resources.threads,
+                 .streaming = bytes > resources.threads * (resources.caches.level2 + resources.caches.level3),
+                 .instruction_set = settings.parallel.instruction_set},
+      .overlap = settings.exchange.overlap.value_or(on_gpu || resources.spans_nodes),
+      .exchange = settings.exchange.options};
   strategy.exchange.memory = on_gpu ? Memory::device : Memory::host;
   strategy.exchange.threads = resources.threads;
-  return strategy;
+
+  const int depth = settings.exchange.depth.value_or(model_depth(settings, problem, resources));
+  strategy.deepest = depth;
+  if (!settings.exchange.depth && bytes <= small_block_bytes) {  // Room for trials is cheap, and latency may want it.
+    const Index deeper = std::min<Index>(std::max(2 * depth, 4), depth_that_the_block_repays(problem, 4));
+    strategy.deepest = std::max(depth, within_checks(settings, problem, deeper));
+  }
+  return with_depth(strategy, depth, settings, problem, resources);
+}
+
+std::string flags_that_pin(const Strategy& strategy, const Path& path) {
+  return fmt::format(
+      "--set exchange.method={} --set exchange.buffers={} --set exchange.depth={} --set exchange.overlap={} --set "
+      "parallel.tile={}x{}",
+      path.method, name_of(path.buffers), strategy.tuning.depth, strategy.overlap, strategy.tuning.tile[0],
+      strategy.tuning.tile[1]);
 }
 
 }  // namespace halox::app

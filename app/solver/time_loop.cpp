@@ -7,49 +7,63 @@
 #include "app/words.hpp"
 
 namespace halox::app {
-namespace {
 
-void require_finite(const Run& run, Solver& solver, const Course& course, Index last_finite_step) {
-  for (std::size_t field = 0; field < course.changes.size(); ++field) {
+TimeLoop::TimeLoop(const Run& run, Solver& solver, LoopObserver& observer, Course start)
+    : run_(run), solver_(solver), observer_(observer), course_(std::move(start)), last_finite_step_(course_.step) {
+  course_.changes.resize(run.settings.fields.size());
+}
+
+Index TimeLoop::next_stop() const {
+  return std::min({kernels::round_up(course_.step + 1, run_.settings.time.check_every),
+                   observer_.next_stop(course_.step), run_.problem.steps});
+}
+
+void TimeLoop::run_until(Index step) {
+  while (!has_ended() && course_.step < step) {
+    const Index stop = next_stop();
+    const Index before_stop = std::min(stop - 1, step);
+    while (course_.step < before_stop && !interrupting_) {
+      // Rounds of nearly equal length: a short last one would sweep the whole grid for little.
+      const Index left = before_stop - course_.step;
+      advance(kernels::divide_up(left, kernels::divide_up(left, solver_.strategy().tuning.depth)));
+    }
+    if (course_.step == step) return;
+    advance(1);  // Alone, so that the step before it is still there to compare with.
+    check();
+    observer_.stopped_at(course_, has_ended());
+  }
+}
+
+void TimeLoop::advance(Index steps) {
+  run_.watchdog.set_step(course_.step);
+  solver_.advance(static_cast<int>(steps));
+  course_.step += steps;
+  interrupting_ = observer_.reached(course_.step) || interrupting_;
+}
+
+void TimeLoop::check() {
+  course_.changes = solver_.changes();
+  for (std::size_t field = 0; field < course_.changes.size(); ++field) {
     // The change is also NaN where its square overflows, so the field itself has the last word.
-    if (std::isfinite(course.changes[field]) || solver.is_finite(field)) continue;
+    if (std::isfinite(course_.changes[field]) || solver_.is_finite(field)) continue;
     throw Failure(
         Status::failed,
         fmt::format("field {} turned non-finite between steps {} and {}; the scheme is unstable or the values "
                     "overflow, and a smaller time.check_every will narrow it down",
-                    in_quotes(run.settings.fields[field].name), last_finite_step, course.step));
+                    in_quotes(run_.settings.fields[field].name), last_finite_step_, course_.step));
   }
+  last_finite_step_ = course_.step;
+
+  // A stop for output must not change where a run converges.
+  const TimeSettings& time = run_.settings.time;
+  const bool is_check = course_.step % time.check_every == 0;
+  if (is_check) course_.history.push_back({course_.step, course_.changes});
+  course_.converged = (is_check || course_.step == run_.problem.steps) && meets_tolerance(time, course_.changes);
+  course_.interrupted = interrupting_ && !has_ended();
 }
 
-}  // namespace
-
-Course run_time_loop(const Run& run, Solver& solver, const StepListener& listener) {
-  const TimeSettings& time = run.settings.time;
-  Course course{.changes = std::vector<double>(run.settings.fields.size())};
-  const auto advance_to = [&](Index target) {
-    while (course.step < target) {
-      // Rounds of nearly equal length: a short last one would sweep the whole grid for little.
-      const Index left = target - course.step;
-      const Index steps = kernels::divide_up(left, kernels::divide_up(left, solver.strategy().tuning.depth));
-      run.watchdog.set_step(course.step);
-      solver.advance(static_cast<int>(steps));
-      course.step += steps;
-      listener(course.step);
-    }
-  };
-
-  while (course.step < run.problem.steps && !course.converged) {
-    const Index last_check = course.step;
-    const Index next_check = std::min(kernels::round_up(course.step + 1, time.check_every), run.problem.steps);
-    advance_to(next_check - 1);
-    advance_to(next_check);  // Alone, so that the step before it is still there to compare with.
-    course.changes = solver.changes();
-    require_finite(run, solver, course, last_check);
-    if (course.step % time.check_every == 0) course.history.push_back({course.step, course.changes});
-    course.converged =
-        time.tolerance && std::ranges::all_of(course.changes, [&](double change) { return change < *time.tolerance; });
-  }
-  return course;
+bool meets_tolerance(const TimeSettings& time, const std::vector<double>& changes) {
+  return time.tolerance && std::ranges::all_of(changes, [&](double change) { return change < *time.tolerance; });
 }
 
 }  // namespace halox::app

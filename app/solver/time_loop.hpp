@@ -1,4 +1,4 @@
-// Takes the solver from the first step to the last, stopping for checks on the way.
+// Takes the solver from step to step, stopping for checks and output on the way.
 #pragma once
 
 #include "app/solver/solver.hpp"
@@ -13,15 +13,52 @@ struct Check {
 /// How far a run has come.
 struct Course {
   Index step = 0;
-  std::vector<double> changes{};  ///< Over the last step; zeros if there was none.
+  std::vector<double> changes{};  ///< Over the last step that was checked; zeros if there was none.
   std::vector<Check> history{};
   bool converged = false;
+  bool interrupted = false;
 };
 
-/// Told the step after every exchange.
-using StepListener = std::function<void(Index)>;
+/// False if the run has no tolerance.
+bool meets_tolerance(const TimeSettings& time, const std::vector<double>& changes);
 
-/// Collective. Fails if a field turns non-finite.
-Course run_time_loop(const Run& run, Solver& solver, const StepListener& listener);
+/// What happens beside the steps. All ranks must give the same answers.
+class LoopObserver {
+ public:
+  virtual ~LoopObserver() = default;
+
+  /// After every exchange and its steps. True interrupts the run, after one more step.
+  virtual bool reached(Index /*step*/) { return false; }
+  /// The next step after `step` at which stopped_at() has something to do.
+  [[nodiscard]] virtual Index next_stop(Index /*step*/) const { return std::numeric_limits<Index>::max(); }
+  /// At those steps, at checks, and at the end. The fields are finite.
+  virtual void stopped_at(const Course& /*course*/, bool /*is_last*/) {}
+};
+
+/// Collective throughout.
+class TimeLoop {
+ public:
+  TimeLoop(const Run& run, Solver& solver, LoopObserver& observer, Course start);
+
+  [[nodiscard]] const Course& course() const { return course_; }
+  [[nodiscard]] bool has_ended() const {
+    return course_.step >= run_.problem.steps || course_.converged || course_.interrupted;
+  }
+  [[nodiscard]] Index next_stop() const;
+
+  /// Stops early if the run ends. Fails if a field turns non-finite.
+  void run_until(Index step);
+
+ private:
+  void advance(Index steps);
+  void check();
+
+  const Run& run_;
+  Solver& solver_;
+  LoopObserver& observer_;
+  Course course_;
+  Index last_finite_step_;
+  bool interrupting_ = false;
+};
 
 }  // namespace halox::app

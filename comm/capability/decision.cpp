@@ -135,16 +135,10 @@ OwnedMethod make_named(const MethodInfo& info, MethodSetup setup, const Options&
   }
 }
 
-/// Shared memory saves a copy and a handshake, where there are neighbours on the node and room for the window.
-bool shared_memory_suits(const MethodSetup& setup) {
-  const Communicator node = Communicator::node_of(setup.comm);
-  const std::vector<int> node_ranks = ranks_within(node, setup.comm, setup.traffic.links);
-  const bool has_node_neighbor = std::ranges::any_of(node_ranks, [](int rank) { return rank != MPI_UNDEFINED; });
-  const double largest = max_over(node, static_cast<double>(setup.traffic.send_bytes + setup.traffic.receive_bytes));
-  std::error_code error;
-  const auto room = static_cast<double>(std::filesystem::space("/dev/shm", error).available);
-  const bool fits = !error && 4 * largest * size_of(node) < room;  // Some libraries crash when it runs out.
-  return on_any(setup.comm, has_node_neighbor) && on_all(setup.comm, fits);
+/// Then shared memory saves a copy and a handshake.
+bool some_neighbors_share_a_node(const MethodSetup& setup) {
+  const std::vector<int> node_ranks = ranks_within(Communicator::node_of(setup.comm), setup.comm, setup.traffic.links);
+  return on_any(setup.comm, std::ranges::any_of(node_ranks, [](int rank) { return rank != MPI_UNDEFINED; }));
 }
 
 }  // namespace
@@ -153,7 +147,7 @@ OwnedMethod choose_method(const MethodSetup& setup, const Options& options, Path
   if (options.method != "auto") return make_named(method_named(options.method), setup, options, path);
 
   std::string why_not_shared;
-  if (options.memory == Memory::host && options.buffers != Buffers::device && shared_memory_suits(setup)) {
+  if (options.memory == Memory::host && options.buffers != Buffers::device && some_neighbors_share_a_node(setup)) {
     try {
       OwnedMethod method = make_method(method_named("shared"), setup);
       path = {"shared", Memory::host, Evidence::none, std::string(on_the_host)};

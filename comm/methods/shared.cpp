@@ -5,6 +5,7 @@
 // sees the counter may read the half. MPI promises nothing about plain loads and stores in shared memory, so the
 // counter is a C++ atomic, with MPI_Win_sync on both sides as the standard asks.
 #include <atomic>
+#include <filesystem>
 #include <memory>
 
 #include "comm/methods/registry.hpp"
@@ -90,6 +91,11 @@ class Shared final : public Method {
   void allocate(kernels::Device& device) {
     const MPI_Aint bytes =
         kernels::round_up(2 * counter_bytes + 2 * half_bytes_, counter_bytes);  // With room to align.
+    std::error_code unknown;  // Some libraries crash, later, when shared memory runs out.
+    if (on_any(comm_, std::filesystem::space("/dev/shm", unknown).available <
+                          static_cast<std::uintmax_t>(bytes * size_of(node_)))) {
+      throw UnavailableError("/dev/shm has too little room for a shared window");
+    }
     void* base = nullptr;
     MPI_Win window = MPI_WIN_NULL;
     const int status = MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, node_, static_cast<void*>(&base), &window);

@@ -26,7 +26,10 @@ class CpuQueue final : public Queue {
   std::unique_ptr<CopyList> prepare(std::vector<BoxCopy> copies) override {
     return make_cpu_copy_list(std::move(copies), threads_);
   }
-  void copy(std::byte* to, const std::byte* from, Index bytes) override { std::copy_n(from, bytes, to); }
+  void copy(std::byte* to, const std::byte* from, Index bytes) override {
+    parallel_ranges(threads_for(bytes, threads_), bytes,
+                    [&](Index begin, Index end, int /*thread*/) { std::copy(from + begin, from + end, to + begin); });
+  }
   void follow(Stream /*stream*/) override {}
   void precede(Stream /*stream*/) override {}
   void mark(std::size_t /*marker*/) override {}

@@ -1,10 +1,12 @@
 // The CUDA back end: turns advance() into launches in one stream.
 #include "kernels/backend.hpp"
+#include "kernels/cuda/fused_kernel.cuh"
 #include "kernels/cuda/reductions.cuh"
 #include "kernels/cuda/stream_timer.cuh"
 #include "kernels/cuda/sweep_kernel.cuh"
 #include "kernels/cuda/wall_kernel.cuh"
 #include "kernels/formula_choice.hpp"
+#include "kernels/profile_range.hpp"
 #include "kernels/upright.hpp"
 
 namespace halox::kernels {
@@ -20,9 +22,12 @@ class CudaBackend final : public Backend<T> {
         arguments_{weights_of(scheme.stencil, reinterpret_cast<const Point<T>*>(points_.get())), scheme_.layout.shape,
                    scheme.term, scheme.constant_term, scheme.faces},
         reductions_{scheme_.layout, scheme_.geometry.cells, stream_.get()} {
-    with_formula(scheme.stencil, [&]<class Formula>(Formula) { sweep_ = sweep<T, Formula>; });
+    with_formula(scheme.stencil, [&]<class Formula>(Formula) {
+      sweep_ = sweep<T, Formula>;
+      if constexpr (fuses_two_steps<Formula>) two_sweeps_ = two_sweeps<T, Formula>;
+    });
     const std::unique_ptr<Device> device = make_cuda_device();
-    for (int n = 0; n < cuda_scratch_arrays(tuning_.depth); ++n) {
+    for (int n = 0; n < cuda_scratch_arrays(scheme.stencil, tuning_.depth); ++n) {
       scratch_.push_back(device->allocate(scheme.layout.elements * sizeof(T)));
     }
   }
@@ -32,19 +37,26 @@ class CudaBackend final : public Backend<T> {
   void advance(const Levels<T>& levels, const Box& logical_box, int steps, const Progress& /*progress*/) override {
     const Box box = upright(logical_box, scheme_.stencil.axes);
     if (box.empty()) return;
+    const ProfileRange range("halox: advance");
     timer_.begin();
     T* in = levels.current;
     SweepArguments<T> step = arguments_;
     step.previous = levels.previous;
-    for (int left = steps; left > 0; --left) {
-      T* const out = left == 1 ? levels.next : scratch(left);
-      step.in = in;
-      step.out = out;
-      step.copy_of_in = left == 1 && steps > 1 ? levels.before_next : nullptr;
-      step.box = scheme_.geometry.computed(box, left - 1);
+    for (int left = steps, turn = 0; left > 0; ++turn) {
       launch_walls(scheme_, in, scheme_.geometry.read(box, left), stream_.get());
-      launch_sweep(sweep_, step, tuning_, scheme_.layout.block.lo[0], stream_.get());
-      step.previous = std::exchange(in, out);
+      const bool fused = two_sweeps_ != nullptr && left >= 2;
+      left -= fused ? 2 : 1;
+      step.in = in;
+      step.out = left == 0 ? levels.next : scratch(turn);
+      step.copy_of_in = left == 0 && steps > 1 ? levels.before_next : nullptr;
+      step.box = scheme_.geometry.computed(box, left);
+      if (fused) {
+        launch_two_sweeps(two_sweeps_, {step, scheme_.geometry, scheme_.wall_values}, scheme_.stencil.axes, tuning_,
+                          stream_.get());
+      } else {
+        launch_sweep(sweep_, step, tuning_, scheme_.layout.block.lo[0], stream_.get());
+      }
+      step.previous = std::exchange(in, step.out);
     }
     timer_.end();
   }
@@ -75,6 +87,7 @@ class CudaBackend final : public Backend<T> {
   SweepArguments<T> arguments_;  ///< Those that all launches share.
   Reductions<T> reductions_;
   void (*sweep_)(SweepArguments<T>) = nullptr;
+  void (*two_sweeps_)(FusedArguments<T>) = nullptr;
   std::vector<Buffer> scratch_;
 };
 

@@ -1,6 +1,14 @@
 #include <array>
 
 #include "kernels/cuda/runtime.cuh"
+#include "kernels/profile_range.hpp"
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#else  // Some packagings of the toolkit leave NVTX out.
+#define nvtxRangePushA(name) static_cast<void>(name)
+#define nvtxRangePop()
+#endif
 #include "kernels/gpus.hpp"
 
 namespace halox::kernels {
@@ -48,6 +56,9 @@ Gpu select_gpu(int index) {
   check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
   return {index, properties.name, bus_id.data(), static_cast<Index>(free)};
 }
+
+void ProfileRange::begin(const char* name) { nvtxRangePushA(name); }
+void ProfileRange::end() { nvtxRangePop(); }
 
 std::string cuda_versions() {
   return "runtime " + version_text(CUDART_VERSION) + ", driver " + version_text(driver_version());

@@ -30,26 +30,43 @@ struct SweepArguments {
   int march = 1;  ///< Planes per thread.
 };
 
+/// What a formula reads at its own cell, beside the field.
+template <class T, class Formula>
+struct CellCoefficients {
+  const SweepArguments<T>& arguments;
+  Index offset;
+
+  __device__ void step() { offset += arguments.shape.plane_pitch; }
+
+  [[nodiscard]] __device__ T term() const {
+    return arguments.term ? __ldg(arguments.term + offset) : arguments.constant_term;
+  }
+  [[nodiscard]] __device__ T previous() const { return arguments.previous[offset]; }
+
+  template <int Axis, int Side>
+  [[nodiscard]] __device__ T face() const {
+    const Index stride =
+        Axis == 0 ? 1 : (Axis == Formula::axes - 1 ? arguments.shape.plane_pitch : arguments.shape.row_pitch);
+    return __ldg(arguments.faces[Axis] + offset + Side * stride);
+  }
+};
+
 /// The window that a formula sees: one cell, moving along z.
 template <class T, class Formula>
-class ColumnCells {
+class ColumnCells : public CellCoefficients<T, Formula> {
  public:
   using Value = T;
 
-  __device__ ColumnCells(const SweepArguments<T>& arguments, Index offset) : arguments_(arguments), offset_(offset) {
-    unroll<2 * z_reach>([&](auto n) { column_[decltype(n)::value + 1] = read(0, 0, decltype(n)::value - z_reach); });
+  __device__ ColumnCells(const SweepArguments<T>& arguments, Index offset)
+      : CellCoefficients<T, Formula>{arguments, offset} {
+    unroll<2 * z_reach>(
+        [&](auto n) { column_[decltype(n)::value + 1] = at_upright({0, 0, decltype(n)::value - z_reach}); });
   }
 
   /// Call before each update.
   __device__ void look_ahead() {
     unroll<2 * z_reach>([&](auto n) { column_[decltype(n)::value] = column_[decltype(n)::value + 1]; });
-    if constexpr (Formula::radius > 0) column_[2 * z_reach] = read(0, 0, z_reach);
-  }
-
-  __device__ void store_and_step(T value) {
-    arguments_.out[offset_] = value;
-    if (Formula::has_two_levels && arguments_.copy_of_in) arguments_.copy_of_in[offset_] = column_[z_reach];
-    offset_ += arguments_.shape.plane_pitch;
+    if constexpr (Formula::radius > 0) column_[2 * z_reach] = at_upright({0, 0, z_reach});
   }
 
   template <int Dx, int Dy, int Dz>
@@ -59,41 +76,33 @@ class ColumnCells {
     if constexpr (Dx == 0 && dy == 0) {
       return column_[z_reach + dz];
     } else {
-      return read(Dx, dy, dz);
+      return at_upright({Dx, dy, dz});
     }
   }
 
-  [[nodiscard]] __device__ T term() const {
-    return arguments_.term ? __ldg(arguments_.term + offset_) : arguments_.constant_term;
-  }
-
-  [[nodiscard]] __device__ T at_upright(const std::array<int, 3>& offset) const {
-    return read(offset[0], offset[1], offset[2]);
-  }
-  [[nodiscard]] __device__ T previous() const { return arguments_.previous[offset_]; }
-
-  template <int Axis, int Side>
-  [[nodiscard]] __device__ T face() const {
-    const ArrayShape& shape = arguments_.shape;
-    const Index stride = Axis == 0 ? 1 : (Axis == Formula::axes - 1 ? shape.plane_pitch : shape.row_pitch);
-    return __ldg(arguments_.faces[Axis] + offset_ + Side * stride);
+  // __ldg tells the compiler that no store changes the input, so it can start the next planes' loads early.
+  [[nodiscard]] __device__ T at_upright(const std::array<int, 3>& by) const {
+    const ArrayShape& shape = this->arguments.shape;
+    return __ldg(this->arguments.in + this->offset + by[0] + by[1] * shape.row_pitch + by[2] * shape.plane_pitch);
   }
 
  private:
   static constexpr int z_reach = Formula::axes > 1 ? Formula::radius : 0;
 
-  // __ldg tells the compiler that no store changes the input, so it can start the next planes' loads early.
-  [[nodiscard]] __device__ T read(int dx, int dy, int dz) const {
-    return __ldg(arguments_.in + offset_ + dx + dy * arguments_.shape.row_pitch + dz * arguments_.shape.plane_pitch);
-  }
-
-  const SweepArguments<T>& arguments_;
-  Index offset_;
   std::array<T, 2 * z_reach + 1> column_{};
 };
 
+/// A light formula needs the loads of several planes in flight to keep memory busy; a heavy one has enough in one.
+template <class Formula>
+constexpr int planes_in_flight = Formula::radius == 1 && Formula::is_star ? 4 : 1;
+
+/// Left to choose, ptxas spills a few registers to fit in one more block.
+template <class Formula>
+constexpr int blocks_per_multiprocessor = planes_in_flight<Formula> > 1 ? 3 : 2;
+
 template <class T, class Formula>
-__global__ void __launch_bounds__(max_sweep_threads) sweep(const __grid_constant__ SweepArguments<T> arguments) {
+__global__ void __launch_bounds__(max_sweep_threads, blocks_per_multiprocessor<Formula>)
+    sweep(const __grid_constant__ SweepArguments<T> arguments) {
   const Index3 block = cell_of({{}, arguments.blocks}, blockIdx.x);
   const Index3 first{arguments.corner[0] + block[0] * blockDim.x + threadIdx.x,
                      arguments.corner[1] + block[1] * blockDim.y + threadIdx.y,
@@ -102,11 +111,22 @@ __global__ void __launch_bounds__(max_sweep_threads) sweep(const __grid_constant
 
   const int planes = static_cast<int>(std::min<Index>(arguments.march, arguments.box.hi[2] - first[2]));
   ColumnCells<T, Formula> cells(arguments, arguments.shape.offset(first));
-#pragma unroll 4
+  [[maybe_unused]] constexpr int unrolled = planes_in_flight<Formula>;
+#pragma unroll unrolled
   for (int plane = 0; plane < planes; ++plane) {
     cells.look_ahead();
-    cells.store_and_step(Formula::update(arguments.weights, cells));
+    arguments.out[cells.offset] = Formula::update(arguments.weights, cells);
+    if constexpr (Formula::has_two_levels) {
+      if (arguments.copy_of_in) arguments.copy_of_in[cells.offset] = along<0, 0>(cells);
+    }
+    cells.step();
   }
+}
+
+/// Long marches reload fewer planes; short ones leave enough threads to fill the GPU.
+inline int march_for(const Box& box, Index least) {
+  constexpr Index threads_to_fill_a_gpu = Index{1} << 20U;
+  return static_cast<int>(std::clamp<Index>(box.volume() / threads_to_fill_a_gpu, least, 64));
 }
 
 /// Shapes the launch to `arguments.box`: a block gives up threads along an axis on which the box is thin.
@@ -116,8 +136,6 @@ void launch_sweep(void (*kernel)(SweepArguments<T>), SweepArguments<T> arguments
                   cudaStream_t stream) {
   constexpr Index warp = 32;
   constexpr Index max_threads_z = 64;
-  constexpr Index threads_to_fill_a_gpu = Index{1} << 20U;
-  constexpr Index max_march = 64;
 
   const Box& box = arguments.box;
   const auto fit = [&](int axis, Index most) {
@@ -128,7 +146,7 @@ void launch_sweep(void (*kernel)(SweepArguments<T>), SweepArguments<T> arguments
   threads[1] = fit(1, total / threads[0]);
   threads[2] = fit(2, std::min(total / (threads[0] * threads[1]), max_threads_z));
 
-  arguments.march = static_cast<int>(std::clamp<Index>(box.volume() / threads_to_fill_a_gpu, 4, max_march));
+  arguments.march = march_for(box, 4);
   arguments.corner = box.lo;
   if (threads[0] >= warp) arguments.corner[0] -= wrap(box.lo[0] - aligned_x, warp);
   arguments.blocks = {divide_up(box.hi[0] - arguments.corner[0], threads[0]), divide_up(box.extent(1), threads[1]),

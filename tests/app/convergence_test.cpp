@@ -35,8 +35,8 @@ grid: {length: [2*pi, 2*pi, 2*pi]}
 equation: {type: heat}
 fields: {u: {initial: sin(x)*cos(y)*sin(z)}}
 boundary: {x: {dirichlet: 0}, y: {neumann: 0}}
-time: {steps: 100, dt: 0.002}
-validate: {exact: {u: (1 - 3*0.002)^100 * sin(x)*cos(y)*sin(z)}}
+time: {steps: 100, dt: 0.001}
+validate: {exact: {u: (1 - 3*0.001)^100 * sin(x)*cos(y)*sin(z)}}
 )",
                  3, order, {fmt::format("equation.order={}", order)});
   }

@@ -1,13 +1,16 @@
 // The textbook solver that halox is measured against: two arrays, the plain loop, ranks split along the last axis,
 // and hand-packed Isend and Irecv every step. Built with -O3 -march=native. It shares no code with halox.
 //
-//   textbook AXES CELLS RADIUS STEPS fixed|periodic      prints the rate in GLUP/s
+//   textbook KERNEL AXES CELLS RADIUS STEPS fixed|periodic      prints the rate in GLUP/s
+//
+// KERNEL is heat, single, source, wave, flux or box; or exchange, which prints the microseconds of the exchange
+// alone with CELLS^3 cells on each rank.
 #include <mpi.h>
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdio>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,46 +29,69 @@ struct Block {
   }
 };
 
-template <int Axes, int Radius>
-void sweep(const Block& block, const double* __restrict u, double* __restrict next) {
-  constexpr std::array<double, 4> weights{0.1, -0.01, 0.002, -0.0001};
-  double centre = 1;
+enum class Kernel { heat, source, wave, flux, box };
+
+/// `other` is the source, the squared speed, or the diffusivity.
+template <class T, Kernel Kind, int Axes, int Radius>
+void sweep(const Block& block, const T* __restrict u, T* __restrict next, const T* __restrict other) {
+  constexpr std::array<T, 4> weights{0.1, -0.01, 0.002, -0.0001};
+  T centre = Kind == Kernel::wave ? 0 : 1;
   for (int m = 0; m < Radius; ++m) centre -= 2 * Axes * weights[m];
   const long row = block.row();
   const long plane = block.plane();
+  const auto star = [&](long c) {
+    T sum = centre * u[c];
+    for (int m = 1; m <= Radius; ++m) {
+      T ring = u[c - m] + u[c + m] + u[c - m * plane] + u[c + m * plane];
+      if (Axes == 3) ring += u[c - m * row] + u[c + m * row];
+      sum += weights[m - 1] * ring;
+    }
+    return sum;
+  };
+  const auto flux = [&](long c, long d) {
+    return other[c] * other[c + d] / (other[c] + other[c + d]) * (u[c + d] - u[c]);
+  };
+  const auto three = [&](long c, T weight) {
+    return weight * u[c - 1] + (weight + T(1e-4)) * u[c] + (weight - T(1e-4)) * u[c + 1];
+  };
+  const auto nine = [&](long c, T weight) {
+    return three(c - row, weight - T(1e-3)) + three(c, weight) + three(c + row, weight + T(1e-3));
+  };
+
   for (long k = 0; k < block.nz; ++k) {
     for (long j = 0; j < block.ny; ++j) {
       const long first = block.at(0, j, k);
       for (long c = first; c < first + block.nx; ++c) {
-        double sum = centre * u[c];
-        for (int m = 1; m <= Radius; ++m) {
-          double ring = u[c - m] + u[c + m] + u[c - m * plane] + u[c + m * plane];
-          if (Axes == 3) ring += u[c - m * row] + u[c + m * row];
-          sum += weights[m - 1] * ring;
-        }
-        next[c] = sum;
+        if (Kind == Kernel::heat) next[c] = star(c);
+        if (Kind == Kernel::source) next[c] = star(c) + other[c];
+        if (Kind == Kernel::wave) next[c] = 2 * u[c] - next[c] + other[c] * star(c);
+        if (Kind == Kernel::flux)
+          next[c] = u[c] + T(0.1) * (flux(c, -1) + flux(c, 1) + flux(c, -row) + flux(c, row) + flux(c, -plane) +
+                                     flux(c, plane));
+        if (Kind == Kernel::box) next[c] = nine(c - plane, 0.027) + nine(c, 0.037) + nine(c + plane, 0.047);
       }
     }
   }
 }
 
+template <class T>
 class HandPackedExchange {
  public:
   HandPackedExchange(const Block& block, bool periodic, int rank, int ranks) : block_(block), periodic_(periodic) {
     neighbors_[0] = periodic || rank > 0 ? (rank + ranks - 1) % ranks : MPI_PROC_NULL;
     neighbors_[1] = periodic || rank < ranks - 1 ? (rank + 1) % ranks : MPI_PROC_NULL;
-    for (auto* buffers : {&out_, &in_}) buffers->fill(std::vector<double>(block.nx * block.ny * block.ghosts));
+    for (auto* buffers : {&out_, &in_}) buffers->fill(std::vector<T>(block.nx * block.ny * block.ghosts));
   }
 
-  void run(double* u) {
-    const int count = static_cast<int>(out_[0].size());
+  void run(T* u) {
+    const int count = static_cast<int>(out_[0].size() * sizeof(T));
     std::array<MPI_Request, 4> requests{};
     for (const int side : {0, 1})
-      MPI_Irecv(in_[side].data(), count, MPI_DOUBLE, neighbors_[side], 1 - side, MPI_COMM_WORLD, &requests[side]);
+      MPI_Irecv(in_[side].data(), count, MPI_BYTE, neighbors_[side], 1 - side, MPI_COMM_WORLD, &requests[side]);
     for (const int side : {0, 1}) {
       for_each_row(side, side == 0 ? 0 : block_.nz - block_.ghosts,
                    [&](long cell, long packed) { std::copy_n(u + cell, block_.nx, &out_[side][packed]); });
-      MPI_Isend(out_[side].data(), count, MPI_DOUBLE, neighbors_[side], side, MPI_COMM_WORLD, &requests[2 + side]);
+      MPI_Isend(out_[side].data(), count, MPI_BYTE, neighbors_[side], side, MPI_COMM_WORLD, &requests[2 + side]);
     }
     if (periodic_) wrap_unsplit_axes(u);
     MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE);
@@ -84,7 +110,7 @@ class HandPackedExchange {
     }
   }
 
-  void wrap_unsplit_axes(double* u) const {
+  void wrap_unsplit_axes(T* u) const {
     const Block& b = block_;
     for (long k = 0; k < b.nz; ++k) {
       for (long m = 1; m <= b.ghosts; ++m) {
@@ -103,45 +129,73 @@ class HandPackedExchange {
   Block block_;
   bool periodic_;
   std::array<int, 2> neighbors_{};
-  std::array<std::vector<double>, 2> out_;
-  std::array<std::vector<double>, 2> in_;
+  std::array<std::vector<T>, 2> out_;
+  std::array<std::vector<T>, 2> in_;
 };
+
+template <class T>
+using Sweep = void (*)(const Block&, const T*, T*, const T*);
+
+/// Seconds a step. A null sweep leaves the exchange alone.
+template <class T>
+double time_steps(const Block& block, Sweep<T> sweep, bool has_other, long steps, bool periodic, int rank, int ranks) {
+  std::vector<T> u(block.plane() * (block.nz + 2 * block.ghosts));
+  for (std::size_t n = 0; n < u.size(); ++n) u[n] = 1 + static_cast<T>(n % 1000) / 1000;
+  std::vector<T> next = u;
+  const std::vector<T> other = has_other ? u : std::vector<T>{};
+  HandPackedExchange<T> exchange(block, periodic, rank, ranks);
+  exchange.run(u.data());
+
+  MPI_Barrier(MPI_COMM_WORLD);
+  const double start = MPI_Wtime();
+  for (long step = 0; step < steps; ++step) {
+    exchange.run(u.data());
+    if (sweep == nullptr) continue;
+    sweep(block, u.data(), next.data(), other.data());
+    u.swap(next);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  return (MPI_Wtime() - start) / static_cast<double>(steps);
+}
 
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() != 5) {
-    std::fputs("usage: textbook AXES CELLS RADIUS STEPS fixed|periodic\n", stderr);
+  const std::map<std::string, Sweep<double>> sweeps{{"heat 3 1", sweep<double, Kernel::heat, 3, 1>},
+                                                    {"heat 2 1", sweep<double, Kernel::heat, 2, 1>},
+                                                    {"heat 3 4", sweep<double, Kernel::heat, 3, 4>},
+                                                    {"source 3 1", sweep<double, Kernel::source, 3, 1>},
+                                                    {"wave 3 4", sweep<double, Kernel::wave, 3, 4>},
+                                                    {"flux 3 1", sweep<double, Kernel::flux, 3, 1>},
+                                                    {"box 3 1", sweep<double, Kernel::box, 3, 1>},
+                                                    {"single 3 1", nullptr},
+                                                    {"exchange 3 1", nullptr}};
+  const auto chosen =
+      arguments.size() == 6 ? sweeps.find(arguments[0] + " " + arguments[1] + " " + arguments[3]) : sweeps.end();
+  if (chosen == sweeps.end()) {
+    std::fputs("usage: textbook KERNEL AXES CELLS RADIUS STEPS fixed|periodic, as in compare.py\n", stderr);
     return 2;
   }
-  const long axes = std::stol(arguments[0]);
-  const long cells = std::stol(arguments[1]);
-  const long radius = std::stol(arguments[2]);
-  const long steps = std::stol(arguments[3]);
+  const std::string& kernel = arguments[0];
+  const bool flat = arguments[1] == "2";
+  const long cells = std::stol(arguments[2]);
+  const long radius = std::stol(arguments[3]);
+  const long steps = std::stol(arguments[4]);
+  const bool periodic = arguments[5] == "periodic";
 
   MPI_Init(&argc, &argv);
   int rank = 0;
   int ranks = 1;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  const Block block{cells, axes == 3 ? cells : 1, cells / ranks, radius, axes == 3 ? radius : 0};
-  std::vector<double> u(block.plane() * (block.nz + 2 * radius));
-  for (std::size_t n = 0; n < u.size(); ++n) u[n] = 1 + static_cast<double>(n % 1000) * 1e-3;
-  std::vector<double> next = u;
-  HandPackedExchange exchange(block, arguments[4] == "periodic", rank, ranks);
-  const auto kernel = axes == 2 ? sweep<2, 1> : (radius == 1 ? sweep<3, 1> : sweep<3, 4>);
-
-  MPI_Barrier(MPI_COMM_WORLD);
-  const double start = MPI_Wtime();
-  for (long step = 0; step < steps; ++step) {
-    exchange.run(u.data());
-    kernel(block, u.data(), next.data());
-    u.swap(next);
-  }
-  MPI_Barrier(MPI_COMM_WORLD);
-  const auto updates = static_cast<double>(block.nx * block.ny * block.nz * ranks * steps);
-  if (rank == 0) std::printf("%.4f\n", updates / (MPI_Wtime() - start) * 1e-9);
+  const Block block{cells, flat ? 1 : cells, kernel == "exchange" ? cells : cells / ranks, radius, flat ? 0 : radius};
+  const bool has_other = kernel == "source" || kernel == "wave" || kernel == "flux";
+  const double seconds =
+      kernel == "single"
+          ? time_steps<float>(block, sweep<float, Kernel::heat, 3, 1>, false, steps, periodic, rank, ranks)
+          : time_steps(block, chosen->second, has_other, steps, periodic, rank, ranks);
+  const auto updates = static_cast<double>(block.nx * block.ny * block.nz * ranks);
+  if (rank == 0) std::printf("%.4f\n", kernel == "exchange" ? seconds * 1e6 : updates / seconds * 1e-9);
   MPI_Finalize();
-  return std::isfinite(u[block.at(0, 0, 0)]) ? 0 : 1;
 }

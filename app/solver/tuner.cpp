@@ -1,0 +1,185 @@
+#include "app/solver/tuner.hpp"
+
+#include "kernels/stopwatch.hpp"
+
+namespace halox::app {
+namespace {
+
+constexpr double share_of_run_to_spend = 0.04;
+constexpr double shortest_window_seconds = 0.002;
+constexpr double gain_that_counts = 1.05;  // Less is as likely to be noise.
+constexpr int windows_per_trial = 3;
+
+class Tuner {
+ public:
+  Tuner(const Run& run, Solver& solver, TimeLoop& loop)
+      : run_(run), solver_(solver), loop_(loop), best_(solver.strategy()) {}
+
+  TuningRecord run() {
+    if (!time_the_model()) return {};
+    const Settings& settings = run_.settings;
+    const bool has_neighbors = run_.job.ranks() > 1;
+    if (!settings.exchange.depth) try_depths();
+    if (!settings.parallel.tile) try_tiles();
+    if (has_neighbors) try_paths();
+    if (has_neighbors && !settings.exchange.overlap) {
+      Strategy other = best_;
+      other.overlap = !other.overlap;
+      wins(other);
+    }
+    if (!running_best_) {
+      const kernels::Stopwatch watch;
+      solver_.adopt(best_);
+      record_.seconds_lost += agreed(watch.seconds());
+    }
+    return record_;
+  }
+
+ private:
+  [[nodiscard]] double agreed(double seconds) const { return detail::max_over(run_.job.world(), seconds); }
+
+  /// The slowest rank's seconds a step, over about `steps` steps that hold no check if they can help it.
+  double time_window(Index steps) {
+    const Index depth = solver_.strategy().tuning.depth;
+    const Index check_every = run_.settings.time.check_every;
+    steps = kernels::round_up(steps, depth);
+    if (steps >= check_every) {
+      steps = kernels::round_up(steps, check_every);
+    } else if (loop_.course().step + steps >= loop_.next_stop()) {
+      loop_.run_until(loop_.next_stop());
+    }
+    const Index first = loop_.course().step;
+    solver_.seconds();  // Waits for the device.
+    const kernels::Stopwatch watch;
+    loop_.run_until(first + steps);
+    solver_.seconds();
+    const Watchdog::Watch watched(run_.watchdog, Watchdog::Call::reduction);
+    return agreed(watch.seconds()) / static_cast<double>(std::max<Index>(loop_.course().step - first, 1));
+  }
+
+  /// The fastest of a few windows, since noise only ever slows one down. Gives up on a clear loser.
+  double time_strategy() {
+    double fastest = time_window(window_steps_);
+    for (int window = 1; window < windows_per_trial && fastest < 2 * best_seconds_; ++window) {
+      fastest = std::min(fastest, time_window(window_steps_));
+    }
+    return fastest;
+  }
+
+  /// Returns false for a run too short to tune.
+  bool time_the_model() {
+    constexpr Index fewest_rounds = 40;
+    if (run_.problem.steps - loop_.course().step < fewest_rounds * best_.tuning.depth) return false;
+    time_window(1);  // The first touches buffers and makes connections.
+    best_seconds_ = time_window(1);
+    window_steps_ = static_cast<Index>(shortest_window_seconds / std::max(best_seconds_, 1e-7)) + 1;
+    best_seconds_ = time_strategy();
+    return true;
+  }
+
+  [[nodiscard]] bool can_afford_a_trial() const {
+    // A run with a tolerance may end at any check, so only the steps that it has taken can be counted on.
+    const Index steps =
+        run_.settings.time.tolerance ? 2 * (loop_.course().step - first_step_) : run_.problem.steps - first_step_;
+    const double trial =
+        static_cast<double>(windows_per_trial * std::max<Index>(window_steps_, best_.tuning.depth)) * best_seconds_;
+    const double at_worst = trial + 2 * switch_seconds_;  // Twice as slow, and switched back from.
+    return !loop_.has_ended() &&
+           record_.seconds_lost + at_worst < share_of_run_to_spend * static_cast<double>(steps) * best_seconds_;
+  }
+
+  bool wins(const Strategy& candidate) {
+    if (!can_afford_a_trial()) return false;
+    const kernels::Stopwatch watch;
+    running_best_ = false;
+    try {
+      solver_.adopt(candidate);
+    } catch (const Failure&) {  // A path that this MPI lacks.
+      solver_.adopt(best_);
+      running_best_ = true;
+    }
+    switch_seconds_ = agreed(watch.seconds());
+    record_.seconds_lost += switch_seconds_;
+    if (running_best_) return false;
+
+    const Index first = loop_.course().step;
+    const double seconds = time_strategy();
+    ++record_.trials;
+    record_.seconds_lost += std::max(seconds - best_seconds_, 0.0) * static_cast<double>(loop_.course().step - first);
+    if (loop_.has_ended() || seconds * gain_that_counts >= best_seconds_) return false;
+    best_ = candidate;
+    best_seconds_ = seconds;
+    running_best_ = true;
+    return true;
+  }
+
+  void try_depths() {
+    const auto try_depth = [&](int depth) {
+      return depth >= 1 && depth <= best_.deepest &&
+             wins(with_depth(best_, depth, run_.settings, run_.problem, run_.resources));
+    };
+    bool deeper_won = false;
+    while (try_depth(2 * best_.tuning.depth)) deeper_won = true;
+    while (!deeper_won && try_depth(best_.tuning.depth / 2)) {
+    }
+  }
+
+  void try_tiles() {
+    const auto [x, y] = best_.tuning.tile;
+    const int axes = run_.problem.mesh.axes;
+    const Box block = run_.problem.decomposition.block(0);
+    std::vector<Tile> tiles;
+    if (run_.resources.backend == BackendKind::cuda) {
+      tiles = axes == 3 ? std::vector<Tile>{{2 * x, y / 2}, {x, y / 2}, {32, 8}, {4 * x, y / 4}}
+                        : std::vector<Tile>{{x, y / 2}};
+    } else if (axes == 3 && block.extent(1) > y / 2 && best_.tuning.streaming) {
+      tiles = {{x, std::max<Index>(y / 2, 1)}, {x, 2 * y}};
+    } else if (axes < 3 && block.extent(0) > x / 2) {
+      tiles = {{x / 2, y}, {2 * x, y}};
+    }
+    for (const Tile& tile : tiles) {
+      Strategy other = best_;
+      other.tuning.tile = tile;
+      if (tile != best_.tuning.tile) wins(other);
+    }
+  }
+
+  // Only sends and shared memory. A window may pass its one-rank trial and still crash between nodes, and a run
+  // that was going well must not risk that; `halox bench` can.
+  void try_paths() {
+    const Options asked = run_.settings.exchange.options;
+    const auto try_path = [&](const std::string& method, Buffers buffers) {
+      Strategy other = best_;
+      other.exchange.method = method;
+      other.exchange.buffers = buffers;
+      wins(other);
+    };
+    if (asked.method == "auto") {
+      for (const std::string method : {"shared", "p2p", "persistent", "neighbor"}) {
+        if (method != model_path_.method && (method != "shared" || asked.buffers != Buffers::device))
+          try_path(method, asked.buffers);
+      }
+    }
+    if (asked.buffers == Buffers::automatic && model_path_.buffers == Memory::device)
+      try_path(best_.exchange.method, Buffers::host);
+  }
+
+  const Run& run_;
+  Solver& solver_;
+  TimeLoop& loop_;
+  Index first_step_ = loop_.course().step;
+  Path model_path_ = solver_.exchange().path();
+
+  Strategy best_;
+  double best_seconds_ = 0;  ///< A step.
+  bool running_best_ = true;
+  Index window_steps_ = 1;
+  double switch_seconds_ = 0.002;
+  TuningRecord record_;
+};
+
+}  // namespace
+
+TuningRecord tune(const Run& run, Solver& solver, TimeLoop& loop) { return Tuner(run, solver, loop).run(); }
+
+}  // namespace halox::app

@@ -1,0 +1,17 @@
+// Improves on the model by timing other strategies. Every strategy gives the same bits, so the trials are the run's
+// own first steps, and all that they cost is the switching and the time by which a loser is slower.
+#pragma once
+
+#include "app/solver/time_loop.hpp"
+
+namespace halox::app {
+
+struct TuningRecord {
+  int trials = 0;
+  double seconds_lost = 0;  ///< Against running the best strategy known at the time.
+};
+
+/// Varies only what the run file leaves at `auto`, and leaves the solver with the best strategy. Collective.
+TuningRecord tune(const Run& run, Solver& solver, TimeLoop& loop);
+
+}  // namespace halox::app

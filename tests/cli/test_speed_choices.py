@@ -1,0 +1,58 @@
+"""halox bench, and the choices that `auto` makes. Nothing here asserts a time."""
+
+import shlex
+
+from harness import EMULATED, HALOX, LAUNCH, HaloxTest, main, sets
+
+SMALL_BENCH = ["--edges", "4", "--report", "bench.json", *sets("grid.cells_per_rank=[40,40,40]")]
+
+
+class Bench(HaloxTest):
+    def bench(self, program, *flags, **more):
+        done = self.call(LAUNCH, "-n", 2, program, "bench", *SMALL_BENCH, *flags, **more)
+        return done, self.read_json("bench.json")
+
+    def test_every_method_is_ranked(self):
+        done, report = self.bench(HALOX)
+        for table in (report["exchange_alone"], report["whole_steps"]):
+            self.assertEqual(len({entry["method"] for entry in table if entry["usable"]}), 8)
+            self.assertEqual([entry["seconds"] for entry in table], sorted(entry["seconds"] for entry in table))
+        self.assertEqual(report["exchange_alone"][0]["bytes"], 2 * 4 * 4 * 8)
+        best = report["whole_steps"][0]
+        self.assertAlmostEqual(best["share_of_one_sweep_limit"], best["glups"] * 16e9 / report["copy_bytes_per_second"])
+        self.assertIn(f"Fastest in whole steps: --set exchange.method={best['method']}", done.out)
+
+    def test_a_path_that_is_not_proven_is_left_out_with_its_reason(self):
+        flags = sets("exchange.method=rma-put", "grid.cells_per_rank=[4,4,4]")
+        done, report = self.bench(EMULATED, *flags, HALOX_EMULATED_MPI="send-only", HALOX_EMULATED_MEMORY_MB=64)
+        self.assertEqual([(entry["buffers"], entry["usable"]) for entry in report["whole_steps"]], [("host", True), ("device", False)])
+        self.assertIn("rma-put on device buffers: a trial of rma-put", done.out)
+
+    def test_a_wrong_ghost_fails_the_bench(self):
+        flags = sets("exchange.method=p2p", "parallel.backend=cpu")
+        done, report = self.bench(EMULATED, *flags, status=1, HALOX_EMULATED_FAULT="garble-host")
+        self.assert_one_error(done, "wrong data")
+        self.assertIn("WRONG DATA", report["exchange_alone"][0]["reason"])
+
+
+class Auto(HaloxTest):
+    def test_trials_keep_the_bits_and_the_choice_can_be_pinned(self):
+        for equation in ("equation.type=heat", "equation.type=wave"):
+            problem = sets(equation, "grid.cells=[32,32,32]", "time.steps=100000", "time.check_every=1000")
+            tuned = self.run_halox(*problem, ranks=2)
+            self.assertGreater(tuned.report["tuning"]["trials"], 0)
+            pins = shlex.split(next(line for line in tuned.out.splitlines() if "to pin" in line).split(": ", 1)[1])
+            pinned = self.run_halox(*problem, *pins, ranks=2).report
+            self.assertEqual(pinned["tuning"]["trials"], 0)
+            for key in ("fields", "history", "tile"):
+                self.assertEqual(pinned[key], tuned.report[key])
+            for key in ("method", "buffers", "depth", "overlap"):
+                self.assertEqual(pinned["exchange"][key], tuned.report["exchange"][key])
+
+    def test_a_short_run_uses_the_model_alone_and_a_large_grid_gets_a_deep_halo(self):
+        report = self.run_halox(*sets("grid.cells=[200,200,200]", "time={steps: 20}", "fields.u.initial=x")).report
+        self.assertEqual((report["tuning"]["trials"], report["exchange"]["depth"]), (0, 8))
+
+
+if __name__ == "__main__":
+    main()
