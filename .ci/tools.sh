@@ -17,7 +17,7 @@ conda_environment() {
 
 install_tools() {
   require_tools git:git jq:jq ninja:ninja-build shellcheck:shellcheck clang-format-19:clang-format-19 \
-    clang-tidy-19:clang-tidy-19
+    clang-tidy-19:clang-tidy-19 slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client ip:iproute2
   install_for_tests
   local package missing=()
   for package in libomp-19-dev python3-venv; do
@@ -26,7 +26,7 @@ install_tools() {
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 
   [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
-  "$tools/python/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1
+  "$tools/python/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 h5py matplotlib vtk
   export PATH=$tools/python/bin:$PATH
 
   if ! have nvcc; then

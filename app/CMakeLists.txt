@@ -1,7 +1,12 @@
 halox_require_program_libraries()
 
 file(GLOB sources CONFIGURE_DEPENDS words.cpp bench/*.cpp commands/*.cpp doctor/*.cpp equations/*.cpp input/*.cpp job/*.cpp output/*.cpp
-                                    solver/*.cpp validate/*.cpp)
+                                    solver/*.cpp storage/*.cpp validate/*.cpp)
+if(HALOX_HAS_HDF5)
+  list(FILTER sources EXCLUDE REGEX "/without_hdf5.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/field_file.cpp$")
+endif()
 add_library(halox_app STATIC ${sources})
 add_library(halox_main OBJECT main.cpp)
 foreach(target halox_app halox_main)
@@ -13,6 +18,14 @@ target_compile_options(halox_app PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
 halox_compile_quickly(halox_main)
 target_link_libraries(halox_app PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json
                                 PRIVATE Threads::Threads yaml-cpp::yaml-cpp muparser)
+if(HALOX_HAS_HDF5)
+  target_include_directories(halox_app SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
+  target_link_libraries(halox_app PRIVATE ${HDF5_C_LIBRARIES})
+endif()
+if(HALOX_HAS_PNG)
+  set_source_files_properties(storage/picture.cpp PROPERTIES COMPILE_DEFINITIONS HALOX_HAS_PNG)
+  target_link_libraries(halox_app PRIVATE PNG::PNG)
+endif()
 target_link_libraries(halox_main PRIVATE halox_app CLI11::CLI11)
 
 add_executable(halox_program $<TARGET_OBJECTS:halox_main>)

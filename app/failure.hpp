@@ -5,7 +5,7 @@
 
 namespace halox::app {
 
-enum class Status { done = 0, failed = 1, bad_input = 2, not_validated = 3 };
+enum class Status { done = 0, failed = 1, bad_input = 2, not_validated = 3, stopped = 75 };
 
 /// An end that all ranks reach together, so that one of them reports it and all leave in good order. Any other
 /// exception is taken to be one rank's alone, and aborts the job.

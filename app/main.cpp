@@ -38,7 +38,8 @@ int parse_and_run(int argc, char** argv, bool speaks) {
   CLI::App program("halox: a stencil solver that exchanges halos over MPI, on CPUs and GPUs", "halox");
   program.set_version_flag("--version", version_line);
   program.require_subcommand(1);
-  program.footer("Exit status: 0 done, 1 the run failed, 2 bad input, 3 validation failed.");
+  program.footer(
+      "Exit status: 0 done, 1 the run failed, 2 bad input, 3 validation failed, 75 stopped with a checkpoint.");
   Arguments arguments;
 
   CLI::App& run =
@@ -47,6 +48,10 @@ int parse_and_run(int argc, char** argv, bool speaks) {
   run.add_option("--write-reference", arguments.file.reference_to_write,
                  "Write the results as a reference for later runs")
       ->type_name("FILE.yaml");
+
+  run.add_flag("--restart", arguments.restart, "Resume from the checkpoint in output.directory, if there is one");
+  run.add_flag("--overwrite", arguments.overwrite,
+               "Allow a checkpoint or another problem's results there to be removed");
 
   CLI::App& check = add_command(program, "check", "Read a run file and print its plan, without running it", arguments);
   add_run_file(check, arguments.file).required();

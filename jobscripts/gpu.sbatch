@@ -11,4 +11,4 @@ here=${HALOX_JOBSCRIPTS:-$(dirname "$0")} # sbatch runs a copy of this script, b
 source "$here/slurm.sh"
 begin_job gpu "$@"
 
-"${launcher[@]}" "$halox" run "$@" --set parallel.backend=cuda
+launch "$halox" run "$@" "${placement[@]}"

@@ -52,8 +52,13 @@ install_for_program() {
   # Cray's compiler wrappers bring their MPI with them.
   [[ -n ${CRAY_MPICH_DIR:-} ]] || have mpic++ || have mpiicpx || tools+=(mpicxx:libopenmpi-dev)
   require_tools "${tools[@]}" || return
-  want_libraries yaml-cpp/yaml.h:libyaml-cpp-dev CLI/CLI.hpp:libcli11-dev fmt/format.h:libfmt-dev \
-    nlohmann/json.hpp:nlohmann-json3-dev muParser.h:libmuparser-dev
+  local libraries=(yaml-cpp/yaml.h:libyaml-cpp-dev CLI/CLI.hpp:libcli11-dev fmt/format.h:libfmt-dev
+    nlohmann/json.hpp:nlohmann-json3-dev muParser.h:libmuparser-dev png.h:libpng-dev)
+  # The distribution's parallel HDF5 suits only the distribution's Open MPI.
+  if [[ $(realpath "$(command -v mpicxx)" 2>/dev/null) == /usr/bin/opal_wrapper ]]; then
+    libraries+=(hdf5/openmpi/H5version.h:libhdf5-openmpi-dev)
+  fi
+  want_libraries "${libraries[@]}"
 }
 
 install_for_tests() {

@@ -16,34 +16,43 @@ halox=${HALOX:-$here/../build/halox}
   exit 1
 }
 
-# The sbatch flags that ask for a node's GPUs with a rank each, or for its cores.
-# Every rank sees all GPUs of its node: hiding the others would break transfers between them.
-resources_for() {
-  local partition=$cpu_partition
-  resources=(--ntasks-per-node="$ranks_per_node" --cpus-per-task="$threads_per_rank")
-  if [[ $1 == gpu ]]; then
+# Submits the calling script with the site's settings. sbatch flags may come first in the arguments, ended by --.
+submit() {
+  local partition=$cpu_partition flags=(--ntasks-per-node="$ranks_per_node" --cpus-per-task="$threads_per_rank")
+  if [[ $run_on == gpu ]]; then
+    # Every rank sees all GPUs of its node: hiding the others would break transfers between them.
     partition=$gpu_partition
-    resources=(--ntasks-per-node="$gpus_per_node" --gpus-per-node="$gpus_per_node" --cpus-per-task="$cpus_per_gpu")
+    flags=(--ntasks-per-node="$gpus_per_node" --gpus-per-node="$gpus_per_node" --cpus-per-task="$cpus_per_gpu")
   fi
-  resources+=(${account:+--account="$account"} ${partition:+--partition="$partition"} "${sbatch_flags[@]}")
+  flags+=(${account:+--account="$account"} ${partition:+--partition="$partition"} "${sbatch_flags[@]}")
+  if [[ " $* " == *" -- "* ]]; then
+    while [[ $1 != -- ]]; do flags+=("$1") && shift; done
+    shift
+  fi
+  exec sbatch "${flags[@]}" "$(realpath "$0")" "$@"
 }
 
-# begin_job gpu|cpu "$@"
-# Where the script was started by hand, submits it with the site's settings and exits; sbatch flags may come first
-# in its arguments, ended by --. In the job, loads the modules and returns.
+launch() { "${launcher[@]}" "$@"; }
+
+# begin_job gpu|cpu|site "$@"
+# Where the script was started by hand, submits it and exits. In the job, loads the modules and sets node_ranks, and
+# the halox flags in placement.
+# shellcheck disable=SC2034
 begin_job() {
-  resources_for "$1"
+  [[ $1 == site ]] || run_on=$1
   shift
-  if [[ $(realpath "$(dirname "$0")") == "$(realpath "$here")" ]]; then
-    if [[ " $* " == *" -- "* ]]; then
-      while [[ $1 != -- ]]; do resources+=("$1") && shift; done
-      shift
-    fi
-    exec sbatch "${resources[@]}" "$(realpath "$0")" "$@"
-  fi
+  [[ $(realpath "$(dirname "$0")") != "$(realpath "$here")" ]] || submit "$@"
   set +u # Module systems read unset variables.
   load_modules
   set -u
-  # Some versions of srun do not inherit --cpus-per-task.
-  export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
+
+  placement=(--set parallel.backend=cuda)
+  [[ $run_on == gpu ]] || placement=(--set parallel.backend=cpu)
+  [[ $run_on == gpu || -z ${SLURM_CPUS_PER_TASK:-} ]] || export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$SLURM_CPUS_PER_TASK}
+  export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1} # Some versions of srun do not inherit it.
+  node_ranks=${SLURM_NTASKS_PER_NODE:-$(((${SLURM_NTASKS:-1} + SLURM_JOB_NUM_NODES - 1) / SLURM_JOB_NUM_NODES))}
+  if [[ $run_on == gpu && -z ${SLURM_NTASKS:-} ]]; then # Plain sbatch, with GPUs asked for and no tasks.
+    node_ranks=${SLURM_GPUS_ON_NODE:-1}
+    launcher+=(--ntasks-per-node="$node_ranks")
+  fi
 }

@@ -1,5 +1,4 @@
 halox_require(GTest "" google/googletest v1.14.0 BUILD_GMOCK=OFF INSTALL_GTEST=OFF)
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 add_subdirectory(emulator)
 
 function(halox_test_objects name)
@@ -68,9 +67,13 @@ file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   string(REPLACE "test_" "cli." name ${name})
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B "${script}")
+  add_test(NAME ${name} COMMAND python3 -B "${script}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
 endforeach()
 
 # tests/run.sh leaves these to CI unless it is given --all.
-set_tests_properties(exchange.large_messages cli.doctor PROPERTIES LABELS long)
+set_tests_properties(exchange.large_messages cli.doctor cli.slurm PROPERTIES LABELS long)
+set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
+if(NOT HALOX_HAS_HDF5 OR NOT HALOX_HAS_PNG)
+  set_tests_properties(cli.output cli.restart cli.slurm PROPERTIES DISABLED ON)
+endif()

@@ -174,7 +174,7 @@ std::vector<Measurement> measure_steps(const Run& run, const Strategy& strategy,
         detail::max_over(run.job.world(), static_cast<double>(solver->exchange().counters().bytes));
     std::uint64_t checksum = 0;
     for (std::size_t field = 0; field < run.settings.fields.size(); ++field)
-      checksum += solver->summary(field).checksum;
+      checksum += solver->checksum(field, Solver::Level::current);
     expected = expected.value_or(checksum);
     measurement.wrong_data = checksum != expected;
     if (measurement.wrong_data) measurement.problem = "WRONG DATA: its checksum is not that of the ways before it";

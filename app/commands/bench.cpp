@@ -150,9 +150,7 @@ Status bench(const Arguments& arguments, const Run& run, const Strategy& strateg
   const auto [left_out, wrong_data] = omissions(findings);
   show(left_out);
 
-  job.together([&] {
-    if (job.leads()) write_report(arguments.report, report_of(run, strategy, findings));
-  });
+  job.on_leader([&] { write_report(arguments.report, report_of(run, strategy, findings)); });
   if (wrong_data)
     throw Failure(Status::failed, "a method delivered wrong data; do not use it with this MPI, and see `halox doctor`");
   if (findings.steps.empty() || !findings.steps.front().problem.empty()) {
@@ -178,9 +176,7 @@ int bench_command(const Arguments& arguments) {
   };
   return with_settings(file, read, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
     const Session session(job, settings, gpu);
-    job.together([&] {
-      if (job.leads()) check_outputs(arguments);
-    });
+    job.on_leader([&] { check_outputs(arguments); });
     return bench(arguments, session.run(), session.strategy());
   });
 }

@@ -6,6 +6,7 @@
 #include "app/output/summary.hpp"
 #include "app/solver/footprint.hpp"
 #include "app/solver/sampler.hpp"
+#include "app/storage/snapshot.hpp"
 #include "app/words.hpp"
 
 namespace halox::app {
@@ -109,6 +110,7 @@ int check_command(const Arguments& arguments) {
   const MaterialScan material = scan_material(settings, domain.mesh);
   const Problem problem = pose_problem(settings, domain, material.largest);
   look_at_formulas(settings, problem);
+  check_reference_snapshot(settings, problem);
   check_outputs(arguments);
 
   const Resources resources{.backend = settings.parallel.backend.value_or(BackendKind::cpu),

@@ -9,6 +9,8 @@ struct Arguments {
   RunFile file;
   std::filesystem::path report{};
   bool quiet = false;
+  bool restart = false;  ///< For run, as is the next.
+  bool overwrite = false;
   int ranks = 1;           ///< For check.
   std::string launcher{};  ///< For doctor, as is the next.
   double check_seconds = 10;

@@ -3,6 +3,7 @@
 
 #include "app/commands/commands.hpp"
 #include "app/commands/session.hpp"
+#include "app/job/stop_signal.hpp"
 #include "app/output/reference_writer.hpp"
 #include "app/output/report.hpp"
 #include "app/output/summary.hpp"
@@ -29,6 +30,14 @@ std::string shortfall(const Settings& settings, const Results& results) {
   return text;
 }
 
+Status end_after_signal(const Run& run, Index step) {
+  const std::string stopped = fmt::format("stopped by a signal at step {} of {}", step, run.problem.steps);
+  if (run.settings.output.directory.empty())
+    throw Failure(Status::failed, stopped + ", with no checkpoint; set output.directory to get one");
+  if (run.job.leads()) fmt::print(stderr, "halox: {}; resume with --restart\n", stopped);
+  return Status::stopped;
+}
+
 }  // namespace
 
 void check_outputs(const Arguments& arguments) {
@@ -44,22 +53,24 @@ void check_outputs(const Arguments& arguments) {
 
 int run_command(const Arguments& arguments) {
   const kernels::Stopwatch since_start;
-  return with_settings(arguments.file, read_file, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
+  catch_stop_signals();
+  return with_settings(arguments.file, read_file, [&](const Job& job, const Settings& as_read, const Prepared& gpu) {
+    catch_stop_signals();
+    const Settings settings = arguments.restart ? with_stored_grid(job, as_read) : as_read;
     const Session session(job, settings, gpu);
     const Run& run = session.run();
-    job.together([&] {
-      if (job.leads()) check_outputs(arguments);
-    });
+    job.on_leader([&] { check_outputs(arguments); });
 
-    const Results results = simulate(run, session.strategy(), !arguments.quiet, since_start);
+    const Results results =
+        simulate(run, session.strategy(), {arguments.restart, arguments.overwrite}, !arguments.quiet, since_start);
 
-    const std::string failure = shortfall(settings, results);
-    job.together([&] {
-      if (!job.leads()) return;
+    const bool interrupted = results.course.interrupted;
+    const std::string failure = interrupted ? "" : shortfall(settings, results);
+    job.on_leader([&] {
       if (!arguments.quiet) fmt::print("{}", summary_of(run, results));
       std::fflush(stdout);
       if (!arguments.report.empty()) write_report(arguments.report, report_of(run, results));
-      if (arguments.file.reference_to_write.empty()) return;
+      if (arguments.file.reference_to_write.empty() || interrupted) return;
       if (failure.empty()) {
         write_whole_file(arguments.file.reference_to_write, reference_of(run, results));
       } else {
@@ -67,7 +78,7 @@ int run_command(const Arguments& arguments) {
       }
     });
     if (!failure.empty()) throw Failure(Status::not_validated, failure);
-    return Status::done;
+    return interrupted ? end_after_signal(run, results.course.step) : Status::done;
   });
 }
 

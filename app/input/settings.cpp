@@ -7,6 +7,8 @@
 #include "app/input/boundary.hpp"
 #include "app/input/limits.hpp"
 #include "app/input/validate_section.hpp"
+#include "app/storage/field_file.hpp"
+#include "app/storage/picture.hpp"
 #include "app/words.hpp"
 
 namespace halox::app {
@@ -143,8 +145,14 @@ ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
 }
 
 OutputSettings read_output(const Value& section, int axes) {
-  section.allow_keys({"probes"});
+  section.allow_keys({"directory", "every", "images", "checkpoint_every", "probes"});
   OutputSettings output;
+  output.directory = section["directory"].text().value_or("");
+  output.every = section["every"].integer(1, limits::steps);
+  output.checkpoint_every = section["checkpoint_every"].integer(1, limits::steps);
+  output.images = section["images"].boolean().value_or(false);
+  if (!output.directory.empty() && !why_no_hdf5().empty()) section["directory"].complain(why_no_hdf5());
+  if (!output.directory.empty() && output.images && !why_no_png().empty()) section["images"].complain(why_no_png());
   for (const Value& probe : section["probes"].items(limits::probes)) {
     std::vector<Index> cell;
     for (const Value& index : probe.per_axis(axes)) cell.push_back(index.integer(0, limits::cells).value_or(0));

@@ -21,7 +21,9 @@ struct GridSettings {
   std::array<double, 3> origin{};
   Precision precision = Precision::double_;
   Place cells_place;
+  std::optional<Index3> stored_cells;  ///< The whole grid of a checkpoint, which takes the place of `cells` per rank.
 
+  [[nodiscard]] std::optional<Index3> cells_per_rank() const { return per_rank ? std::optional(cells) : std::nullopt; }
   [[nodiscard]] Index cell_bytes() const { return precision == Precision::single ? 4 : 8; }
 };
 
@@ -72,16 +74,21 @@ struct Probe {
 };
 
 struct OutputSettings {
+  std::filesystem::path directory;  ///< Empty where nothing is written.
+  std::optional<Index> every;
+  std::optional<Index> checkpoint_every;
+  bool images = false;
   std::vector<Probe> probes;
 };
 
 struct ValidateSettings {
   std::optional<Reference> reference;
+  std::optional<std::pair<std::filesystem::path, Place>> snapshot;
   std::vector<std::pair<std::size_t, Formula>> exact;  ///< By the field's number.
   bool serial = false;
   double tolerance = 0;
 
-  [[nodiscard]] bool any() const { return reference || !exact.empty() || serial; }
+  [[nodiscard]] bool any() const { return reference || snapshot || !exact.empty() || serial; }
 };
 
 struct Settings {

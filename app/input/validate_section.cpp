@@ -82,7 +82,13 @@ ValidateSettings read_validate(const Value& section, const Settings& settings, S
   if (section["exact"] && validate.exact.empty() && !settings.fields.empty() && section.mistakes() == mistakes_before) {
     section["exact"].complain("this compares nothing; give a formula for a field, as in {u: exp(-t)*sin(x)}");
   }
-  validate.reference = read_reference(section["reference"], settings, reading);
+  const Value reference = section["reference"];
+  const std::filesystem::path name = reference.is_map() ? "" : reference.text().value_or("");
+  if (const std::string extension = lower_case(name.extension().string()); extension == ".h5" || extension == ".hdf5") {
+    validate.snapshot = {reading.file.path.parent_path() / name, reference.place()};
+  } else {
+    validate.reference = read_reference(reference, settings, reading);
+  }
   return validate;
 }
 

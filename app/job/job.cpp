@@ -84,16 +84,16 @@ void Job::check_launcher() const {
 }
 
 void Job::together(const std::function<void()>& work) const {
-  std::string failure;  // The status as a digit, then the message.
+  std::string failure;  // The status as one byte, then the message.
   try {
     work();
   } catch (const Failure& error) {
-    failure = static_cast<char>('0' + static_cast<int>(error.status)) + std::string(error.what());
+    failure = static_cast<char>(error.status) + std::string(error.what());
   } catch (const std::exception& error) {
-    failure = "1" + (ranks_ > 1 ? fmt::format("rank {}: ", rank_) : "") + cause_of(error);
+    failure = static_cast<char>(Status::failed) + (ranks_ > 1 ? fmt::format("rank {}: ", rank_) : "") + cause_of(error);
   }
   failure = detail::first_nonempty(world_, failure);
-  if (!failure.empty()) throw Failure(static_cast<Status>(failure[0] - '0'), failure.substr(1));
+  if (!failure.empty()) throw Failure(static_cast<Status>(failure[0]), failure.substr(1));
 }
 
 void Job::warn(const std::string& warning) const {

@@ -28,6 +28,13 @@ class Job {
   /// Runs `work`, which makes no collective call. If it fails on any rank, all throw the lowest rank's Failure.
   void together(const std::function<void()>& work) const;
 
+  /// together(), for work that the leader alone does.
+  void on_leader(const std::function<void()>& work) const {
+    together([&] {
+      if (leads()) work();
+    });
+  }
+
   /// Prints the lowest rank's warning, if any has one.
   void warn(const std::string& warning) const;
 

@@ -116,6 +116,8 @@ Json report_of(const Run& run, const Results& results) {
   const Problem& problem = run.problem;
   Json report = report_heading(run);
   report.update({{"steps", results.course.step},
+                 {"first_step", results.first_step},
+                 {"interrupted", results.course.interrupted},
                  {"time", problem.time_at(results.course.step)},
                  {"dt", problem.dt ? Json(*problem.dt) : Json()},
                  {"converged", run.settings.time.tolerance ? Json(results.course.converged) : Json()},

@@ -55,7 +55,9 @@ std::string summary_of(const Run& run, const Results& results) {
         "auto", fmt::format("by the model{}; to pin: {}", trials > 0 ? " and " + counted(trials, "timed trial") : "",
                             flags_that_pin(results.strategy, path)));
   }
-  text += labelled("steps", steps(run, results.course));
+  text +=
+      labelled("steps", steps(run, results.course) +
+                            (results.first_step > 0 ? fmt::format(", resumed at step {}", results.first_step) : ""));
   for (std::size_t n = 0; n < results.fields.size(); ++n) {
     const FieldSummary& field = results.fields[n];
     text += labelled("field " + run.settings.fields[n].name,
@@ -66,6 +68,10 @@ std::string summary_of(const Run& run, const Results& results) {
                                         results.glups, duration_text(seconds.loop.max),
                                         duration_text(seconds.compute.max), duration_text(seconds.pack.max),
                                         duration_text(seconds.wait.max), duration_text(seconds.setup.max)));
+  if (const std::filesystem::path& directory = run.settings.output.directory; !directory.empty()) {
+    text +=
+        labelled("output", fmt::format("in {}, which took {}", directory.string(), duration_text(seconds.output.max)));
+  }
   if (const std::optional<Validation>& validation = results.validation) {
     text += labelled("validation", validation->failed.empty()
                                        ? fmt::format("passed: {}", fmt::join(validation->passed, "; "))

@@ -129,7 +129,11 @@ Index3 process_grid_for_weak_scaling(int axes, int ranks) {
 }
 
 Domain split_domain(const Settings& settings, int ranks) {
-  const GridSettings& grid = settings.grid;
+  GridSettings grid = settings.grid;
+  if (grid.stored_cells) {
+    grid.cells = *grid.stored_cells;
+    grid.per_rank = false;
+  }
   Mesh mesh{grid.axes, {grid.cells}, {1, 1, 1}, grid.origin};
   for (int axis = 0; axis < grid.axes; ++axis) {
     mesh.grid.periodic[axis] = settings.boundary[axis][0].kind == kernels::WallKind::periodic;

@@ -40,6 +40,7 @@ struct Placement {
 
 struct Results {
   Course course;
+  Index first_step = 0;  ///< That of the checkpoint, after a restart.
   std::vector<FieldSummary> fields{};
   std::optional<Validation> validation{};
 

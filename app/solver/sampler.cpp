@@ -69,9 +69,9 @@ void Sampler::refuse_if(const Samples& samples, const std::function<bool(double)
   });
 }
 
-void for_each_chunk(const Box& box, const std::function<void(const Box&)>& visit) {
+void for_each_chunk(const Box& box, const std::function<void(const Box&)>& visit, Index most_cells) {
   if (box.empty()) return;
-  Index room = Index{1} << 19U;
+  Index room = most_cells;
   Index3 size{};
   Box chunks;
   for (int axis = 0; axis < 3; ++axis) {

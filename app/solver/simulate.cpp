@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include "app/job/stop_signal.hpp"
 #include "app/output/progress.hpp"
+#include "app/storage/snapshot.hpp"
 #include "app/validate/validate.hpp"
 
 namespace halox::app {
@@ -27,44 +29,67 @@ std::vector<Placement> placement_of(const Run& run) {
   return placement;
 }
 
+/// Shows progress, listens for signals, and writes output.
 class Observer final : public LoopObserver {
  public:
-  Observer(const Run& run, bool show_progress)
-      : meter_(
+  Observer(const Run& run, Solver& solver, OutputDirectory& output, bool show_progress, Index first_step)
+      : solver_(solver),
+        output_(output),
+        stop_(run.job, run.watchdog),
+        meter_(
             show_progress && run.job.leads() ? ProgressMeter::style_of_standard_error() : ProgressMeter::Style::silent,
-            0, run.problem.steps) {}
+            first_step, run.problem.steps) {}
 
   bool reached(Index step) override {
     meter_.reach(step);
-    return false;
+    return stop_.stop_is_agreed();
   }
 
+  [[nodiscard]] Index next_stop(Index step) const override { return output_.next_stop(step); }
+  void stopped_at(const Course& course, bool is_last) override { output_.write_what_is_due(solver_, course, is_last); }
+
+  void finish() { stop_.finish(); }
+
  private:
+  Solver& solver_;
+  OutputDirectory& output_;
+  StopAgreement stop_;
   ProgressMeter meter_;
 };
 
-Results simulate_with(const Run& run, Solver& solver, bool show_progress, const kernels::Stopwatch& since_start) {
+void run_loop(const Run& run, Solver& solver, OutputDirectory& output, bool show_progress, Results& results) {
+  Observer observer(run, solver, output, show_progress, results.first_step);
+  TimeLoop loop(run, solver, observer, results.course);
+  try {
+    results.tuning = tune(run, solver, loop);
+    loop.run_until(run.problem.steps);
+  } catch (const Failure&) {
+    observer.finish();
+    throw;
+  }
+  observer.finish();
+  results.course = loop.course();
+}
+
+Results simulate_with(const Run& run, Solver& solver, OutputDirectory& output, bool show_progress,
+                      const kernels::Stopwatch& since_start) {
   const Job& job = run.job;
-  solver.initialise();
-  const double setup = since_start.seconds();
+  Results results{output.begin(solver)};
+  results.first_step = results.course.step;
+  job.rest_until_all_arrive();
+  const double first_output = output.seconds();
+  const double setup = since_start.seconds() - first_output;
 
   const kernels::Stopwatch watch;
-  Results results;
-  {
-    Observer observer(run, show_progress);
-    TimeLoop time_loop(run, solver, observer, {});
-    results.tuning = tune(run, solver, time_loop);
-    time_loop.run_until(run.problem.steps);
-    results.course = time_loop.course();
-  }
+  run_loop(run, solver, output, show_progress, results);
   const LoopSeconds parts = solver.seconds();
-  const double loop = watch.seconds();
+  const double loop = watch.seconds() - (output.seconds() - first_output);
 
   for (std::size_t field = 0; field < run.settings.fields.size(); ++field) {
     results.fields.push_back(solver.summary(field));
     results.fields.back().change = results.course.changes[field];
   }
-  if (run.settings.validate.any()) results.validation = validate(run, solver, results);
+  if (run.settings.validate.any() && !results.course.interrupted) results.validation = validate(run, solver, results);
 
   const auto spread = [&](auto mine) { return job.total(Spread::of(static_cast<double>(mine))); };
   results.strategy = solver.strategy();
@@ -73,9 +98,10 @@ Results simulate_with(const Run& run, Solver& solver, bool show_progress, const 
   results.message_bytes = spread(solver.exchange().counters().bytes);
   results.peak_memory_bytes = spread(peak_memory_bytes());
   results.seconds = {spread(setup),      spread(loop),       spread(parts.compute),
-                     spread(parts.pack), spread(parts.wait), spread(0)};
+                     spread(parts.pack), spread(parts.wait), spread(output.seconds())};
   const double updates = static_cast<double>(run.problem.mesh.grid.box().volume()) *
-                         static_cast<double>(results.fields.size()) * static_cast<double>(results.course.step);
+                         static_cast<double>(results.fields.size()) *
+                         static_cast<double>(results.course.step - results.first_step);
   results.glups = updates > 0 ? updates / results.seconds.loop.max * 1e-9 : 0;
   results.placement = placement_of(run);
   return results;
@@ -83,10 +109,13 @@ Results simulate_with(const Run& run, Solver& solver, bool show_progress, const 
 
 }  // namespace
 
-Results simulate(const Run& run, const Strategy& strategy, bool show_progress, const kernels::Stopwatch& since_start) {
+Results simulate(const Run& run, const Strategy& strategy, const OutputFlags& flags, bool show_progress,
+                 const kernels::Stopwatch& since_start) {
+  run.job.together([&] { check_reference_snapshot(run.settings, run.problem); });
+  OutputDirectory output(run, flags);
   std::unique_ptr<Solver> solver = make_solver(run, strategy);
   try {
-    return simulate_with(run, *solver, show_progress, since_start);
+    return simulate_with(run, *solver, output, show_progress, since_start);
   } catch (const Failure&) {
     solver.reset();  // All ranks are here, so the exchange can be freed; while unwinding it would be abandoned.
     throw;

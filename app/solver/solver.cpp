@@ -77,11 +77,23 @@ class TypedSolver final : public Solver {
             .checksum = fingerprint.checksum};
   }
 
-  void read(std::size_t field, const View<double>& host) override {
+  std::uint64_t checksum(std::size_t field, Level level) override {
+    return total(backend_->fingerprint(array_of(field, level))).checksum;
+  }
+
+  void write(std::size_t field, const View<double>& host, Level level) override {
+    std::vector<T> cells(host.shape.box.volume());
+    const View<T> dense{cells.data(), ArrayShape::dense(host.shape.box)};
+    for_each_cell(host.shape.box, [&](const Index3& cell) { dense[cell] = static_cast<T>(host[cell]); });
+    arrays_.write(array_of(field, level), dense);
+  }
+
+  using Solver::read;
+  void read(std::size_t field, const View<double>& host, Level level) override {
     backend_->finish();
     std::vector<T> cells(host.shape.box.volume());
     const View<T> dense{cells.data(), ArrayShape::dense(host.shape.box)};
-    arrays_.read(current(field), dense);
+    arrays_.read(array_of(field, level), dense);
     for_each_cell(host.shape.box, [&](const Index3& cell) { host[cell] = dense[cell]; });
   }
 
@@ -94,6 +106,10 @@ class TypedSolver final : public Solver {
  private:
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return arrays_.scheme(); }
   [[nodiscard]] T* current(std::size_t field) const { return arrays_.current(field); }
+
+  [[nodiscard]] T* array_of(std::size_t field, Level level) const {
+    return level == Level::current ? current(field) : arrays_.predecessor(field);
+  }
 
   void step(int steps) {
     Pending pending = start_exchange();

@@ -34,9 +34,11 @@ struct LoopSeconds {
   double wait = 0;
 };
 
-/// All calls but read() and seconds() are collective.
+/// All calls but read(), write() and seconds() are collective.
 class Solver {
  public:
+  enum class Level { current, previous };
+
   virtual ~Solver() = default;
 
   /// Makes the exchange and the back end. The depth may be any up to the one that the solver was made with.
@@ -56,8 +58,12 @@ class Solver {
   /// All but `change`.
   virtual FieldSummary summary(std::size_t field) = 0;
 
-  /// Copies a part of this rank's block.
-  virtual void read(std::size_t field, const View<double>& host) = 0;
+  virtual std::uint64_t checksum(std::size_t field, Level level) = 0;
+
+  /// Copy a part of this rank's block.
+  void read(std::size_t field, const View<double>& host) { read(field, host, Level::current); }
+  virtual void read(std::size_t field, const View<double>& host, Level level) = 0;
+  virtual void write(std::size_t field, const View<double>& host, Level level) = 0;
 
   /// Waits for the device.
   virtual LoopSeconds seconds() = 0;

@@ -9,9 +9,7 @@
 namespace halox::app {
 
 TimeLoop::TimeLoop(const Run& run, Solver& solver, LoopObserver& observer, Course start)
-    : run_(run), solver_(solver), observer_(observer), course_(std::move(start)), last_finite_step_(course_.step) {
-  course_.changes.resize(run.settings.fields.size());
-}
+    : run_(run), solver_(solver), observer_(observer), course_(std::move(start)), last_finite_step_(course_.step) {}
 
 Index TimeLoop::next_stop() const {
   return std::min({kernels::round_up(course_.step + 1, run_.settings.time.check_every),
@@ -54,16 +52,16 @@ void TimeLoop::check() {
   }
   last_finite_step_ = course_.step;
 
-  // A stop for output must not change where a run converges.
-  const TimeSettings& time = run_.settings.time;
-  const bool is_check = course_.step % time.check_every == 0;
-  if (is_check) course_.history.push_back({course_.step, course_.changes});
-  course_.converged = (is_check || course_.step == run_.problem.steps) && meets_tolerance(time, course_.changes);
+  if (course_.step % run_.settings.time.check_every == 0) course_.history.push_back({course_.step, course_.changes});
+  course_.converged = has_converged(run_, course_);
   course_.interrupted = interrupting_ && !has_ended();
 }
 
-bool meets_tolerance(const TimeSettings& time, const std::vector<double>& changes) {
-  return time.tolerance && std::ranges::all_of(changes, [&](double change) { return change < *time.tolerance; });
+bool has_converged(const Run& run, const Course& course) {
+  const TimeSettings& time = run.settings.time;
+  const bool is_check = course.step % time.check_every == 0 || course.step == run.problem.steps;
+  return is_check && time.tolerance &&
+         std::ranges::all_of(course.changes, [&](double change) { return change < *time.tolerance; });
 }
 
 }  // namespace halox::app

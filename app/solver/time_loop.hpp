@@ -19,8 +19,8 @@ struct Course {
   bool interrupted = false;
 };
 
-/// False if the run has no tolerance.
-bool meets_tolerance(const TimeSettings& time, const std::vector<double>& changes);
+/// Whether the run stops here by its tolerance. A stop for output is no check, or it would change where runs end.
+bool has_converged(const Run& run, const Course& course);
 
 /// What happens beside the steps. All ranks must give the same answers.
 class LoopObserver {

@@ -1,6 +1,10 @@
 #include "app/validate/validate.hpp"
 
+#include <fmt/format.h>
+
 #include "app/solver/sampler.hpp"
+#include "app/storage/field_file.hpp"
+#include "app/storage/names.hpp"
 #include "app/validate/field_comparison.hpp"
 #include "app/validate/serial.hpp"
 #include "app/validate/summary_comparison.hpp"
@@ -18,6 +22,28 @@ void compare_with_formula(FieldComparison comparison, const Run& run, const Form
                    [&](const Box& chunk) { comparison.add(chunk, sampler.at_centres(chunk).table()); });
   });
   comparison.conclude("the exact formula", validation);
+}
+
+void compare_with_snapshot(FieldComparison comparison, const Run& run, std::size_t field, Index steps,
+                           Validation& validation) {
+  const std::filesystem::path& path = run.settings.validate.snapshot->first;
+  const std::string dataset = stored_name(run.settings.fields[field].name);
+  bool is_there = false;
+  auto its_step = static_cast<double>(steps);
+  run.job.together([&] {
+    const FieldFileReader file(path);
+    is_there = std::ranges::count(file.datasets(), dataset) > 0;
+    its_step = file.number("step").value_or(its_step);
+    for_each_chunk(is_there ? run.problem.decomposition.block(run.job.rank()) : Box{}, [&](const Box& chunk) {
+      Samples expected{chunk, std::vector<double>(chunk.volume())};
+      file.read(dataset, {expected.values.data(), ArrayShape::dense(chunk)});
+      comparison.add(chunk, expected.table());
+    });
+  });
+  if (is_there) comparison.conclude(path.string(), validation);
+  if (field == 0 && its_step != static_cast<double>(steps)) {
+    validation.failed.push_back(fmt::format("steps is {} and the reference has {}", steps, its_step));
+  }
 }
 
 /// The leader recomputes the field, and hands each rank its block in chunks.
@@ -58,6 +84,9 @@ Validation validate(const Run& run, Solver& solver, const Results& results) {
   if (wanted.reference) compare_with_summary(run.settings, run.problem, *wanted.reference, results, validation);
   for (const auto& [field, exact] : wanted.exact) {
     compare_with_formula(comparison_of(field), run, exact, run.problem.time_at(results.course.step), validation);
+  }
+  for (std::size_t field = 0; wanted.snapshot && field < results.fields.size(); ++field) {
+    compare_with_snapshot(comparison_of(field), run, field, results.course.step, validation);
   }
   for (std::size_t field = 0; wanted.serial && field < results.fields.size(); ++field) {
     compare_with_serial(comparison_of(field), run, field, results.course.step, validation);

@@ -95,6 +95,8 @@ class ColumnCells : public CellCoefficients<T, Formula> {
 /// A light formula needs the loads of several planes in flight to keep memory busy; a heavy one has enough in one.
 template <class Formula>
 constexpr int planes_in_flight = Formula::radius == 1 && Formula::is_star ? 4 : 1;
+template <int Axes>
+constexpr int planes_in_flight<Flux<Axes>> = 1;
 
 /// Left to choose, ptxas spills a few registers to fit in one more block.
 template <class Formula>

@@ -88,10 +88,13 @@ fields: {u: {initial: 1 + noise(3)}}
 time: {steps: 500}
 parallel: {backend: cpu, threads: 1}
 )";
+  // Once the field is nearly uniform, its cells round alike, so the mean may wander by an ulp a step. Weights that
+  // did not cancel would instead move it the same way every step.
+  const double random_walk = std::numeric_limits<float>::epsilon() * std::sqrt(500.0);
   for (const std::string boundary : {"boundary=periodic", "boundary={neumann: 0}"}) {
     for (const std::string equation : {"equation.order=2", "equation.order=8", "equation.diffusivity=1 + 49*(x > y)"}) {
       for (const auto& [precision, drift] :
-           {std::pair{"grid.precision=double", 1e-15}, {"grid.precision=single", 3e-7}}) {
+           {std::pair{"grid.precision=double", 1e-15}, {"grid.precision=single", random_walk}}) {
         on_first(3, [&, precision = precision, drift = drift](MPI_Comm comm) {
           const app::FieldSummary before = solve_text(comm, yaml, {precision, "time.steps=0"}).fields[0];
           const app::FieldSummary after = solve_text(comm, yaml, {precision, boundary, equation}).fields[0];

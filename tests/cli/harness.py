@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -26,6 +27,19 @@ time: {steps: 6, check_every: 3}
 
 def sets(*assignments):
     return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if condition():
+                return
+        except FileNotFoundError:
+            pass
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s in vain")
+        time.sleep(0.002)
 
 
 class Process:
@@ -55,6 +69,9 @@ class Process:
         self.out, self.err = (self._read(file) for file in (self._out, self._err))
         self.errors = [line for line in self.err.splitlines() if "halox: error:" in line]
         return self
+
+    def error_so_far(self):
+        return os.pread(self._err.fileno(), MOST_OUTPUT, 0).decode(errors="replace")
 
     def stop(self):
         if self.popen.poll() is None:
@@ -127,6 +144,14 @@ class HaloxTest(unittest.TestCase):
             except OSError:
                 pass
         return found
+
+    def rank_process(self, rank):
+        """The process id of a rank of the job that this test has started."""
+        for process in self.processes_here():
+            variables = Path(f"/proc/{process}/environ").read_bytes().split(b"\0")
+            if f"OMPI_COMM_WORLD_RANK={rank}".encode() in variables or f"PMI_RANK={rank}".encode() in variables:
+                return process
+        raise LookupError(f"no rank {rank} is running")
 
     def assert_one_error(self, done, *phrases):
         self.assertEqual(len(done.errors), 1, done.err[-4000:])

@@ -32,7 +32,7 @@ class Equations(HaloxTest):
             ("boundary.z={dirichlet: log(z)}", "gives -inf at cell [11, 9, -1]"),
         ]:
             with self.subTest(assignment):
-                self.assert_one_error(self.run_halox(*sets(assignment), ranks=2, status=2), message)
+                self.assert_one_error(self.run_halox(*sets(assignment, "exchange.depth=1"), ranks=2, status=2), message)
 
     def test_one_corrupt_ghost_is_traced_to_its_cut(self):
         flags = sets("grid.cells=[12,10,60]", "boundary={neumann: 0}", "validate.serial=true", "parallel.backend=cpu")

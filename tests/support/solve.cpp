@@ -15,7 +15,7 @@ app::Results solve_text(MPI_Comm comm, const std::string& yaml, const Overrides&
   const app::Settings settings =
       app::read_settings({"test.yaml", overrides}, [&](const auto& /*path*/) { return yaml; });
   const app::Session session(job, settings, gpu());
-  return app::simulate(session.run(), session.strategy(), false, {});
+  return app::simulate(session.run(), session.strategy(), {}, false, {});
 }
 
 app::Results solve(MPI_Comm comm, const std::string& file, const Overrides& overrides) {

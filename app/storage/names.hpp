@@ -1,0 +1,21 @@
+// The names of the files in an output directory, and of what is in them.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "halox/box.hpp"
+
+namespace halox::app {
+
+constexpr const char* checkpoint_name = "checkpoint.h5";
+constexpr const char* series_name = "fields.xdmf";
+
+/// A field's name with what is special in paths, HDF5 or XDMF written as %XX, so that it stays one plain name.
+std::string stored_name(const std::string& field);
+
+std::string snapshot_name(Index step);
+std::optional<Index> step_of_snapshot(const std::string& file_name);
+std::string picture_name(const std::string& stored_field, Index step);
+
+}  // namespace halox::app

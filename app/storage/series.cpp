@@ -1,0 +1,61 @@
+#include "app/storage/series.hpp"
+
+#include <fmt/format.h>
+
+#include "app/storage/names.hpp"
+
+namespace halox::app {
+namespace {
+
+std::string escaped(const std::string& text) {
+  std::string xml;
+  for (const char letter : text) {
+    xml += std::string_view("&<>\"'").find(letter) == std::string_view::npos
+               ? std::string(1, letter)
+               : fmt::format("&#{};", static_cast<int>(letter));
+  }
+  return xml;
+}
+
+/// XDMF lists the slowest axis first, in origins and spacings too.
+template <class Number>
+std::string slowest_first(const std::array<Number, 3>& numbers, Number added = 0) {
+  return fmt::format("{} {} {}", numbers[2] + added, numbers[1] + added, numbers[0] + added);
+}
+
+}  // namespace
+
+// Always three axes: readers put a two-axis mesh into the y-z plane. A missing axis is one thin cell.
+std::string series_of(const Settings& settings, const Problem& problem, const std::set<Index>& steps) {
+  const Mesh& mesh = problem.mesh;
+  std::array<double, 3> spacing = mesh.spacing;
+  std::fill(spacing.begin() + mesh.axes, spacing.end(), spacing[0]);
+
+  std::string xml =
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n<Domain>\n"
+      "<Grid Name=\"fields\" GridType=\"Collection\" CollectionType=\"Temporal\">\n";
+  for (const Index step : steps) {
+    xml += fmt::format(R"(  <Grid Name="step {}" GridType="Uniform">
+    <Time Value="{}"/>
+    <Topology TopologyType="3DCoRectMesh" Dimensions="{}"/>
+    <Geometry GeometryType="ORIGIN_DXDYDZ">
+      <DataItem Dimensions="3" NumberType="Float" Precision="8" Format="XML">{}</DataItem>
+      <DataItem Dimensions="3" NumberType="Float" Precision="8" Format="XML">{}</DataItem>
+    </Geometry>
+)",
+                       step, problem.time_at(step), slowest_first(mesh.grid.cells, Index{1}),
+                       slowest_first(mesh.origin), slowest_first(spacing));
+    for (const FieldSettings& field : settings.fields) {
+      xml += fmt::format(R"(    <Attribute Name="{}" AttributeType="Scalar" Center="Cell">
+      <DataItem Dimensions="{}" NumberType="Float" Precision="{}" Format="HDF">{}:/{}</DataItem>
+    </Attribute>
+)",
+                         escaped(field.name), slowest_first(mesh.grid.cells), settings.grid.cell_bytes(),
+                         snapshot_name(step), escaped(stored_name(field.name)));
+    }
+    xml += "  </Grid>\n";
+  }
+  return xml + "</Grid>\n</Domain>\n</Xdmf>\n";
+}
+
+}  // namespace halox::app

@@ -1,0 +1,32 @@
+// Takes the place of field_file.cpp. Run files that need HDF5 are refused when they are read.
+#include "app/storage/field_file.hpp"
+
+namespace halox::app {
+namespace {
+
+[[noreturn]] void refuse() { throw bad_input(why_no_hdf5()); }
+
+}  // namespace
+
+std::string why_no_hdf5() {
+  return "this halox was built without HDF5; install a parallel HDF5 for this MPI and configure with -DHALOX_HDF5=ON";
+}
+
+void write_field_file(const Job& /*job*/, const std::filesystem::path& /*path*/,
+                      const FieldFileContents& /*contents*/) {
+  refuse();
+}
+
+struct FieldFileReader::File {};
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
+FieldFileReader::FieldFileReader(std::filesystem::path path) : path_(std::move(path)) { refuse(); }
+FieldFileReader::~FieldFileReader() = default;
+std::optional<double> FieldFileReader::number(const std::string& /*attribute*/) const { refuse(); }
+std::optional<std::string> FieldFileReader::text(const std::string& /*attribute*/) const { refuse(); }
+std::vector<std::string> FieldFileReader::datasets() const { refuse(); }
+Index3 FieldFileReader::cells_of(const std::string& /*dataset*/) const { refuse(); }
+void FieldFileReader::read(const std::string& /*dataset*/, const View<double>& /*host*/) const { refuse(); }
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+}  // namespace halox::app

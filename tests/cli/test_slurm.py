@@ -1,0 +1,152 @@
+"""Submits every job script to a private Slurm of two nodes, which lives in namespaces of its own."""
+
+import os
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import EMULATED, HALOX, ROOT, HaloxTest, main, sets, wait_for
+
+SKIPPED = 77
+CONFIGURATION = """\
+ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmUser=root
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+MpiDefault=pmix
+GresTypes=gpu
+SlurmdParameters=config_overrides
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+StateSaveLocation={0}
+SlurmctldPidFile={0}/controller.pid
+SlurmdSpoolDir={0}/%n
+SlurmdPidFile={0}/%n.pid
+TmpFS={0}/%n
+NodeName=DEFAULT NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=8 Gres=gpu:2
+NodeName=one Port=17001
+NodeName=two Port=17002
+PartitionName=all Nodes=ALL Default=YES State=UP
+"""
+SITE = """\
+account=physics gpu_partition=all gpus_per_node=2 cpus_per_gpu=1 ranks_per_node=2 threads_per_rank=2
+load_modules() {
+  # Two nodes on one host would share Open MPI's files.
+  export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_osc=sm,pt2pt
+  export OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
+}
+"""
+
+
+def slurm(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def setUpModule():
+    folder = Path(tempfile.mkdtemp())
+    unittest.addModuleCleanup(shutil.rmtree, folder, ignore_errors=True)
+    subprocess.check_call("ip link set lo up && ip addr add 127.0.0.2/8 dev lo", shell=True)
+    (folder / "slurm.conf").write_text(CONFIGURATION.format(folder))
+    (folder / "gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-1]\n")
+    for number in (0, 1):
+        os.mknod(folder / f"gpu{number}", stat.S_IFCHR | 0o666, os.makedev(1, 3))
+    os.environ["SLURM_CONF"] = str(folder / "slurm.conf")
+    for node in ("one", "two"):
+        (folder / node).mkdir()
+    for daemon in (["slurmctld", "-D"], ["slurmd", "-D", "-N", "one"], ["slurmd", "-D", "-N", "two"]):
+        process = subprocess.Popen(daemon, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        unittest.addModuleCleanup(process.wait)
+        unittest.addModuleCleanup(process.kill)
+    wait_for(lambda: slurm("sinfo", "--noheader", "--format=%D %T") == "2 idle")
+
+
+class JobScripts(HaloxTest):
+    def setUp(self):
+        super().setUp()
+        self.scripts = shutil.copytree(ROOT / "jobscripts", self.folder / "the scripts")
+        self.file = self.write("my $run 'file'.yaml", (self.folder / "run.yaml").read_text())
+        self.site = {"HALOX_SITE": self.write("site.sh", SITE), "HALOX": EMULATED, "HALOX_EMULATED_MPI": "aware"}
+        self.site |= {"HALOX_EMULATED_GPUS": 2, "OMP_NUM_THREADS": None}
+
+    def log(self):
+        return "".join(path.read_text() for path in self.folder.glob("slurm-*.out"))
+
+    def submit(self, *command, status=0, **more):
+        done = self.start(*command, **self.site | more).finish(400)
+        self.assertEqual(done.status, status, done.err + self.log())
+
+    def script(self, name, *flags, **more):
+        self.submit(self.scripts / name, "--wait", "--nodes=2", "--", self.file, *flags, **more)
+
+    def test_a_gpu_job_has_a_rank_a_gpu(self):
+        self.script("gpu.sbatch", "--report", "job.json")
+        report = self.read_json("job.json")
+        self.assertEqual([rank["gpu"][0] for rank in report["placement"]], ["0", "1", "0", "1"])
+        self.assertEqual((report["exchange"]["buffers"], report["fields"]["u"]["checksum"]), ("device", self.checksum()))
+
+    def test_a_gpu_job_never_runs_on_the_cpu(self):
+        self.script("gpu.sbatch", status=1, HALOX_EMULATED_GPUS=0)
+        self.assertIn("cannot run on GPUs", self.log())
+
+    def test_a_cpu_job_has_ranks_and_threads_and_haloxs_status(self):
+        self.script("cpu.sbatch", "--report", "job.json", *sets("validate.exact={u: 9}"), status=3, HALOX=HALOX)
+        report = self.read_json("job.json")
+        self.assertEqual((report["ranks"], report["threads"], report["backend"]), (4, 2, "cpu"))
+
+    def test_plain_sbatch_finds_the_site_settings(self):
+        self.submit("sbatch", "--wait", "--gpus-per-node=2", self.scripts / "gpu.sbatch", self.file, "--report", "job.json")
+        self.assertEqual(self.read_json("job.json")["ranks"], 2)
+
+    def test_the_wrong_launcher_is_detected_under_srun(self):
+        self.script("cpu.sbatch", status=1, SLURM_MPI_TYPE="none", OMPI_MCA_schizo="^slurm", OMPI_MCA_ess="singleton")
+        self.assertEqual(self.log().count("wrong launcher"), 1, self.log())
+
+    def test_the_survey_crosses_nodes(self):
+        self.script("survey.sbatch", "--edges", "4", *sets("exchange.method=p2p"), HALOX_EMULATED_MEMORY_MB=256)
+        doctor, bench = (self.read_json(next(self.folder.glob(f"{name}-*.json"))) for name in ("doctor", "bench"))
+        self.assertEqual((doctor["crossed_nodes"], doctor["exchange"]), (True, {"method": "auto", "buffers": "device"}), self.log())
+        self.assertEqual((bench["ranks"], [entry["usable"] for entry in bench["whole_steps"]]), (4, [True, True]))
+
+    def test_the_scaling_study(self):
+        self.script("scaling.sbatch")
+        cells = {path.stem: self.read_json(path)["cells"] for path in self.folder.glob("scaling-*/*.json")}
+        self.assertEqual(sorted(cells), [f"{kind}-{ranks}" for kind in ("strong", "weak") for ranks in (1, 2, 4)])
+        self.assertEqual((cells["strong-4"], cells["weak-2"]), ([12, 10, 16], [12, 10, 32]))
+
+    def test_a_long_job_is_signalled_requeued_and_ends_as_if_unbroken(self):
+        flags = sets("equation.type=wave", "time={steps: 12000, check_every: 500}", "output={directory: out, every: 1e6}")
+        self.submit(self.scripts / "long.sbatch", "--nodes=2", "--", self.file, *flags, "--report", "job.json")
+        job = slurm("squeue", "--noheader", "--format=%i")
+        wait_for((self.folder / "out/fields.xdmf").exists)
+        slurm("scancel", "--signal=USR1", job)
+        wait_for(lambda: slurm("squeue", "--noheader", "--format=%T") == "PENDING")
+        slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
+        wait_for(lambda: slurm("squeue", "--noheader") == "", seconds=300)
+
+        self.assertIn("JobState=COMPLETED", slurm("scontrol", "show", "job", job), self.log())
+        report, unbroken = self.read_json("job.json"), self.run_halox(*flags, *sets("output=null")).report
+        self.assertGreater(report["first_step"], 0)
+        self.assertEqual((report["fields"], report["history"]), (unbroken["fields"], unbroken["history"]))
+
+
+if __name__ == "__main__":
+    # When the first process of a PID namespace ends, so does everything that Slurm has started in it.
+    isolated = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
+    if os.environ.get("HALOX_TEST_ISOLATED"):
+        main()
+    if missing := [tool for tool in ("slurmctld", "slurmd", "sbatch", "ip", "unshare") if not shutil.which(tool)]:
+        print("skipped: needs", *missing)
+    elif subprocess.run([*isolated, "true"], capture_output=True).returncode != 0:
+        print("skipped: a private Slurm needs root, for its namespaces")
+    else:
+        reaping = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-B", *sys.argv]
+        sys.exit(subprocess.call([*isolated, *reaping], env={**os.environ, "HALOX_TEST_ISOLATED": "1"}))
+    sys.exit(1 if os.environ.get("CI") else SKIPPED)
