@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # Installs what CI needs beyond tests/run.sh. What apt does not have goes to a cache folder.
 
-tools=${XDG_CACHE_HOME:-$HOME/.cache}/halox-ci
+tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/halox-ci
 
 # conda_environment NAME PACKAGE...
 conda_environment() {
-  local prefix=$tools/$1
+  local prefix=$tool_cache/$1
   shift
   [[ -e $prefix/complete && $(<"$prefix/complete") == "$*" ]] && return
   have micromamba || { say "CI needs micromamba on the PATH, for conda-forge's $*" && return 1; }
@@ -25,12 +25,12 @@ install_tools() {
   done
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 
-  [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
-  "$tools/python/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 h5py matplotlib vtk
-  export PATH=$tools/python/bin:$PATH
+  [[ -x $tool_cache/python/bin/pip ]] || python3 -m venv "$tool_cache/python"
+  "$tool_cache/python/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 h5py matplotlib vtk
+  export PATH=$tool_cache/python/bin:$PATH
 
   if ! have nvcc; then
     conda_environment cuda cuda-version=13.0 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl
-    export PATH=$PATH:$tools/cuda/bin
+    export PATH=$PATH:$tool_cache/cuda/bin
   fi
 }

@@ -65,7 +65,9 @@ def plot_time(runs: list[Report]) -> Any:
         seconds = [run["seconds_over_ranks"][part]["mean"] for run in runs]
         axes.barh(range(len(runs)), seconds, left=left, label=part)
         left = [before + more for before, more in zip(left, seconds)]
-    axes.set_yticks(range(len(runs)), [f"{run['name']}, {cells_text(run['cells'])}, {run['ranks']} ranks" for run in runs])
+    axes.set_yticks(
+        range(len(runs)), [f"{run['name']}, {cells_text(run['cells'])}, {run['ranks']} ranks" for run in runs]
+    )
     axes.invert_yaxis()
     axes.set(xlabel="seconds, mean over ranks (on a GPU the parts overlap)", title="Where the time goes")
     axes.legend()
@@ -91,7 +93,9 @@ def plot_bench(bench: Report) -> Any:
     steps.set_yticks(range(len(ranked)), [f"{entry['method']}, {entry['buffers']}" for entry in ranked])
     steps.invert_yaxis()
     steps.axvline(bench["one_sweep_glups"], color="black", linestyle=":")
-    steps.set(xlabel="GLUP/s (dotted: the limit of one sweep a step)", title=f"Whole steps, {cells_text(bench['cells'])}")
+    steps.set(
+        xlabel="GLUP/s (dotted: the limit of one sweep a step)", title=f"Whole steps, {cells_text(bench['cells'])}"
+    )
     return figure
 
 
@@ -113,7 +117,9 @@ def main() -> None:
     reports = {path: read_report(path) for path in arguments.reports}
     runs = [report for report in reports.values() if report.get("glups")]
 
-    figures = {f"methods-{path.stem}": plot_bench(report) for path, report in reports.items() if "whole_steps" in report}
+    figures = {
+        f"methods-{path.stem}": plot_bench(report) for path, report in reports.items() if "whole_steps" in report
+    }
     if strong := series(runs, lambda run: run["cells"]):
         figures["strong-scaling"] = plot_scaling("Strong scaling: one grid", strong)
     if weak := series(runs, block_of):

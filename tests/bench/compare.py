@@ -43,15 +43,25 @@ CASES = {
     "avx2": Case("heat 3 384 1 20 fixed", ["grid.cells=384x384x384", "parallel.simd=avx2"]),
     "single": Case("single 3 384 1 30 fixed", ["grid.cells=384x384x384", "grid.precision=single"]),
     "poisson": Case("source 3 384 1 20 fixed", ["grid.cells=384x384x384", "equation={type: poisson, source: sin(z)}"]),
-    "wave": Case("wave 3 384 4 6 fixed", ["grid.cells=384x384x384", "equation={type: wave, order: 8, speed: 1 + z/nz}", "time.steps=20"]),
-    "materials": Case("flux 3 384 1 10 fixed", ["grid.cells=384x384x384", "equation.diffusivity=1 + z/nz", "time.steps=41"]),
-    "box": Case("box 3 384 1 10 fixed", ["grid.cells=384x384x384", f"equation={{type: custom, points: [{BOX}]}}", "time.steps=41"]),
+    "wave": Case(
+        "wave 3 384 4 6 fixed",
+        ["grid.cells=384x384x384", "equation={type: wave, order: 8, speed: 1 + z/nz}", "time.steps=20"],
+    ),
+    "materials": Case(
+        "flux 3 384 1 10 fixed", ["grid.cells=384x384x384", "equation.diffusivity=1 + z/nz", "time.steps=41"]
+    ),
+    "box": Case(
+        "box 3 384 1 10 fixed",
+        ["grid.cells=384x384x384", f"equation={{type: custom, points: [{BOX}]}}", "time.steps=41"],
+    ),
 }
 
 
 def halox(launch: list[str], *words: str) -> Any:
     with tempfile.NamedTemporaryFile() as file:
-        subprocess.check_call([*launch, BUILD / "halox", *words, "--quiet", "--report", file.name, "--set", "parallel.backend=cpu"])
+        subprocess.check_call(
+            [*launch, BUILD / "halox", *words, "--quiet", "--report", file.name, "--set", "parallel.backend=cpu"]
+        )
         return json.loads(Path(file.name).read_text())
 
 
@@ -77,7 +87,9 @@ def compare_solvers(name: str, case: Case, rounds: int, peers: list[str]) -> Non
     for solver, values in rates.items():
         ratio = median(rate / baseline for rate, baseline in zip(values, rates["textbook"]))
         line += f" {solver} {median(values):.2f} GLUP/s" + ("," if solver == "textbook" else f" ({ratio:.2f}x),")
-    two_arrays = 2 * report["glups"] * 1e9 * report["seconds"]["loop"] / report["steps"] * (4 if name == "single" else 8)
+    two_arrays = (
+        2 * report["glups"] * 1e9 * report["seconds"]["loop"] / report["steps"] * (4 if name == "single" else 8)
+    )
     memory = report["ranks"] * report["peak_memory_bytes"]["mean"] / two_arrays
     print(f"{line} depth {report['exchange']['depth']}, memory {memory:.2f} of two arrays", flush=True)
 
@@ -86,11 +98,16 @@ def compare_exchanges(rounds: int) -> None:
     for edge in (16, 64):
         pairs = []
         for _ in range(rounds):
-            by_hand = last_number([*LAUNCH, BUILD / "textbook", "exchange", "3", str(edge), "1", str(2_000_000 // edge**2), "periodic"])
-            best = halox(LAUNCH, "bench", "--edges", str(edge), "--set", "grid.cells_per_rank=8x8x8")["exchange_alone"][0]
+            by_hand = last_number(
+                [*LAUNCH, BUILD / "textbook", "exchange", "3", str(edge), "1", str(2_000_000 // edge**2), "periodic"]
+            )
+            best = halox(LAUNCH, "bench", "--edges", str(edge), "--set", "grid.cells_per_rank=8x8x8")["exchange_alone"][
+                0
+            ]
             pairs.append((by_hand, best["seconds"] * 1e6))
         hand, ours = (median(times) for times in zip(*pairs))
-        print(f"exchange {edge}^3: hand-packed {hand:.2f} us, {best['method']} {ours:.2f} us ({median(a / b for a, b in pairs):.2f}x)")
+        ratio = median(a / b for a, b in pairs)
+        print(f"exchange {edge}^3: hand-packed {hand:.2f} us, {best['method']} {ours:.2f} us ({ratio:.2f}x)")
 
 
 def compare_overlap(rounds: int) -> None:
@@ -99,7 +116,10 @@ def compare_overlap(rounds: int) -> None:
     shares = []
     for _ in range(rounds):
         common = ["grid.cells=256x256x128", "boundary=periodic", "time.steps=100"]
-        off, on = (solve([*common, f"exchange={{method: p2p, depth: 1, overlap: {overlap}}}"], tcp) for overlap in ("false", "true"))
+        off, on = (
+            solve([*common, f"exchange={{method: p2p, depth: 1, overlap: {overlap}}}"], tcp)
+            for overlap in ("false", "true")
+        )
         waits = [report["seconds_over_ranks"]["wait"]["min"] for report in (off, on)]
         shares.append((1 - waits[1] / waits[0], off["seconds"]["loop"] / on["seconds"]["loop"]))
     hidden, speed_up = (median(values) for values in zip(*shares))
@@ -110,20 +130,48 @@ def compare_auto(rounds: int) -> None:
     """Against every fixed depth and two methods, on a block that the cache holds and one that it does not."""
     for cells, steps in (("32x32x32", 40000), ("160x160x160", 400)):
         common = [f"grid.cells={cells}", "boundary=periodic", f"time.steps={steps}"]
-        choices = [f"exchange={{method: {method}, depth: {depth}}}" for method in ("p2p", "shared") for depth in (1, 2, 4, 8)]
+        choices = [
+            f"exchange={{method: {method}, depth: {depth}}}" for method in ("p2p", "shared") for depth in (1, 2, 4, 8)
+        ]
         runs = [{choice: solve([*common, choice]) for choice in ["exchange={}", *choices]} for _ in range(rounds)]
         best = max(choices, key=lambda choice: median(run[choice]["glups"] for run in runs))
         ratio = median(run["exchange={}"]["glups"] / run[best]["glups"] for run in runs)
-        cost = median(run["exchange={}"]["tuning"]["seconds_lost"] / run["exchange={}"]["seconds"]["loop"] for run in runs)
+        cost = median(
+            run["exchange={}"]["tuning"]["seconds_lost"] / run["exchange={}"]["seconds"]["loop"] for run in runs
+        )
         print(f"auto on {cells}: {ratio:.2f} of the best fixed choice, {best}; its trials cost {cost:.1%}")
 
 
+def compare_subnormals(rounds: int) -> None:
+    """A single-precision wave with every cell subnormal, against one with none."""
+    wave = ["grid={cells: 160x160x160, precision: single}", "equation={type: wave, order: 8}", "time.steps=30"]
+    rates = [
+        [solve([*wave, f"fields.u.initial={size}*noise(1)"])["glups"] for size in (1, 1e-39)] for _ in range(rounds)
+    ]
+    print(f"subnormal numbers: {median(tiny / normal for normal, tiny in rates):.2f} of the usual speed")
+
+
+def compare_snapshot_memory(_rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        without, writing = (solve(["time.steps=1", *more]) for more in ([], [f"output.directory={folder}"]))
+    extra = writing["peak_memory_bytes"]["max"] - without["peak_memory_bytes"]["max"]
+    print(f"a 512^3 snapshot: {extra / (8 * 512**3 / 2):.2f} of a block more memory a rank")
+
+
 def main() -> None:
-    others = {"exchange": compare_exchanges, "overlap": compare_overlap, "auto": compare_auto}
+    others = {
+        "subnormals": compare_subnormals,
+        "snapshot": compare_snapshot_memory,
+        "exchange": compare_exchanges,
+        "overlap": compare_overlap,
+        "auto": compare_auto,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join([*CASES, *others])}; by default all")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND", help="gets AXES CELLS RADIUS, prints GLUP/s")
+    parser.add_argument(
+        "--peer", action="append", default=[], metavar="NAME=COMMAND", help="gets AXES CELLS RADIUS, prints GLUP/s"
+    )
     arguments = parser.parse_args()
     for name in arguments.names or [*CASES, *others]:
         if name in others:

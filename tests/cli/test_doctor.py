@@ -12,12 +12,23 @@ HOST_ONLY = ["win-allocate", "win-shared", "shared"]
 class Doctor(HaloxTest):
     def examine(self, program, **environment):
         files_before = set(os.listdir("/dev/shm"))
-        done = self.call(program, "doctor", "--launcher", f"'{LAUNCH}' -n 2", "--timeout", 1.5, "--report", "doctor.json", **environment)
+        done = self.call(
+            program,
+            "doctor",
+            "--launcher",
+            f"'{LAUNCH}' -n 2",
+            "--timeout",
+            1.5,
+            "--report",
+            "doctor.json",
+            **environment,
+        )
         self.assertEqual(set(os.listdir("/dev/shm")) - files_before, set())
         self.assertEqual(self.processes_here(), [])
         done.report = self.read_json("doctor.json")
         done.results = {
-            memory: {name: row[memory]["result"] for name, row in done.report["checks"].items()} for memory in ("host", "device")
+            memory: {name: row[memory]["result"] for name, row in done.report["checks"].items()}
+            for memory in ("host", "device")
         }
         return done
 
@@ -47,14 +58,21 @@ class Doctor(HaloxTest):
 
     def test_wrong_data_and_refusals_are_told_apart(self):
         done = self.examine(EMULATED, HALOX_EMULATED_MPI="aware", HALOX_EMULATED_FAULT="garble,no-device-window")
-        self.assertEqual([done.results["device"][name] for name in ("ring", "rma-put", "persistent")], ["wrong data", "refused", "works"])
+        self.assertEqual(
+            [done.results["device"][name] for name in ("ring", "rma-put", "persistent")],
+            ["wrong data", "refused", "works"],
+        )
         self.assertEqual(done.report["exchange"], {"method": "persistent", "buffers": "device"})
 
     def test_a_bad_launcher_is_named(self):
-        self.assert_one_error(self.call(HALOX, "doctor", "--launcher", "no-such-launcher", status=1), "ended with status 127")
+        self.assert_one_error(
+            self.call(HALOX, "doctor", "--launcher", "no-such-launcher", status=1), "ended with status 127"
+        )
         twice = self.write("twice", '#!/bin/sh\n"$@" && "$@"\n')
         twice.chmod(0o755)
-        self.assert_one_error(self.call(HALOX, "doctor", "--launcher", f"'{twice}'", status=1), "started 2 one-rank jobs")
+        self.assert_one_error(
+            self.call(HALOX, "doctor", "--launcher", f"'{twice}'", status=1), "started 2 one-rank jobs"
+        )
 
 
 if __name__ == "__main__":

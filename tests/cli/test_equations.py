@@ -20,8 +20,12 @@ class Equations(HaloxTest):
         self.assertEqual(self.traffic(custom((-1, -1), (1, 1)))[0], 8)
 
     def test_a_field_that_blows_up_is_named_with_its_steps(self):
-        flags = sets(custom((0, 0, 0), weight=1e40), "fields={calm: {initial: 0}, wild: {initial: 1}}", "time.steps=100")
-        self.assert_one_error(self.run_halox(*flags, ranks=2, status=1), "field 'wild' turned non-finite between steps 6 and 9")
+        flags = sets(
+            custom((0, 0, 0), weight=1e40), "fields={calm: {initial: 0}, wild: {initial: 1}}", "time.steps=100"
+        )
+        self.assert_one_error(
+            self.run_halox(*flags, ranks=2, status=1), "field 'wild' turned non-finite between steps 6 and 9"
+        )
 
     def test_a_bad_value_is_refused_with_its_cell(self):
         bad_cell = "(i == 3)*(j == 4)*(k == 13)"

@@ -44,13 +44,21 @@ class Fallback(HaloxTest):
     def test_a_crash_or_hang_between_ranks_is_explained(self):
         for method in ("p2p", "rma-fence"):
             with self.subTest(method):
-                done = self.emulate("aware", f"exchange.method={method}", "exchange.timeout=0.2", status=None, HALOX_EMULATED_FAULT="crash")
+                done = self.emulate(
+                    "aware",
+                    f"exchange.method={method}",
+                    "exchange.timeout=0.2",
+                    status=None,
+                    HALOX_EMULATED_FAULT="crash",
+                )
                 self.assert_one_error(done, "first transfer of device memory", "--set exchange.buffers=host")
 
     def test_demanding_device_buffers_overrules_a_no_but_not_a_failed_trial(self):
         done = self.emulate("aware", "exchange.buffers=device", HALOX_EMULATED_FAULT="deny")
         self.assert_path(done.report, "device", "neighbors", "passed")
-        self.assert_one_error(self.emulate("lying", "exchange.buffers=device", status=1), "cannot use device buffers: a trial")
+        self.assert_one_error(
+            self.emulate("lying", "exchange.buffers=device", status=1), "cannot use device buffers: a trial"
+        )
         done = self.emulate("lying", "exchange.buffers=device", "exchange.trial=false", status=None)
         self.assert_one_error(done, "MPI crashed in its first transfer")
 
@@ -68,10 +76,14 @@ class Fallback(HaloxTest):
         self.assertEqual((self.folder / "spy.calls").read_text(), "\n")
 
     def test_a_named_path_that_cannot_work_fails(self):
-        self.assert_one_error(self.run_halox(*sets("exchange.buffers=device"), status=1), "the fields are in host memory")
+        self.assert_one_error(
+            self.run_halox(*sets("exchange.buffers=device"), status=1), "the fields are in host memory"
+        )
         done = self.emulate("aware", "exchange.method=shared", "exchange.buffers=device", status=1)
         self.assert_one_error(done, "shared works on host memory only")
-        done = self.emulate("aware", "exchange.method=rma-put", "exchange.buffers=host", status=1, HALOX_EMULATED_FAULT="no-window")
+        done = self.emulate(
+            "aware", "exchange.method=rma-put", "exchange.buffers=host", status=1, HALOX_EMULATED_FAULT="no-window"
+        )
         self.assert_one_error(done, "rma-put cannot run: MPI_Win_allocate failed", "Use p2p")
 
     def test_auto_does_without_windows(self):
@@ -94,8 +106,13 @@ class Examples(HaloxTest):
             self.assertEqual(self.lines(BUILD / "device_ring-emulated", HALOX_EMULATED_MPI=mpi), expected)
 
     def test_the_windows(self):
-        self.assertEqual(self.lines(BUILD / "window_get"), ["rank 0 got 102 to 105", "rank 1 got 202 to 205", "rank 2 got 2 to 5"])
-        self.assertEqual(self.lines(BUILD / "shared_table"), [f"rank {rank} of its node sums the table to 500500" for rank in range(3)])
+        self.assertEqual(
+            self.lines(BUILD / "window_get"), ["rank 0 got 102 to 105", "rank 1 got 202 to 205", "rank 2 got 2 to 5"]
+        )
+        self.assertEqual(
+            self.lines(BUILD / "shared_table"),
+            [f"rank {rank} of its node sums the table to 500500" for rank in range(3)],
+        )
 
 
 if __name__ == "__main__":

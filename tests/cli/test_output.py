@@ -26,7 +26,9 @@ class Output(HaloxTest):
     def test_snapshots_come_every_so_often_and_at_the_end(self):
         self.run_halox(*sets(OUT, "output.every=4", "output.images=true"), ranks=3)
         steps = ["000000", "000004", "000006"]
-        self.assertEqual(self.files(), ["fields.xdmf", *(f"step_{n}.h5" for n in steps), *(f"u_{n}.png" for n in steps)])
+        self.assertEqual(
+            self.files(), ["fields.xdmf", *(f"step_{n}.h5" for n in steps), *(f"u_{n}.png" for n in steps)]
+        )
         picture = (self.folder / "my results/u_000006.png").read_bytes()
         self.assertEqual((picture[1:4], struct.unpack(">I", picture[20:24])[0]), (b"PNG", 640 * 10 // 12 + 24))
 
@@ -74,31 +76,59 @@ class Output(HaloxTest):
         self.write("my results/notes.txt", "mine")
         before = self.files()
         other = sets(OUT, "fields.u.initial=1")
-        self.assert_one_error(self.run_halox(*other, ranks=2, status=2), "fields.u.initial is 'noise(1)' there", "--overwrite")
+        self.assert_one_error(
+            self.run_halox(*other, ranks=2, status=2), "fields.u.initial is 'noise(1)' there", "--overwrite"
+        )
         self.assertEqual(self.files(), before)
         self.run_halox(*other, "--overwrite")
         self.assertEqual(self.files(), ["fields.xdmf", "notes.txt", "step_000006.h5"])
 
     def test_a_place_that_cannot_be_written_is_found_before_the_first_step(self):
         endless = sets("time.steps=1e14")
-        self.assert_one_error(self.run_halox(*endless, *sets("output.directory=run.yaml/out"), ranks=2, status=1), "cannot make run.yaml/out")
-        self.assert_one_error(self.call(*self.command(*endless, "--report", "no/such.json", ranks=2), status=1), "cannot write no/such.json")
+        self.assert_one_error(
+            self.run_halox(*endless, *sets("output.directory=run.yaml/out"), ranks=2, status=1),
+            "cannot make run.yaml/out",
+        )
+        self.assert_one_error(
+            self.call(*self.command(*endless, "--report", "no/such.json", ranks=2), status=1),
+            "cannot write no/such.json",
+        )
 
     def test_names_stay_text_and_inside_the_directory(self):
         name = "../<ü>&\"'"
-        self.write("run.yaml", "grid: {cells: 8}\nequation: {type: heat}\ntime: {steps: 1}\nfields:\n  '../<ü>&\"''': {}\n")
+        self.write(
+            "run.yaml", "grid: {cells: 8}\nequation: {type: heat}\ntime: {steps: 1}\nfields:\n  '../<ü>&\"''': {}\n"
+        )
         self.assertEqual(list(self.run_halox(*sets(OUT, "output.images=true")).report["fields"]), [name])
         self.assertEqual(self.files(), ["%2E.%2F<ü>&\"'_000001.png", "fields.xdmf", "step_000001.h5"])
-        self.assertEqual(ElementTree.parse(self.folder / "my results/fields.xdmf").find(".//Attribute").get("Name"), name)
+        self.assertEqual(
+            ElementTree.parse(self.folder / "my results/fields.xdmf").find(".//Attribute").get("Name"), name
+        )
 
     def test_reports_become_plots(self):
         self.module("matplotlib")
         for ranks in (1, 2):
             self.call(*self.command("--report", f"strong{ranks}.json", ranks=ranks))
         self.call(*self.command("--report", "weak2.json", *sets("grid={cells_per_rank: [12, 10, 16]}"), ranks=2))
-        self.call(LAUNCH, "-n", 2, HALOX, "bench", "run.yaml", "--edges", "4,8", "--report", "bench.json", *sets("exchange.method=p2p"))
-        done = self.call(sys.executable, ROOT / "jobscripts/plot.py", *sorted(self.folder.glob("*.json")), "--into", "my results")
-        self.assertEqual(self.files(), ["methods-bench.png", "strong-scaling.png", "time.png", "weak-scaling.png"], done.err)
+        self.call(
+            LAUNCH,
+            "-n",
+            2,
+            HALOX,
+            "bench",
+            "run.yaml",
+            "--edges",
+            "4,8",
+            "--report",
+            "bench.json",
+            *sets("exchange.method=p2p"),
+        )
+        done = self.call(
+            sys.executable, ROOT / "jobscripts/plot.py", *sorted(self.folder.glob("*.json")), "--into", "my results"
+        )
+        self.assertEqual(
+            self.files(), ["methods-bench.png", "strong-scaling.png", "time.png", "weak-scaling.png"], done.err
+        )
 
 
 if __name__ == "__main__":

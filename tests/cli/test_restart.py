@@ -22,7 +22,9 @@ class Restart(HaloxTest):
             self.assertEqual(report[key], unbroken[key], key)
 
     def test_a_wave_moves_from_4_ranks_to_3_and_to_a_gpu_and_goes_further(self):
-        wave = sets(OUT, "equation={type: wave, order: 4}", "fields.v={initial: x, rate: 1}", "output.checkpoint_every=5")
+        wave = sets(
+            OUT, "equation={type: wave, order: 4}", "fields.v={initial: x, rate: 1}", "output.checkpoint_every=5"
+        )
         self.run_halox(*wave, *sets("time.steps=10", "exchange.depth=2"), ranks=4)
         self.run_halox(*wave, *sets("time.steps=17", "exchange.method=rma-put"), "--restart", ranks=3)
         report = self.run_halox(*wave, *sets("time.steps=23"), "--restart", ranks=2, program=EMULATED).report
@@ -79,8 +81,17 @@ class Restart(HaloxTest):
             self.skipTest("needs the right to mount a small file system")
         flags = sets(OUT, "output.checkpoint_every=3")
         self.run_halox(*flags)
-        script = 'cp -r out kept && mount -t tmpfs -o size=40k none out && cp kept/* out/ && { "$@"; echo "status $?"; } && cmp out/checkpoint.h5 kept/checkpoint.h5'
-        done = self.call("unshare", "--mount", "sh", "-c", script, "sh", *self.command(*flags, *sets("time.steps=12"), "--restart", ranks=2))
+        script = """cp -r out kept && mount -t tmpfs -o size=40k none out && cp kept/* out/ &&
+            { "$@"; echo "status $?"; } && cmp out/checkpoint.h5 kept/checkpoint.h5"""
+        done = self.call(
+            "unshare",
+            "--mount",
+            "sh",
+            "-c",
+            script,
+            "sh",
+            *self.command(*flags, *sets("time.steps=12"), "--restart", ranks=2),
+        )
         self.assert_one_error(done, "cannot write out/checkpoint.h5", "Earlier files are intact")
         self.assertIn("status 1", done.out)
 
@@ -90,7 +101,9 @@ class Restart(HaloxTest):
         good = self.checkpoint.read_bytes()
         done = self.run_halox(*flags, *sets("equation.source=1"), "--restart", ranks=2, status=2)
         self.assert_one_error(done, "equation.source is '0' there and '1' here")
-        self.assert_one_error(self.run_halox(*flags, *sets("time.steps=4"), "--restart", status=2), "past this run's 4 steps")
+        self.assert_one_error(
+            self.run_halox(*flags, *sets("time.steps=4"), "--restart", status=2), "past this run's 4 steps"
+        )
 
         def flipped(place):
             return good[:place] + bytes([good[place] ^ 1]) + good[place + 1 :]

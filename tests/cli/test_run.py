@@ -18,7 +18,9 @@ def mix(seed):
 
 class Run(HaloxTest):
     def test_the_report_describes_the_run(self):
-        done = self.run_halox(*sets("output.probes=[[1,2,15]]", "exchange.method=rma-fence", "exchange.depth=1"), ranks=2)
+        done = self.run_halox(
+            *sets("output.probes=[[1,2,15]]", "exchange.method=rma-fence", "exchange.depth=1"), ranks=2
+        )
         report = done.report
         self.assertEqual((report["format"], report["name"], report["steps"]), (1, "run", 6))
         self.assertEqual((report["cells"], report["ranks"], report["process_grid"]), ([12, 10, 16], 2, [1, 1, 2]))
@@ -57,10 +59,14 @@ class Run(HaloxTest):
         self.assert_one_error(done, "equation.order is '2' there and '4' here", "--set validate=null")
 
     def test_a_failed_validation_names_the_quantity_and_both_values(self):
-        done = self.run_halox(*sets("fields.u.initial=2", "validate.reference={fields: {u: {max: 2.5}}}"), ranks=2, status=3)
+        done = self.run_halox(
+            *sets("fields.u.initial=2", "validate.reference={fields: {u: {max: 2.5}}}"), ranks=2, status=3
+        )
         self.assert_one_error(done, "fields.u.max is 2 and the reference has 2.5")
         self.assertFalse(done.report["validation"]["passed"])
-        done = self.run_halox(*sets("fields.u.initial=2", "validate.exact={u: 2 + (i == 3)*(j == 4)*(k == 12)}"), ranks=2, status=3)
+        done = self.run_halox(
+            *sets("fields.u.initial=2", "validate.exact={u: 2 + (i == 3)*(j == 4)*(k == 12)}"), ranks=2, status=3
+        )
         self.assert_one_error(done, "cell [3, 4, 12], with 2 against 3; rank 1 owns it", "do not lie along a cut")
 
     def test_a_tolerance_stops_the_run_or_fails_it(self):
@@ -77,7 +83,9 @@ class Run(HaloxTest):
 
     def test_a_grid_too_large_is_refused_by_run_and_warned_of_by_check(self):
         huge = sets("grid.cells=[50000,50000,50000]")
-        self.assert_one_error(self.run_halox(*huge, ranks=2, status=2), "grid.cells: the run needs", "PiB of memory for 2 ranks")
+        self.assert_one_error(
+            self.run_halox(*huge, ranks=2, status=2), "grid.cells: the run needs", "PiB of memory for 2 ranks"
+        )
         self.assertIn("warning: the run needs", self.call(HALOX, "check", "run.yaml", *huge).err)
 
     def test_check_prints_the_plan(self):
@@ -95,7 +103,9 @@ class Run(HaloxTest):
         self.assert_one_error(self.call(HALOX, "chekc", status=2), "did you mean 'check'")
 
     def test_the_run_file_is_never_overwritten(self):
-        self.assert_one_error(self.call(HALOX, "run", "run.yaml", "--write-reference", "./run.yaml", status=2), "is the run file")
+        self.assert_one_error(
+            self.call(HALOX, "run", "run.yaml", "--write-reference", "./run.yaml", status=2), "is the run file"
+        )
 
     def test_threads_share_the_cores_unless_told_otherwise(self):
         cores = len(os.sched_getaffinity(0))
@@ -107,7 +117,9 @@ class Run(HaloxTest):
         endless = sets("time.steps=1e12", "time.check_every=1e12")
         for launcher in ([], [LAUNCH, "-n", "2"]):
             ours, theirs = pty.openpty()
-            process = self.start("sh", "-c", 'exec "$@" 2>"$0"', os.ttyname(theirs), *launcher, HALOX, "run", "run.yaml", *endless)
+            process = self.start(
+                "sh", "-c", 'exec "$@" 2>"$0"', os.ttyname(theirs), *launcher, HALOX, "run", "run.yaml", *endless
+            )
             shown = b""
             while b"left" not in shown:
                 shown += os.read(ours, 1000)
@@ -137,7 +149,9 @@ class Gpus(HaloxTest):
         self.assert_one_error(done, "GPU 7 was asked for")
 
     def test_a_grid_too_large_for_the_gpu_is_refused(self):
-        done = self.run_halox(*sets("grid.cells=[128,128,128]"), program=EMULATED, status=2, HALOX_EMULATED_MEMORY_MB=16)
+        done = self.run_halox(
+            *sets("grid.cells=[128,128,128]"), program=EMULATED, status=2, HALOX_EMULATED_MEMORY_MB=16
+        )
         self.assert_one_error(done, "of memory on GPU 0", "16 MiB is free")
 
 

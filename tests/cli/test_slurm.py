@@ -90,7 +90,9 @@ class JobScripts(HaloxTest):
         self.script("gpu.sbatch", "--report", "job.json")
         report = self.read_json("job.json")
         self.assertEqual([rank["gpu"][0] for rank in report["placement"]], ["0", "1", "0", "1"])
-        self.assertEqual((report["exchange"]["buffers"], report["fields"]["u"]["checksum"]), ("device", self.checksum()))
+        self.assertEqual(
+            (report["exchange"]["buffers"], report["fields"]["u"]["checksum"]), ("device", self.checksum())
+        )
 
     def test_a_gpu_job_never_runs_on_the_cpu(self):
         self.script("gpu.sbatch", status=1, HALOX_EMULATED_GPUS=0)
@@ -102,7 +104,9 @@ class JobScripts(HaloxTest):
         self.assertEqual((report["ranks"], report["threads"], report["backend"]), (4, 2, "cpu"))
 
     def test_plain_sbatch_finds_the_site_settings(self):
-        self.submit("sbatch", "--wait", "--gpus-per-node=2", self.scripts / "gpu.sbatch", self.file, "--report", "job.json")
+        self.submit(
+            "sbatch", "--wait", "--gpus-per-node=2", self.scripts / "gpu.sbatch", self.file, "--report", "job.json"
+        )
         self.assertEqual(self.read_json("job.json")["ranks"], 2)
 
     def test_the_wrong_launcher_is_detected_under_srun(self):
@@ -112,7 +116,9 @@ class JobScripts(HaloxTest):
     def test_the_survey_crosses_nodes(self):
         self.script("survey.sbatch", "--edges", "4", *sets("exchange.method=p2p"), HALOX_EMULATED_MEMORY_MB=256)
         doctor, bench = (self.read_json(next(self.folder.glob(f"{name}-*.json"))) for name in ("doctor", "bench"))
-        self.assertEqual((doctor["crossed_nodes"], doctor["exchange"]), (True, {"method": "auto", "buffers": "device"}), self.log())
+        self.assertEqual(
+            (doctor["crossed_nodes"], doctor["exchange"]), (True, {"method": "auto", "buffers": "device"}), self.log()
+        )
         self.assertEqual((bench["ranks"], [entry["usable"] for entry in bench["whole_steps"]]), (4, [True, True]))
 
     def test_the_scaling_study(self):
@@ -122,7 +128,9 @@ class JobScripts(HaloxTest):
         self.assertEqual((cells["strong-4"], cells["weak-2"]), ([12, 10, 16], [12, 10, 32]))
 
     def test_a_long_job_is_signalled_requeued_and_ends_as_if_unbroken(self):
-        flags = sets("equation.type=wave", "time={steps: 12000, check_every: 500}", "output={directory: out, every: 1e6}")
+        flags = sets(
+            "equation.type=wave", "time={steps: 12000, check_every: 500}", "output={directory: out, every: 1e6}"
+        )
         self.submit(self.scripts / "long.sbatch", "--nodes=2", "--", self.file, *flags, "--report", "job.json")
         job = slurm("squeue", "--noheader", "--format=%i")
         wait_for((self.folder / "out/fields.xdmf").exists)

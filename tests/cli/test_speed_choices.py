@@ -25,7 +25,10 @@ class Bench(HaloxTest):
     def test_a_path_that_is_not_proven_is_left_out_with_its_reason(self):
         flags = sets("exchange.method=rma-put", "grid.cells_per_rank=[4,4,4]")
         done, report = self.bench(EMULATED, *flags, HALOX_EMULATED_MPI="send-only", HALOX_EMULATED_MEMORY_MB=64)
-        self.assertEqual([(entry["buffers"], entry["usable"]) for entry in report["whole_steps"]], [("host", True), ("device", False)])
+        self.assertEqual(
+            [(entry["buffers"], entry["usable"]) for entry in report["whole_steps"]],
+            [("host", True), ("device", False)],
+        )
         self.assertIn("rma-put on device buffers: a trial of rma-put", done.out)
 
     def test_a_wrong_ghost_fails_the_bench(self):
