@@ -53,6 +53,6 @@ begin_job() {
   node_ranks=${SLURM_NTASKS_PER_NODE:-$(((${SLURM_NTASKS:-1} + SLURM_JOB_NUM_NODES - 1) / SLURM_JOB_NUM_NODES))}
   if [[ $run_on == gpu && -z ${SLURM_NTASKS:-} ]]; then # Plain sbatch, with GPUs asked for and no tasks.
     node_ranks=${SLURM_GPUS_ON_NODE:-1}
-    launcher+=(--ntasks-per-node="$node_ranks")
+    launcher+=(--ntasks-per-node="$node_ranks" --overcommit)
   fi
 }

@@ -47,6 +47,8 @@ int Job::run(const std::function<Status(const Job&)>& work) {
   if (vendor == detail::Vendor::cray && detail::launch_from_environment().rank == 0) {  // Its MPI_Init may not return.
     for (const std::string& warning : detail::warnings_about_environment(vendor)) print_warning(warning);
   }
+  // Started alone, Open MPI 4 would launch a daemon: slow, and impossible on a machine with no network.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", /*replace=*/0);
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   Status status = Status::done;

@@ -31,9 +31,8 @@ SlurmctldPidFile={0}/controller.pid
 SlurmdSpoolDir={0}/%n
 SlurmdPidFile={0}/%n.pid
 TmpFS={0}/%n
-NodeName=DEFAULT NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=8 Gres=gpu:2
-NodeName=one Port=17001
-NodeName=two Port=17002
+NodeName=one NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=8 Gres=gpu:2
+NodeName=two NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002 CPUs=8 Gres=gpu:2
 PartitionName=all Nodes=ALL Default=YES State=UP
 """
 SITE = """\
@@ -110,7 +109,10 @@ class JobScripts(HaloxTest):
         self.assertEqual(self.read_json("job.json")["ranks"], 2)
 
     def test_the_wrong_launcher_is_detected_under_srun(self):
-        self.script("cpu.sbatch", status=1, SLURM_MPI_TYPE="none", OMPI_MCA_schizo="^slurm", OMPI_MCA_ess="singleton")
+        # Open MPI aborts by itself if it sees Slurm without PMIx. Blind to Slurm, it acts as MPICH does.
+        blind = self.write("blind", f'#!/bin/sh\nexec env -u SLURM_NODELIST -u SLURM_JOBID "{HALOX}" "$@"\n')
+        blind.chmod(0o755)
+        self.script("cpu.sbatch", status=1, SLURM_MPI_TYPE="none", HALOX=blind)
         self.assertEqual(self.log().count("wrong launcher"), 1, self.log())
 
     def test_the_survey_crosses_nodes(self):
