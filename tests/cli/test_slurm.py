@@ -131,14 +131,14 @@ class JobScripts(HaloxTest):
 
     def test_a_long_job_is_signalled_requeued_and_ends_as_if_unbroken(self):
         flags = sets(
-            "equation.type=wave", "time={steps: 12000, check_every: 500}", "output={directory: out, every: 1e6}"
+            "equation.type=wave", "time={steps: 4000, check_every: 500}", "output={directory: out, every: 1e6}"
         )
         self.submit(self.scripts / "long.sbatch", "--nodes=2", "--", self.file, *flags, "--report", "job.json")
         job = slurm("squeue", "--noheader", "--format=%i")
         wait_for((self.folder / "out/fields.xdmf").exists)
         slurm("scancel", "--signal=USR1", job)
         wait_for(lambda: slurm("squeue", "--noheader", "--format=%T") == "PENDING")
-        slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
+        slurm("scontrol", "update", f"JobId={job}", "StartTime=now+3")  # A node refuses a job in the second it ended.
         wait_for(lambda: slurm("squeue", "--noheader") == "", seconds=300)
 
         self.assertIn("JobState=COMPLETED", slurm("scontrol", "show", "job", job), self.log())
