@@ -16,8 +16,11 @@ struct Patience {
   /// Polls until done() holds. Returns false if the time ran out first.
   template <class Done>
   [[nodiscard]] bool wait_until(Done done) const {
-    if (done()) return true;
     constexpr unsigned polls_between_looks_at_the_clock = 256;
+    for (unsigned polls = yield ? polls_between_looks_at_the_clock - 1 : 0; polls < polls_between_looks_at_the_clock;
+         ++polls) {
+      if (done()) return true;
+    }
     constexpr double longest_spin = 0.01;  // After this a yield costs nothing, and the core may be needed after all.
     constexpr double longest_gap = 1;      // A longer one means that the whole job was suspended.
     kernels::Stopwatch watch;

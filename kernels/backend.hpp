@@ -28,7 +28,7 @@ struct Scheme {
 /// The arrays of one field in one call of advance().
 template <class T>
 struct Levels {
-  T* current = nullptr;  ///< Read. Only its wall ghosts are written.
+  T* current = nullptr;  ///< Read. Only its wall ghosts are written, and nothing else may write those later.
   T* next = nullptr;
 
   // For a stencil with two levels. One step alone overwrites `previous`, which `next` must then be. More steps

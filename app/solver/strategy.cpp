@@ -11,6 +11,7 @@ namespace {
 using kernels::Form;
 
 constexpr Index small_block_bytes = Index{64} << 20U;
+constexpr Index large_block_bytes = Index{1} << 30U;
 
 Index radius_of(const Problem& problem) { return std::max(problem.discretisation.stencil.radius, 1); }
 
@@ -54,7 +55,15 @@ int model_depth(const Settings& settings, const Problem& problem, const Resource
   } else if (bytes > resources.threads * resources.caches.level2) {
     depth = depth_that_saturates(stencil, radius_of(problem));
   }
-  return within_checks(settings, problem, std::min(depth, depth_that_the_block_repays(problem, 12)));
+  depth = std::min(depth, depth_that_the_block_repays(problem, 12));
+
+  // Where memory counts, the ghosts and their messages together stay within a quarter of the arrays.
+  const Box block = problem.decomposition.block(problem.decomposition.ranks() / 2);
+  const auto ghosts = [&] {
+    return problem.geometry.computed(block, static_cast<int>(depth)).volume() - block.volume();
+  };
+  while (depth > 1 && bytes >= large_block_bytes && ghosts() > block.volume() / 8) --depth;
+  return within_checks(settings, problem, depth);
 }
 
 /// Long rows, which prefetch well, and as many as leave a wavefront's ring in this thread's part of the cache.

@@ -135,8 +135,9 @@ OwnedMethod make_named(const MethodInfo& info, MethodSetup setup, const Options&
   }
 }
 
-/// Then shared memory saves a copy and a handshake.
-bool some_neighbors_share_a_node(const MethodSetup& setup) {
+/// Shared memory saves a copy and a handshake. For very large halos that no longer shows, while its two halves do.
+bool shared_memory_suits(const MethodSetup& setup) {
+  if (on_any(setup.comm, setup.traffic.send_bytes > Index{8} << 20U)) return false;
   const std::vector<int> node_ranks = ranks_within(Communicator::node_of(setup.comm), setup.comm, setup.traffic.links);
   return on_any(setup.comm, std::ranges::any_of(node_ranks, [](int rank) { return rank != MPI_UNDEFINED; }));
 }
@@ -147,7 +148,7 @@ OwnedMethod choose_method(const MethodSetup& setup, const Options& options, Path
   if (options.method != "auto") return make_named(method_named(options.method), setup, options, path);
 
   std::string why_not_shared;
-  if (options.memory == Memory::host && options.buffers != Buffers::device && some_neighbors_share_a_node(setup)) {
+  if (options.memory == Memory::host && options.buffers != Buffers::device && shared_memory_suits(setup)) {
     try {
       OwnedMethod method = make_method(method_named("shared"), setup);
       path = {"shared", Memory::host, Evidence::none, std::string(on_the_host)};

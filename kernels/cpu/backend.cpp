@@ -119,11 +119,16 @@ class CpuBackend final : public Backend<T> {
   double finish() override { return seconds_; }
 
  private:
+  // A fixed wall's ghosts never change, so they are filled once for each array, and then all of them.
   void fill_grid_walls(T* field, const Box& read) {
     const View<T> grid{field, scheme_.layout.shape};
+    const bool is_new = std::ranges::find(arrays_seen_, field) == arrays_seen_.end();
+    if (is_new) arrays_seen_.push_back(field);
     for (int axis = 0; axis < 3; ++axis) {
       for (const int side : {low_side, high_side}) {
-        const Box ghosts = scheme_.geometry.wall_ghosts(read, axis, side);
+        const bool is_fixed = scheme_.geometry.walls[axis][side] == WallKind::fixed;
+        if (is_fixed && !is_new) continue;
+        const Box ghosts = scheme_.geometry.wall_ghosts(is_fixed ? grid.shape.box : read, axis, side);
         if (ghosts.empty()) continue;
         const int shared = axis == 2 ? 1 : 2;
         const int threads = threads_for(ghosts.volume() * sizeof(T), tuning_.threads);
@@ -157,6 +162,7 @@ class CpuBackend final : public Backend<T> {
   VectorKernels<T> kernels_;
   Index3 grain_;
   std::vector<std::unique_ptr<Wavefront<T>>> workers_;
+  std::vector<const T*> arrays_seen_;
   double seconds_ = 0;
 };
 

@@ -40,7 +40,7 @@ using CopyRows = void (*)(const BoxCopy*, std::byte* const*, const Box&);
 template <int Count>
 CopyRows copy_rows_for(Index row_bytes) {
   CopyRows chosen = copy_rows<0, Count>;
-  unroll<7>([&](auto power) {
+  unroll<5>([&](auto power) {  // Beyond a cache line, the library's memcpy has wider moves.
     constexpr Index bytes = Index{4} << decltype(power)::value;
     if (row_bytes == bytes) chosen = copy_rows<bytes, Count>;
   });
