@@ -6,7 +6,7 @@
 
 namespace halox {
 
-Prepared prepare(const PrepareOptions& options) {
+Prepared prepare(const PrepareOptions& options, const char* trial_of_library) {
   int started = 0;
   MPI_Initialized(&started);
   if (started != 0) throw UsageError("halox::prepare() must be called before MPI_Init");
@@ -25,7 +25,11 @@ Prepared prepare(const PrepareOptions& options) {
   }
 
   // Before this process has a context, which would lock the child out of a GPU in exclusive mode.
-  if (local_rank == 0 && options.trial && options.buffers != Buffers::host) detail::run_trial(options, gpu);
+  if (local_rank == 0 && options.trial && options.buffers != Buffers::host) {
+    detail::run_trial(
+        options.trial_program.empty() ? detail::find_trial_program(trial_of_library) : options.trial_program, options,
+        gpu);
+  }
 
   try {
     const kernels::Gpu selected = kernels::select_gpu(gpu);

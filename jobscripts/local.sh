@@ -13,13 +13,17 @@ if [[ ${1:-} == -h || ${1:-} == --help ]]; then
 fi
 if (($# == 0)) || [[ $1 == -* ]]; then set -- "$halox_root/inputs/heat3d.yaml" "$@"; fi
 
-install_for_program
-build halox_program
-halox=$halox_build/halox
+if [[ -e $halox_root/CMakeLists.txt ]]; then
+  install_for_program
+  build halox_program
+  halox=$halox_build/halox mpiexec=$(cached MPIEXEC_EXECUTABLE)
+else # This is share/halox of an installation.
+  halox=$halox_root/../../bin/halox mpiexec=mpiexec
+fi
 
 wanted_ranks() {
   local gpus=0 cores
-  if [[ $(cached CMAKE_CUDA_COMPILER) == /* ]] && have nvidia-smi; then gpus=$(nvidia-smi -L | grep -c '^GPU' || true); fi
+  if have nvidia-smi; then gpus=$(nvidia-smi -L | grep -c '^GPU' || true); fi
   if ((gpus > 0)) && [[ -v CUDA_VISIBLE_DEVICES ]]; then gpus=$(echo "${CUDA_VISIBLE_DEVICES//,/ }" | wc -w); fi
   cores=$(env -u OMP_NUM_THREADS nproc)
   cores=$((cores / ${OMP_NUM_THREADS:-1}))
@@ -47,4 +51,4 @@ ranks=${HALOX_RANKS:-$(fitting_ranks "$@")}
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_orte_execute_quiet=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
-exec "$(cached MPIEXEC_EXECUTABLE)" -n "$ranks" "$halox" run "$@"
+exec "$mpiexec" -n "$ranks" "$halox" run "$@"

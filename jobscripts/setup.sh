@@ -68,9 +68,10 @@ install_for_tests() {
   want_libraries "${libraries[@]}"
 }
 
-# build TARGET [CMAKE_OPTION...]
+# build "TARGET..." [CMAKE_OPTION...]
 build() {
-  local target=$1 options=("${@:2}") log=$halox_build/build.log jobs
+  local targets options=("${@:2}") log=$halox_build/build.log jobs
+  read -ra targets <<<"$1"
   [[ -e $halox_build/CMakeCache.txt ]] || ! have ninja || options+=(-G Ninja)
   # A compiler can take 1 GB, and a login node is shared.
   jobs=$(awk -v cores="$(nproc)" '/MemAvailable/ {n = int($2 / 2^20); if (n > cores) n = cores; if (n > 16) n = 16
@@ -79,7 +80,7 @@ build() {
   mkdir -p "$halox_build"
   {
     cmake -S "$halox_root" -B "$halox_build" "${options[@]}" &&
-      cmake --build "$halox_build" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}"
+      cmake --build "$halox_build" --target "${targets[@]}" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}"
   } &>"$log" && return
   tail -n 60 "$log" >&2
   say "the build failed; the whole log is $log"

@@ -19,7 +19,7 @@ add_test(NAME unit COMMAND unit-tests)
 
 # Tests that run as one MPI job: on the emulated device here, and on a real one in gpu.sh.
 halox_test_objects(rank_objects support/ranks.cpp)
-halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/methods_test.cpp)
+halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/library_test.cpp comm/methods_test.cpp)
 halox_test_objects(solver_objects support/solve.cpp app/cases_test.cpp app/convergence_test.cpp
                    app/random_problems_test.cpp app/same_bits_test.cpp)
 target_link_libraries(solver_objects PUBLIC halox_app)

@@ -107,7 +107,9 @@ Strategy model_strategy(const Settings& settings, const Problem& problem, const 
 
   const int depth = settings.exchange.depth.value_or(model_depth(settings, problem, resources));
   strategy.deepest = depth;
-  if (!settings.exchange.depth && bytes <= small_block_bytes) {  // Room for trials is cheap, and latency may want it.
+  // Room for deeper trials is cheap in a small block. But where that sits in L2 and latency is low, it only dilutes it.
+  const bool deeper_may_pay = depth > 1 || on_gpu || resources.spans_nodes;
+  if (!settings.exchange.depth && bytes <= small_block_bytes && deeper_may_pay) {
     const Index deeper = std::min<Index>(std::max(2 * depth, 4), depth_that_the_block_repays(problem, 4));
     strategy.deepest = std::max(depth, within_checks(settings, problem, deeper));
   }

@@ -33,10 +33,11 @@ bool lacks_one_rank_windows() {
 
 }  // namespace
 
-std::string find_trial_program() {
+std::string find_trial_program(const std::string& of_library) {
   if (std::string named = environment("HALOX_TRIAL"); !named.empty()) return named;
   const std::filesystem::path program = this_program();
-  for (const std::string& beside : {program.string() + "-trial", (program.parent_path() / "halox-trial").string()}) {
+  for (const std::string& beside :
+       {program.string() + "-trial", (program.parent_path() / "halox-trial").string(), of_library}) {
     std::error_code ignored;
     if (std::filesystem::exists(beside, ignored)) return beside;
   }
@@ -68,7 +69,7 @@ TrialResult read_trial(const ChildResult& child, const MethodInfo& method) {
   return {Outcome::inconclusive, "the trial program " + child.fate() + " before it came to " + name};
 }
 
-void run_trial(const PrepareOptions& options, int gpu) {
+void run_trial(const std::string& program, const PrepareOptions& options, int gpu) {
   std::vector<const MethodInfo*> candidates;  // Sends come first in the list, and windows seldom work without them.
   for (const MethodInfo& method : methods) {
     if (method.family != Family::host_only && (options.method == "auto" || options.method == method.name)) {
@@ -77,8 +78,7 @@ void run_trial(const PrepareOptions& options, int gpu) {
   }
   if (candidates.empty()) return;
 
-  std::vector<std::string> command{options.trial_program.empty() ? find_trial_program() : options.trial_program,
-                                   "trial", std::to_string(gpu),
+  std::vector<std::string> command{program, "trial", std::to_string(gpu),
                                    options.buffers == Buffers::device ? "even-if-no" : "unless-no"};
   for (const MethodInfo* method : candidates) command.emplace_back(method->name);
   std::vector<std::string> variables = environment_without_launcher();

@@ -21,10 +21,10 @@ struct TrialResult {
 };
 
 /// See PrepareOptions::trial_program.
-std::string find_trial_program();
+std::string find_trial_program(const std::string& of_library = "");
 
 /// Before MPI_Init. Remembers the results for the life of the process.
-void run_trial(const PrepareOptions& options, int gpu);
+void run_trial(const std::string& program, const PrepareOptions& options, int gpu);
 
 /// What this process's own trial found.
 TrialResult trial_result(std::string_view method);

@@ -31,3 +31,8 @@ add_dependencies(halox-emulated halox-emulated-trial)
 add_executable(device_ring-emulated "${PROJECT_SOURCE_DIR}/app/examples/device_ring.cpp")
 halox_configure(device_ring-emulated)
 target_link_libraries(device_ring-emulated PRIVATE halox_emulated)
+
+add_executable(gray_scott-emulated "${PROJECT_SOURCE_DIR}/app/examples/gray_scott/gray_scott.cpp")
+halox_configure(gray_scott-emulated)
+target_compile_definitions(gray_scott-emulated PRIVATE WITH_CUDA)
+target_link_libraries(gray_scott-emulated PRIVATE halox_emulated)

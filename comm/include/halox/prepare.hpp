@@ -7,6 +7,11 @@
 
 #include "halox/exchange.hpp"
 
+// The CMake target halox::halox defines this for its users.
+#ifndef HALOX_TRIAL_PROGRAM
+#define HALOX_TRIAL_PROGRAM ""
+#endif
+
 namespace halox {
 
 struct PrepareOptions {
@@ -18,8 +23,8 @@ struct PrepareOptions {
   Buffers buffers = Buffers::automatic;
   bool trial = true;
 
-  /// By default $HALOX_TRIAL, else this program's path with `-trial` added, else `halox-trial` beside this
-  /// program or on the PATH.
+  /// By default the first of: $HALOX_TRIAL, this program's path with `-trial` added, `halox-trial` beside this
+  /// program, the one that came with the library, and the one on the PATH.
   std::string trial_program{};
 };
 
@@ -34,6 +39,6 @@ struct Prepared {
 
 /// Call on every rank, before MPI_Init. One rank a node tries device transfers in a child process, which is free
 /// to crash or hang. Where there is no GPU this costs nothing.
-Prepared prepare(const PrepareOptions& options = {});
+Prepared prepare(const PrepareOptions& options = {}, const char* trial_of_library = HALOX_TRIAL_PROGRAM);
 
 }  // namespace halox

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Builds and installs from the source archive, moves the prefix, and uses it as users would.
+: "${halox_build:?}"
+
+stage_install() {
+  local work repository=$PWD main_build=$halox_build
+  work=$(mktemp -d)
+  cpack --config "$halox_build/CPackSourceConfig.cmake" -B "$work" >/dev/null
+  tar -C "$work" -xf "$work"/halox-*.tar.gz
+  HALOX_MPIEXEC=$(cached MPIEXEC_EXECUTABLE)
+  local -x HALOX_MPIEXEC
+
+  # example NAME CMAKE_OPTION...
+  example() {
+    cmake -S app/examples/gray_scott -B "$work/$1" -G Ninja "${@:2}" >/dev/null
+    cmake --build "$work/$1" >/dev/null
+    tests/support/launch.sh -n 3 "$work/$1/gray_scott"
+  }
+
+  say "from the archive, without CUDA, HDF5 or libpng"
+  local halox_root halox_build=$work/build
+  halox_root=$(echo "$work"/halox-*/)
+  build all -DHALOX_TESTS=ON -DHALOX_WERROR=ON -DHALOX_CUDA=OFF -DHALOX_HDF5=OFF -DHALOX_PNG=OFF \
+    -DHALOX_THRUST_INCLUDE="$(halox_build=$main_build cached HALOX_THRUST_INCLUDE)"
+  ctest --test-dir "$halox_build" --output-on-failure --no-tests=error -R '^(unit|cli.run|cli.manual|solver.aware.deferred)$'
+  cmake --install "$halox_build" --prefix "$work/first" >/dev/null
+  mv "$work/first" "$work/moved here"
+  rm -rf "$halox_build" "$halox_root"
+  (cd "$work" && "moved here/share/halox/jobscripts/local.sh")
+  example installed -DCMAKE_PREFIX_PATH="$work/moved here"
+  # shellcheck disable=SC2016 # Markdown's backquotes.
+  sed -n '/^```cpp/,/^```/{/^```/!p}' docs/library.md >"$work/manual.cpp"
+  mpicxx -std=c++20 -fopenmp -DOMPI_SKIP_MPICXX -I"$work/moved here/include" "$work/manual.cpp" "$work/moved here"/lib*/libhalox.a \
+    -o "$work/manual"
+  tests/support/launch.sh -n 2 "$work/manual"
+
+  say "the example with CUDA, and through FetchContent with the program's libraries hidden"
+  cmake --install "$main_build" --prefix "$work/with-cuda" >/dev/null
+  example cuda -DCMAKE_PREFIX_PATH="$work/with-cuda"
+  git init --quiet --bare "$work/halox.git"
+  git -C "$repository" push --quiet "$work/halox.git" HEAD:refs/heads/main
+  git -C "$work/halox.git" symbolic-ref HEAD refs/heads/main
+  example fetched -DHALOX_REPOSITORY="file://$work/halox.git" -DHALOX_CUDA=OFF
+  if grep -E '^(yaml-cpp|fmt|CLI11|nlohmann_json|HDF5|PNG)_' "$work/fetched/CMakeCache.txt"; then return 1; fi
+  rm -rf "$work"
+}

@@ -1,0 +1,117 @@
+// What the library promises its callers.
+#include <gtest/gtest.h>
+
+#include <csignal>
+
+#include "comm/mpi.hpp"
+#include "halox/halox.hpp"
+#include "tests/support/numbered_array.hpp"
+#include "tests/support/ranks.hpp"
+
+namespace halox::tests {
+namespace {
+
+using detail::rank_in;
+
+const Grid grid{{10, 8, 1}, {true, true, false}};
+const Halo halo = Halo::uniform(2, 2);
+
+template <class Error = UsageError>
+void expect_error(const std::string& phrase, const std::function<void()>& call) {
+  try {
+    call();
+    ADD_FAILURE() << "nothing was thrown; expected: " << phrase;
+  } catch (const Error& error) {
+    EXPECT_NE(std::string(error.what()).find(phrase), std::string::npos) << error.what();
+  }
+}
+
+TEST(ExchangeLibrary, TakesADecompositionThatIsNoProcessGrid) {
+  const std::array<Box, 3> blocks{Box{{3, 5, 0}, {10, 8, 1}}, Box{{0, 0, 0}, {3, 8, 1}}, Box{{3, 0, 0}, {10, 5, 1}}};
+  on_first(3, [&](MPI_Comm comm) {
+    const Box mine = blocks[rank_in(comm)];
+    NumberedArray<int> array(grid, halo, mine, Memory::host, 1);
+    array.number(0);
+    Exchange(comm, Decomposition::gather(comm, grid, mine), halo, {array.view()}).run({array.view()});
+    array.expect_exchanged();
+    expect_error("overlaps another", [&] { Decomposition::gather(comm, grid, blocks[rank_in(comm) / 2]); });
+    expect_error("without an owner", [&] { Decomposition::gather(comm, {{11, 8, 1}}, mine); });
+  });
+}
+
+TEST(ExchangeLibrary, KeepsExchangesOfAllMethodsInFlightAtOnce) {
+  for (const Memory memory : {Memory::host, Memory::device}) {
+    on_first(4, [&](MPI_Comm comm) {
+      const Decomposition decomposition(grid, Index3{2, 2, 1});
+      std::vector<NumberedArray<double>> arrays;
+      std::vector<Exchange> exchanges;
+      for (const std::string& method : method_names()) {
+        const View<double> view = arrays.emplace_back(grid, halo, decomposition.block(rank_in(comm)), memory, 0).view();
+        exchanges.push_back(Exchange(comm, decomposition, halo, {view}, {.memory = memory, .method = method}));
+      }
+      for (int round = 0; round < 3; ++round) {
+        std::vector<Pending> in_flight;
+        for (std::size_t n = 0; n < arrays.size(); ++n) {
+          arrays[n].number(10 * round + static_cast<int>(n));
+          in_flight.push_back(exchanges[n].start({arrays[n].view()}));
+        }
+        for (auto pending = in_flight.rbegin(); pending != in_flight.rend(); ++pending) pending->wait();
+        finish_default_stream(memory);
+        for (NumberedArray<double>& array : arrays) array.expect_exchanged();
+      }
+    });
+  }
+}
+
+TEST(ExchangeLibrary, RefusesMisuseOnAllRanks) {
+  on_first(2, [&](MPI_Comm comm) {
+    const Decomposition decomposition(grid, 2);
+    const Box block = decomposition.block(rank_in(comm));
+    NumberedArray<double> array(grid, halo, block, Memory::host, 0);
+    const View<double> view = array.view();
+    const auto make = [&](const Decomposition& split, const Halo& widths, const View<double>& field,
+                          const Options& options = {}) {
+      return [=] { const Exchange exchange(comm, split, widths, {field}, options); };
+    };
+    expect_error("has 4 ranks and the communicator 2", make({grid, 4}, halo, view));
+    expect_error("negative width", make(decomposition, {{-1, 0, 0}, {}}, view));
+    expect_error("no exchange method 'fast'", make(decomposition, halo, view, {.method = "fast"}));
+    expect_error("rank 1 gives another", make(decomposition, Halo::uniform(1 + rank_in(comm), 2), view));
+    expect_error("does not hold", make(decomposition, halo,
+                                       rank_in(comm) == 0 ? view : View<double>{view.data, ArrayShape::dense(block)}));
+    expect_error("overlap", make(decomposition, halo, {view.data, {view.shape.box, 3, 1000}}));
+    expect_error("before MPI_Init", [] { prepare(); });
+
+    Exchange exchange(comm, decomposition, halo, {view});
+    expect_error("made for 1 fields, not 2", [&] { exchange.run({view, view}); });
+    expect_error("differs in shape",
+                 [&] { exchange.run({View<float>{reinterpret_cast<float*>(view.data), view.shape}}); });
+    array.number(0);
+    {
+      const Pending dropped = exchange.start({view});
+      expect_error("still in flight", [&] { exchange.run({view}); });
+    }
+    array.expect_exchanged();
+    Pending pending = exchange.start({view});
+    pending.wait();
+    expect_error("waited for already", [&] { pending.wait(); });
+  });
+}
+
+TEST(ExchangeLibrary, LeavesSignalHandlersAloneAndMayOutliveMpi) {
+  static std::optional<Exchange> destroyed_after_main;
+  struct sigaction before{};
+  struct sigaction after{};
+  sigaction(SIGSEGV, nullptr, &before);
+  on_first(2, [&](MPI_Comm comm) {
+    const Decomposition decomposition(grid, 2);
+    const NumberedArray<double> array(grid, halo, decomposition.block(rank_in(comm)), Memory::device, 0);
+    destroyed_after_main =
+        Exchange(comm, decomposition, halo, {array.view()}, {.memory = Memory::device, .method = "persistent"});
+  });
+  sigaction(SIGSEGV, nullptr, &after);
+  EXPECT_EQ(before.sa_handler, after.sa_handler);
+}
+
+}  // namespace
+}  // namespace halox::tests
