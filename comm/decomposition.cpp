@@ -14,7 +14,7 @@ namespace {
 
 using detail::dimensions;
 
-const Grid& checked(const Grid& grid) {
+Grid checked(const Grid& grid) {
   Index volume = 1;
   for (const Index cells : grid.cells) {
     if (cells < 1) throw UsageError("a grid needs at least one cell on each axis, not " + dimensions(grid.cells));

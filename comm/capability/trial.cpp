@@ -18,10 +18,11 @@ std::map<std::string_view, TrialResult>& results() {
 
 /// The rest of the last message that starts with `prefix`.
 std::optional<std::string> last_message(const ChildResult& child, const std::string& prefix) {
-  for (auto message = child.messages.rbegin(); message != child.messages.rend(); ++message) {
-    if (message->starts_with(prefix)) return message->substr(prefix.size());
+  std::optional<std::string> rest;
+  for (const std::string& message : child.messages) {
+    if (message.starts_with(prefix)) rest = message.substr(prefix.size());
   }
-  return std::nullopt;
+  return rest;
 }
 
 /// As Debian configures it, Open MPI 4 has no component for a one-rank window, though it has one for the real job.

@@ -55,7 +55,7 @@ TEST(ExchangeLibrary, KeepsExchangesOfAllMethodsInFlightAtOnce) {
           arrays[n].number(10 * round + static_cast<int>(n));
           in_flight.push_back(exchanges[n].start({arrays[n].view()}));
         }
-        for (auto pending = in_flight.rbegin(); pending != in_flight.rend(); ++pending) pending->wait();
+        for (; !in_flight.empty(); in_flight.pop_back()) in_flight.back().wait();
         finish_default_stream(memory);
         for (NumberedArray<double>& array : arrays) array.expect_exchanged();
       }

@@ -119,7 +119,7 @@ bool holds_pageable_pointer(const void* argument, std::size_t bytes);
 cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> thread);
 
 template <class Argument>
-bool holds_pageable_pointer(Argument argument) {
+bool holds_pageable_pointer([[maybe_unused]] Argument argument) {
 #if __has_builtin(__builtin_clear_padding)
   __builtin_clear_padding(&argument);
   return holds_pageable_pointer(&argument, sizeof argument);
