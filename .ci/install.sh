@@ -3,7 +3,7 @@
 : "${halox_build:?}"
 
 stage_install() {
-  local work repository=$PWD main_build=$halox_build
+  local work main_build=$halox_build
   work=$(mktemp -d)
   cpack --config "$halox_build/CPackSourceConfig.cmake" -B "$work" >/dev/null
   tar -C "$work" -xf "$work"/halox-*.tar.gz
@@ -37,10 +37,11 @@ stage_install() {
   say "the example with CUDA, and through FetchContent with the program's libraries hidden"
   cmake --install "$main_build" --prefix "$work/with-cuda" >/dev/null
   example cuda -DCMAKE_PREFIX_PATH="$work/with-cuda"
-  git init --quiet --bare "$work/halox.git"
-  git -C "$repository" push --quiet "$work/halox.git" HEAD:refs/heads/main
-  git -C "$work/halox.git" symbolic-ref HEAD refs/heads/main
-  example fetched -DHALOX_REPOSITORY="file://$work/halox.git" -DHALOX_CUDA=OFF
+  tar -C "$work" -xf "$work"/halox-*.tar.gz
+  git -C "$halox_root" init --quiet --initial-branch=main
+  git -C "$halox_root" add --all
+  git -C "$halox_root" -c user.name=CI -c user.email= commit --quiet --message "The source archive"
+  example fetched -DHALOX_REPOSITORY="file://$halox_root" -DHALOX_CUDA=OFF
   if grep -E '^(yaml-cpp|fmt|CLI11|nlohmann_json|HDF5|PNG)_' "$work/fetched/CMakeCache.txt"; then return 1; fi
   rm -rf "$work"
 }

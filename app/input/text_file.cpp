@@ -79,6 +79,10 @@ void check_characters(std::string_view text, const Origin& first_line) {
     if (content != std::string_view::npos && line[content] != '#' && line.find('\t') < content) {
       refuse(first_line, before, "this line is indented with a tab; YAML needs spaces");
     }
+    if (const std::size_t hard = line.find("\xc2\xa0");
+        hard < line.find_first_of("#\"'") && (hard == content || line[hard - 1] == ':')) {
+      refuse(first_line, before, "this line has a no-break space, as web pages give; type a plain one");
+    }
     begin += line.size() + 1;
   }
 }

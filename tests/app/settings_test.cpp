@@ -79,6 +79,7 @@ TEST(BadInput, IsRefusedWithItsCause) {
            {"equation={type: custom, points: [{offset: [9, 0], weight: 1}]}", "must be from -8 to 8"},
            {"equation={type: custom, points: [{offset: [1], weight: 1}]}", "expected 2 items"},
            {"fields.u.rate=1", "heat does not use this key"},
+           {"time={steps:\u00a05}", "no-break space"},
            {"fields={}", "at least one field"},
            {"boundary=dirichlet", "needs a value"},
            {"boundary={dirichlet: 0, neumann: 0}", "exactly one condition"},
