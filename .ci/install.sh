@@ -34,7 +34,7 @@ stage_install() {
     -o "$work/manual"
   tests/support/launch.sh -n 2 "$work/manual"
 
-  say "the example with CUDA, and through FetchContent with the program's libraries hidden"
+  say "the example with CUDA, and through FetchContent, which must not look for the program's libraries"
   cmake --install "$main_build" --prefix "$work/with-cuda" >/dev/null
   example cuda -DCMAKE_PREFIX_PATH="$work/with-cuda"
   tar -C "$work" -xf "$work"/halox-*.tar.gz

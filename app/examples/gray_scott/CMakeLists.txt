@@ -20,7 +20,7 @@ if(HALOX_HAS_CUDA)
   enable_language(CUDA)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake before 3.25.2 does not know these.
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-  set_target_properties(gray_scott PROPERTIES CUDA_STANDARD 20)
+  set_target_properties(gray_scott PROPERTIES CUDA_STANDARD 20 CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
   set_source_files_properties(gray_scott.cpp PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS --expt-relaxed-constexpr)
   target_compile_definitions(gray_scott PRIVATE WITH_CUDA)
 endif()
