@@ -12,9 +12,9 @@ namespace {
 constexpr int samples = 11;
 constexpr double sample_seconds = 0.004;
 
-/// Times batches of `work`. finish() waits for the device.
-Timing time_of(const Run& run, const std::function<void()>& work, const std::function<void()>& finish,
-               Index batch = 0) {
+/// Times batches of `work`. finish() waits for the device. A `batch` of 0 is set to suit; `work` is called equally
+/// often for the same one.
+Timing time_of(const Run& run, const std::function<void()>& work, const std::function<void()>& finish, Index& batch) {
   const auto time_batch = [&](Index count) {
     detail::max_over(run.job.world(), 0);  // Lines the ranks up.
     const kernels::Stopwatch watch;
@@ -23,7 +23,8 @@ Timing time_of(const Run& run, const std::function<void()>& work, const std::fun
     return detail::max_over(run.job.world(), watch.seconds()) / static_cast<double>(count);
   };
   time_batch(2);  // Touches both halves of a window.
-  if (batch == 0) batch = static_cast<Index>(sample_seconds / time_batch(3)) + 1;
+  const double estimate = time_batch(3);
+  if (batch == 0) batch = static_cast<Index>(sample_seconds / estimate) + 1;
   std::array<double, samples> seconds{};
   std::ranges::generate(seconds, [&] { return time_batch(batch); });
   std::ranges::sort(seconds);
@@ -133,7 +134,8 @@ Measurement measure_exchange(const Run& run, const Strategy& strategy, const Way
       exchange.run(fields);
     };
     block.number(1);
-    measurement.timing = time_of(run, exchange_once, finish);
+    Index batch = 0;
+    measurement.timing = time_of(run, exchange_once, finish, batch);
     measurement.bytes_sent = detail::max_over(run.job.world(), static_cast<double>(exchange.counters().bytes));
 
     const bool first_were_right = block.ghosts_are_right();
@@ -150,9 +152,7 @@ Measurement measure_exchange(const Run& run, const Strategy& strategy, const Way
 
 std::vector<Measurement> measure_steps(const Run& run, const Strategy& strategy, const std::vector<Way>& ways) {
   const int depth = strategy.tuning.depth;
-  // One batch length for all ways, so that they take equally many steps.
-  const auto cells = static_cast<double>(run.problem.decomposition.block(0).volume() * std::ssize(run.settings.fields));
-  const auto batch = static_cast<Index>(std::clamp(4e6 / (cells * depth), 1.0, 200.0));
+  Index batch = 0;  // One for all ways, so that they take equally many steps.
 
   const std::unique_ptr<Solver> solver = make_solver(run, by_way(strategy, {"p2p", Memory::host}));
   std::vector<Measurement> measurements;
@@ -193,8 +193,9 @@ double measure_copy_bandwidth(const Run& run) {
   const kernels::Buffer from = device->allocate(bytes);
   const kernels::Buffer to = device->allocate(bytes);
   const std::unique_ptr<kernels::Queue> queue = device->make_queue(1);
+  Index batch = 0;
   const Timing timing =
-      time_of(run, [&] { queue->copy(to.get(), from.get(), bytes); }, [&] { finish_default_stream(*queue); });
+      time_of(run, [&] { queue->copy(to.get(), from.get(), bytes); }, [&] { finish_default_stream(*queue); }, batch);
   return run.job.total(2 * static_cast<double>(bytes)) / timing.median;
 }
 
