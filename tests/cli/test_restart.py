@@ -81,7 +81,7 @@ class Restart(HaloxTest):
             self.skipTest("needs the right to mount a small file system")
         flags = sets(OUT, "output.checkpoint_every=3")
         self.run_halox(*flags)
-        script = """cp -r out kept && mount -t tmpfs -o size=40k none out && cp kept/* out/ &&
+        script = """cp -r out kept && mount -t tmpfs -o size=40k none out && cp kept/checkpoint.h5 out/ &&
             { "$@"; echo "status $?"; } && cmp out/checkpoint.h5 kept/checkpoint.h5"""
         done = self.call(
             "unshare",
