@@ -1,7 +1,7 @@
 halox_require_program_libraries()
 
-file(GLOB sources CONFIGURE_DEPENDS words.cpp bench/*.cpp commands/*.cpp doctor/*.cpp equations/*.cpp input/*.cpp job/*.cpp output/*.cpp
-                                    solver/*.cpp storage/*.cpp validate/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS words.cpp bench/*.cpp commands/*.cpp doctor/*.cpp equations/*.cpp input/*.cpp
+                                    job/*.cpp output/*.cpp solver/*.cpp storage/*.cpp validate/*.cpp)
 if(HALOX_HAS_HDF5)
   list(FILTER sources EXCLUDE REGEX "/without_hdf5.cpp$")
 else()

@@ -9,23 +9,28 @@
 namespace halox::app {
 namespace {
 
-/// Insertions, deletions, substitutions and swaps of neighbours.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+constexpr std::size_t longest_slip = 40;
+
+/// Insertions, deletions, substitutions and swaps of neighbours; any number above `most` if it is more than that.
+std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t most) {
+  if (a.size() > b.size() + most || b.size() > a.size() + most) return most + 1;
+  std::array<std::vector<std::size_t>, 3> rows;  // Used in turn.
+  rows.fill(std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
+    std::vector<std::size_t>& row = rows[i % 3];
+    const std::vector<std::size_t>& last = rows[(i + 2) % 3];
     for (std::size_t j = 0; j <= b.size(); ++j) {
       if (i == 0 || j == 0) {
-        cost[i][j] = i + j;
+        row[j] = i + j;
         continue;
       }
-      cost[i][j] =
-          std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
-      }
+      row[j] = std::min({last[j] + 1, row[j - 1] + 1, last[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      const bool swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
+      if (swapped) row[j] = std::min(row[j], rows[(i + 1) % 3][j - 2] + 1);
     }
+    if (std::ranges::min(row) > most) return most + 1;
   }
-  return cost[a.size()][b.size()];
+  return rows[a.size() % 3][b.size()];
 }
 
 }  // namespace
@@ -66,15 +71,14 @@ std::string_view name_of(Evidence evidence) {
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& names) {
-  constexpr std::size_t longest_slip = 64;
   if (word.size() > longest_slip) return "";
+  const std::string lower_word = lower_case(word);
   std::string best;
-  std::pair<std::size_t, Index> best_score{(word.size() + 1) / 3,
-                                           1};  // Of two equally near, the one that starts alike.
+  using Score = std::pair<std::size_t, Index>;  // Of two equally near, the one that starts alike is better.
+  Score best_score{std::min<std::size_t>((word.size() + 1) / 3, 5), 1};
   for (const std::string& name : names) {
-    const std::pair<std::size_t, Index> score{
-        edit_distance(lower_case(word), lower_case(name.substr(0, 2 * longest_slip))),
-        word.begin() - std::ranges::mismatch(word, name).in1};
+    const Score score{edit_distance(lower_word, lower_case(name), best_score.first),
+                      word.begin() - std::ranges::mismatch(word, name).in1};
     if (score < best_score) {
       best = name;
       best_score = score;
@@ -94,7 +98,7 @@ std::string in_quotes(std::string_view text) {
   const auto inside_a_character = [&] { return (static_cast<unsigned char>(text[length]) & 0xc0U) == 0x80U; };
   while (length > 0 && length < text.size() && inside_a_character()) --length;
   std::string shown(text.substr(0, length));
-  std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' '; }, ' ');
+  std::ranges::replace_if(shown, is_control, ' ');
   return "'" + shown + (length < text.size() ? "...'" : "'");
 }
 
@@ -104,6 +108,14 @@ std::string lower_case(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lower;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t begin = 0; begin <= text.size(); begin += parts.back().size() + 1) {
+    parts.emplace_back(text.substr(begin, text.find(separator, begin) - begin));
+  }
+  return parts;
 }
 
 }  // namespace halox::app

@@ -25,6 +25,8 @@ std::string counted(Index count, std::string_view noun);
 std::string_view name_of(Memory memory);
 std::string_view name_of(Evidence evidence);
 
+constexpr bool is_control(unsigned char letter) { return letter < ' '; }
+
 /// The name that `word` is most likely a slip for; empty if none is close.
 std::string nearest(std::string_view word, const std::vector<std::string>& names);
 /// "did you mean 'cells'?", or else "use one of a, b, c".
@@ -32,5 +34,7 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& na
 /// In quotes, on one line, and cut short if it is long.
 std::string in_quotes(std::string_view text);
 std::string lower_case(std::string_view text);
+/// One part more than there are separators.
+std::vector<std::string> split(std::string_view text, char separator);
 
 }  // namespace halox::app

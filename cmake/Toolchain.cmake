@@ -9,6 +9,11 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
+if(HALOX_SANITIZE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${HALOX_SANITIZE};-fno-sanitize-recover=all;-g1>")
+  add_link_options(-fsanitize=${HALOX_SANITIZE})
+endif()
+
 function(halox_configure target)
   target_include_directories(${target} PRIVATE "${halox_SOURCE_DIR}" "${halox_SOURCE_DIR}/kernels/include"
                                                "${halox_SOURCE_DIR}/comm/include")
@@ -23,6 +28,15 @@ function(halox_configure target)
     list(APPEND cuda --Werror=all-warnings -Xptxas=--warn-on-spills,--warning-as-error)
   endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+endfunction()
+
+# For the unrolled kernels, where UBSan's checks on each pointer would take Clang a quarter of an hour to compile.
+# AddressSanitizer still sees every access.
+function(halox_sanitize_lightly target)
+  if(HALOX_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    target_compile_options(${target} PRIVATE -fno-sanitize=null,alignment,pointer-overflow,object-size,array-bounds
+                           -fno-sanitize-address-use-after-scope -fsanitize-address-outline-instrumentation)
+  endif()
 endfunction()
 
 # For code outside the hot loops, where the optimiser's time buys nothing.

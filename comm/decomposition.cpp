@@ -5,14 +5,19 @@
 
 #include "comm/mpi.hpp"
 #include "comm/process_grid.hpp"
-#include "comm/text.hpp"
 #include "halox/view.hpp"
 #include "kernels/portable.hpp"
 
 namespace halox {
 namespace {
 
-using detail::dimensions;
+/// "64 x 32", leaving out trailing axes of one.
+std::string dimensions(const Index3& extents) {
+  std::string text = std::to_string(extents[0]);
+  if (extents[1] != 1 || extents[2] != 1) text += " x " + std::to_string(extents[1]);
+  if (extents[2] != 1) text += " x " + std::to_string(extents[2]);
+  return text;
+}
 
 Grid checked(const Grid& grid) {
   Index volume = 1;

@@ -158,6 +158,10 @@ void Route::take_addresses(std::span<const Field> fields) {
                        " differs in shape or element size from the one that this "
                        "exchange was made for");
     }
+    if (arrays_[n] == nullptr && !device_->can_reach(fields[n].data)) {  // Only in the first exchange.
+      throw UsageError("field " + std::to_string(n) + " is not in the memory that Options::memory names; set that to " +
+                       "Memory::device for arrays on a GPU, and to Memory::host for others");
+    }
     arrays_[n] = fields[n].data;
   }
 }

@@ -14,6 +14,8 @@ try:
 except ImportError:
     sys.exit("plot.py needs matplotlib: pip install matplotlib")
 
+plt.rcParams["text.parse_math"] = False  # A run's name is text, even with dollar signs.
+
 Report = dict[str, Any]
 
 

@@ -25,10 +25,10 @@ submit() {
     flags=(--ntasks-per-node="$gpus_per_node" --gpus-per-node="$gpus_per_node" --cpus-per-task="$cpus_per_gpu")
   fi
   flags+=(${account:+--account="$account"} ${partition:+--partition="$partition"} "${sbatch_flags[@]}")
-  if [[ " $* " == *" -- "* ]]; then
-    while [[ $1 != -- ]]; do flags+=("$1") && shift; done
-    shift
-  fi
+  local n
+  for ((n = 1; n <= $#; n++)); do
+    [[ ${!n} == -- ]] && flags+=("${@:1:n-1}") && shift "$n" && break
+  done
   exec sbatch "${flags[@]}" "$(realpath "$0")" "$@"
 }
 

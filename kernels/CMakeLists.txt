@@ -14,6 +14,7 @@ foreach(set IN LISTS instruction_sets)
   # The loops are unrolled by hand; -O3 would only clone them. Without optimisation nothing would be inlined, and
   # the linker could take a shared function from the wrong instruction set.
   target_compile_options(halox_${set} PRIVATE ${${set}_flags} -O2)
+  halox_sanitize_lightly(halox_${set})
   list(APPEND targets halox_${set})
 endforeach()
 

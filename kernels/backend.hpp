@@ -68,14 +68,6 @@ class Backend {
   virtual double finish() = 0;
 };
 
-/// Whether the CUDA back end has a kernel that takes two steps in one pass.
-bool cuda_fuses_two_steps(const Stencil& stencil);
-
-/// The arrays that the CUDA back end allocates for the levels between its launches.
-inline int cuda_scratch_arrays(const Stencil& stencil, int depth) {
-  return std::min((cuda_fuses_two_steps(stencil) ? (depth + 1) / 2 : depth) - 1, 2);
-}
-
 template <class T>
 std::unique_ptr<Backend<T>> make_cpu_backend(const Scheme<T>& scheme, const Tuning& tuning);
 template <class T>

@@ -71,6 +71,13 @@ class Queue {
   virtual void mark(std::size_t marker) = 0;
   virtual bool reached(std::size_t marker) = 0;
   virtual void wait(std::size_t marker) = 0;
+
+  /// Waits for all work in this queue and in `stream`. Uses marker 0.
+  void finish(Stream stream = {}) {
+    follow(stream);
+    mark(0);
+    wait(0);
+  }
 };
 
 class Device {
@@ -82,6 +89,8 @@ class Device {
   /// Lets this device copy to and from host memory asynchronously while the result lives.
   virtual Buffer pin(std::byte* host, Index bytes) = 0;
   virtual std::unique_ptr<Queue> make_queue(std::size_t markers) = 0;
+  /// False if touching `memory` from this device would fault. Too slow to ask at every exchange.
+  virtual bool can_reach(const std::byte* memory) = 0;
 
   // These three are complete when they return. Work on what they touch must have finished before.
   virtual void fill(std::byte* memory, Index bytes, std::uint64_t pattern) = 0;

@@ -2,9 +2,6 @@
 
 #include <cmath>
 
-#include "kernels/backend.hpp"
-#include "kernels/formula_choice.hpp"
-
 namespace halox::kernels {
 
 Stencil Stencil::weighted_sum(int axes, std::vector<Point<double>> points) {
@@ -36,19 +33,13 @@ Halo Stencil::reach() const {
   return halo;
 }
 
-bool cuda_fuses_two_steps(const Stencil& stencil) {
-  bool fuses = false;
-  with_formula(stencil, [&]<class Formula>(Formula) { fuses = fuses_two_steps<Formula>; });
-  return fuses;
-}
-
 void Stencil::balance(int digits) {
   double total = 0;
   for (const auto& arm : arms) {
     for (const double weight : arm) total += std::abs(weight);
   }
   centre = 0;
-  if (total == 0) return;
+  if (total == 0 || !std::isfinite(2 * total)) return;
 
   // Every partial sum is a multiple of 2^last_place and below 2^(last_place + digits), hence exact.
   constexpr double room_to_round_up = 1.001;

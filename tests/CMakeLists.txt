@@ -10,7 +10,8 @@ function(halox_test_objects name)
 endfunction()
 
 # Tests that need no launcher.
-halox_test_objects(unit_objects app/formula_test.cpp app/settings_test.cpp comm/plan_test.cpp comm/query_test.cpp
+halox_test_objects(unit_objects app/formula_test.cpp app/memory_limit_test.cpp app/settings_test.cpp
+                   app/spellings_test.cpp comm/plan_test.cpp comm/query_test.cpp
                    emulator/strictness_test.cpp kernels/sums_test.cpp)
 target_link_libraries(unit_objects PUBLIC halox_app halox_emulated_gpu)
 add_executable(unit-tests)
@@ -21,7 +22,7 @@ add_test(NAME unit COMMAND unit-tests)
 halox_test_objects(rank_objects support/ranks.cpp)
 halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/library_test.cpp comm/methods_test.cpp)
 halox_test_objects(solver_objects support/solve.cpp app/cases_test.cpp app/convergence_test.cpp
-                   app/random_problems_test.cpp app/same_bits_test.cpp)
+                   app/random_problems_test.cpp app/same_bits_test.cpp app/stress_test.cpp)
 target_link_libraries(solver_objects PUBLIC halox_app)
 foreach(suite exchange solver)
   add_executable(${suite}-tests-emulated)
@@ -37,8 +38,23 @@ halox_configure(textbook)
 target_compile_options(textbook PRIVATE -O3 -ffp-contract=fast $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native>)
 target_link_libraries(textbook PRIVATE MPI::MPI_CXX)
 
+if(HALOX_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  halox_test_objects(fuzz_objects fuzz/readers.cpp)
+  target_link_libraries(fuzz_objects PUBLIC halox_app)
+  add_executable(fuzz-readers)
+  target_link_libraries(fuzz-readers PRIVATE fuzz_objects halox_app halox -fsanitize=fuzzer)
+  target_compile_options(halox_app PRIVATE -fsanitize=fuzzer-no-link)
+  add_test(NAME fuzz COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run.sh" "${PROJECT_BINARY_DIR}" -seed=1 -runs=20000)
+endif()
+
 set(launch "${CMAKE_CURRENT_SOURCE_DIR}/support/launch.sh")
 set(environment "HALOX_MPIEXEC=${MPIEXEC_EXECUTABLE}" "HALOX_BUILD=${PROJECT_BINARY_DIR}")
+if(HALOX_SANITIZE)
+  # Some tests let MPI crash on device memory, and expect a plain crash. MPI itself leaks.
+  list(APPEND environment ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:allocator_may_return_null=1:detect_leaks=0)
+endif()
+file(CONFIGURE OUTPUT options.json
+     CONTENT [[{"hdf5": "@HALOX_HAS_HDF5@", "png": "@HALOX_HAS_PNG@", "sanitize": "@HALOX_SANITIZE@"}]])
 
 # halox_job_test(SUITE.NAME FILTER [VARIABLE=VALUE...]) runs on the aware MPI unless a variable says otherwise.
 function(halox_job_test name filter)
@@ -57,7 +73,9 @@ foreach(streams deferred eager)
   halox_job_test(exchange.${streams} "Exchange*" HALOX_EMULATED_STREAMS=${streams})
 endforeach()
 halox_job_test(exchange.three_nodes "Exchange*shared*" HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
-halox_job_test(solver.cases "-*SameBits*")
+halox_job_test(solver.cases "-*SameBits*:Stress*:Random*")
+halox_job_test(solver.random "Random*")
+halox_job_test(solver.stress "Stress*")
 halox_job_test(solver.same_bits.deferred "*SameBits*-*RankCount/single")
 halox_job_test(solver.same_bits.eager "*SameBits*/single" HALOX_EMULATED_STREAMS=eager HALOX_EMULATED_FAULT=delay)
 halox_job_test(exchange.large_messages "Messages*")
@@ -72,7 +90,7 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 # tests/run.sh leaves these to CI unless it is given --all.
-set_tests_properties(exchange.large_messages cli.doctor cli.slurm PROPERTIES LABELS long)
+set_tests_properties(exchange.large_messages cli.doctor cli.faults cli.slurm cli.soak PROPERTIES LABELS long)
 set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
 if(NOT HALOX_HAS_HDF5 OR NOT HALOX_HAS_PNG)
   set_tests_properties(cli.output cli.restart cli.slurm PROPERTIES DISABLED ON)

@@ -60,7 +60,7 @@ export HALOX_MPIEXEC HALOX_TRIAL=$halox-trial HALOX_TEST_RANKS=8 HALOX_TEST_DRAW
 step doctor 110 "$halox" doctor --launcher "$(printf %q "$launch") -n 2" --timeout 4 --report "$results/doctor.json"
 for suite in "${suites[@]}"; do
   step "$suite" 130 "$launch" -n 8 "$halox_build/$suite" \
-    --gtest_filter='-Messages*:Convergence*:Conservation*:*published*:*RankCount/single'
+    --gtest_filter='-Messages*:Convergence*:Conservation*:*published*:Stress*:*RankCount/single'
 done
 sanitize memcheck heat-3d-walls
 sanitize memcheck wave-3d

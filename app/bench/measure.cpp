@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "app/solver/sampler.hpp"
+#include "app/chunks.hpp"
+#include "app/solver/guarded_exchange.hpp"
 #include "app/words.hpp"
 #include "comm/methods/registry.hpp"
 
@@ -16,11 +17,11 @@ constexpr double sample_seconds = 0.004;
 /// often for the same one.
 Timing time_of(const Run& run, const std::function<void()>& work, const std::function<void()>& finish, Index& batch) {
   const auto time_batch = [&](Index count) {
-    detail::max_over(run.job.world(), 0);  // Lines the ranks up.
+    slowest(run, 0);  // Lines the ranks up.
     const kernels::Stopwatch watch;
     for (Index n = 0; n < count; ++n) work();
     finish();
-    return detail::max_over(run.job.world(), watch.seconds()) / static_cast<double>(count);
+    return slowest(run, watch.seconds()) / static_cast<double>(count);
   };
   time_batch(2);  // Touches both halves of a window.
   const double estimate = time_batch(3);
@@ -95,12 +96,6 @@ class NumberedBlock {
   double offset_ = 0;
 };
 
-void finish_default_stream(kernels::Queue& queue) {
-  queue.follow({});
-  queue.mark(0);
-  queue.wait(0);
-}
-
 }  // namespace
 
 std::vector<Way> all_ways(const Resources& resources) {
@@ -128,7 +123,7 @@ Measurement measure_exchange(const Run& run, const Strategy& strategy, const Way
     Exchange exchange = guarded_exchange(run, decomposition, faces, fields, by_way(strategy, way).exchange);
     measurement.problem = why_not(way, exchange.path());
     if (!measurement.problem.empty()) return measurement;
-    const auto finish = [&] { finish_default_stream(*queue); };
+    const auto finish = [&] { queue->finish(); };
     const auto exchange_once = [&] {
       const Watchdog::Watch watch(run.watchdog, Watchdog::Call::exchange);
       exchange.run(fields);
@@ -195,7 +190,7 @@ double measure_copy_bandwidth(const Run& run) {
   const std::unique_ptr<kernels::Queue> queue = device->make_queue(1);
   Index batch = 0;
   const Timing timing =
-      time_of(run, [&] { queue->copy(to.get(), from.get(), bytes); }, [&] { finish_default_stream(*queue); }, batch);
+      time_of(run, [&] { queue->copy(to.get(), from.get(), bytes); }, [&] { queue->finish(); }, batch);
   return run.job.total(2 * static_cast<double>(bytes)) / timing.median;
 }
 

@@ -5,7 +5,7 @@
 
 #include "app/bench/measure.hpp"
 #include "app/commands/commands.hpp"
-#include "app/commands/session.hpp"
+#include "app/commands/setup.hpp"
 #include "app/output/report.hpp"
 #include "app/output/summary.hpp"
 #include "app/words.hpp"
@@ -175,9 +175,9 @@ int bench_command(const Arguments& arguments) {
     return built_in && path == default_name ? default_run_file : read_file(path);
   };
   return with_settings(file, read, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
-    const Session session(job, settings, gpu);
+    const Setup setup(job, settings, gpu);
     job.on_leader([&] { check_outputs(arguments); });
-    return bench(arguments, session.run(), session.strategy());
+    return bench(arguments, setup.run(), setup.strategy());
   });
 }
 

@@ -1,7 +1,6 @@
 // halox doctor: which transfers work with this MPI, and how to mend those that don't.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include "app/commands/commands.hpp"
 #include "app/doctor/examination.hpp"
@@ -10,6 +9,7 @@
 #include "app/words.hpp"
 #include "comm/capability/advice.hpp"
 #include "comm/capability/launcher.hpp"
+#include "comm/environment.hpp"
 #include "kernels/gpus.hpp"
 
 namespace halox::app {
@@ -17,11 +17,11 @@ namespace {
 
 std::vector<std::string> variables_that_matter() {
   std::vector<std::string> found;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (const std::string& entry : detail::whole_environment()) {
     for (const char* prefix : {"OMPI_MCA_", "PRTE_MCA_", "UCX_", "FI_", "PSM2_", "MPICH_", "MPIR_CVAR_", "MV2_", "MVP_",
                                "I_MPI_", "CUDA_VISIBLE_DEVICES=", "SLURM_GPU",
                                "SLURM_MPI_TYPE=", "SLURM_TRES_BIND=", "CRAY_ACCEL_TARGET=", "LD_PRELOAD="}) {
-      if (std::string_view(*entry).starts_with(prefix)) found.emplace_back(*entry);
+      if (entry.starts_with(prefix)) found.push_back(entry);
     }
   }
   std::ranges::sort(found);

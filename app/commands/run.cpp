@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "app/commands/commands.hpp"
-#include "app/commands/session.hpp"
+#include "app/commands/setup.hpp"
 #include "app/job/stop_signal.hpp"
 #include "app/output/reference_writer.hpp"
 #include "app/output/report.hpp"
@@ -40,29 +40,18 @@ Status end_after_signal(const Run& run, Index step) {
 
 }  // namespace
 
-void check_outputs(const Arguments& arguments) {
-  std::error_code ignored;
-  for (const std::filesystem::path& path : {arguments.report, arguments.file.reference_to_write}) {
-    if (path.empty()) continue;
-    if (std::filesystem::equivalent(path, arguments.file.path, ignored)) {
-      throw bad_input(path.string() + " is the run file, which would be lost; write to another file");
-    }
-    check_writable(path);
-  }
-}
-
 int run_command(const Arguments& arguments) {
   const kernels::Stopwatch since_start;
   catch_stop_signals();
   return with_settings(arguments.file, read_file, [&](const Job& job, const Settings& as_read, const Prepared& gpu) {
     catch_stop_signals();
     const Settings settings = arguments.restart ? with_stored_grid(job, as_read) : as_read;
-    const Session session(job, settings, gpu);
-    const Run& run = session.run();
-    job.on_leader([&] { check_outputs(arguments); });
+    job.on_leader([&] { check_outputs(arguments, settings.validate.reference_file); });
+    const Setup setup(job, settings, gpu);
+    const Run& run = setup.run();
 
     const Results results =
-        simulate(run, session.strategy(), {arguments.restart, arguments.overwrite}, !arguments.quiet, since_start);
+        simulate(run, setup.strategy(), {arguments.restart, arguments.overwrite}, !arguments.quiet, since_start);
 
     const bool interrupted = results.course.interrupted;
     const std::string failure = interrupted ? "" : shortfall(settings, results);

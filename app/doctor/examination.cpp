@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <sstream>
-
 #include "app/failure.hpp"
 #include "app/words.hpp"
 #include "comm/capability/advice.hpp"
 #include "comm/capability/trial.hpp"
-#include "comm/text.hpp"
+#include "comm/environment.hpp"
 
 namespace halox::app {
 namespace {
@@ -32,19 +30,11 @@ ChildResult launch(const std::string& launcher, double seconds, const std::vecto
   std::vector<std::string> command{"/bin/sh", "-c", "exec env " + launcher + " \"$@\"", "sh",
                                    detail::find_trial_program()};
   command.insert(command.end(), words.begin(), words.end());
-  std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace_back(*entry);
+  std::vector<std::string> variables = detail::whole_environment();
   // These come last, so the user's own win. They let Open MPI start in a container and end a crashed job at once.
   variables.insert(variables.end(), {"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
                                      "OMPI_MCA_odls_base_sigkill_timeout=0"});
   return detail::run_child(command, variables, {seconds_to_start, seconds});
-}
-
-std::vector<std::string> fields_of(const std::string& message) {
-  std::vector<std::string> fields;
-  std::istringstream stream(message);
-  for (std::string field; std::getline(stream, field, '\t');) fields.push_back(field);
-  return fields;
 }
 
 Cell read_outcome(const ChildResult& child) {
@@ -97,7 +87,7 @@ Examiner::Examiner(std::string launcher, double seconds)
   const ChildResult child = launch(launcher_, std::max(seconds_, 10.0), {"describe"});
   std::size_t answers = 0;
   for (const std::string& message : child.messages) {
-    const std::vector<std::string> fields = fields_of(message);
+    const std::vector<std::string> fields = split(message, '\t');
     if (fields.size() != 8 || fields[0] != "rank") continue;
     ++answers;
     ranks_.resize(std::stoul(fields[2]));

@@ -15,7 +15,7 @@ Description describe_physics(const Settings& settings, const std::string& cells)
   };
   Description description{{"grid.cells", cells},
                           {"grid.origin", list(grid.origin)},
-                          {"grid.precision", grid.precision == Precision::single ? "single" : "double"},
+                          {"grid.precision", name_of(grid.precision)},
                           {"equation.type", settings.equation_type}};
   if (grid.length) description["grid.length"] = list(*grid.length);
   for (const auto& [key, value] : settings.equation->describe()) description["equation." + key] = value;

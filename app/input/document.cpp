@@ -21,9 +21,13 @@ namespace {
 
 using Kind = Node::Kind;
 
+/// Follows the text as a comment. yaml-cpp lets a quote that is never closed swallow the rest of the file, and this.
+constexpr std::string_view end_mark = "#\x01";
+
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  TreeBuilder(Origin first_line, Mistakes& mistakes) : first_line_(std::move(first_line)), mistakes_(mistakes) {}
+  TreeBuilder(Origin first_line, Index last_line, Mistakes& mistakes)
+      : first_line_(std::move(first_line)), last_line_(last_line), mistakes_(mistakes) {}
 
   Node take_root() { return std::move(root_); }
 
@@ -31,7 +35,12 @@ class TreeBuilder final : public YAML::EventHandler {
     throw bad_input(Place{origin_of(mark)}.says(problem));
   }
 
-  void OnDocumentStart(const YAML::Mark& mark) override { document_start_ = mark; }
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // The parser would find empty documents at such a comma for ever.
+    if (document_start_ && mark.pos == document_start_->pos)
+      refuse(mark, "a comma stands outside all brackets; remove it, or put a list in [...]");
+    document_start_ = mark;
+  }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     add({Kind::empty, origin_of(mark)}, anchor, mark);
@@ -40,6 +49,9 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     check_tag(mark, tag);
+    if (value.find(end_mark) != std::string::npos) refuse(mark, "a quote opens here and is never closed; close it");
+    if (!is_utf8(value))
+      refuse(mark, "a backslash here makes no character; use single quotes, in which it is only itself");
     add({Kind::scalar, origin_of(mark), "", value}, anchor, mark);
   }
 
@@ -72,22 +84,25 @@ class TreeBuilder final : public YAML::EventHandler {
   };
 
   [[nodiscard]] Origin origin_of(const YAML::Mark& mark) const {
-    return first_line_.at(first_line_.line > 0 ? mark.line + 1 : 0);
+    return first_line_.lines_later(std::clamp<Index>(mark.line, 0, last_line_));
   }
 
-  void check_tag(const YAML::Mark& mark, const std::string& tag) const {
+  void check_tag(const YAML::Mark& mark, const std::string& tag) {
     static const std::set<std::string> harmless{"str", "int", "float", "bool", "seq", "map", "merge"};
     constexpr std::string_view standard = "tag:yaml.org,2002:";
     if (tag == "?" || tag == "!" || (tag.starts_with(standard) && harmless.contains(tag.substr(standard.size()))))
       return;
-    refuse(mark, "halox knows no tag " + in_quotes(tag) + "; remove it, or put the value in quotes");
+    mistakes_.add({origin_of(mark)},
+                  "halox knows no tag " + in_quotes(tag) + "; remove it, or put the value in quotes");
   }
 
   void count(const Node& node, Index depth, const YAML::Mark& mark) {
     constexpr Index text_per_value = 100;
     values_ += 1 + (std::ssize(node.text) + std::ssize(node.key)) / text_per_value;
-    if (values_ > limits::values) refuse(mark, fmt::format("more than {} values, counting aliases", limits::values));
-    if (depth > limits::nesting) refuse(mark, fmt::format("nested more than {} levels deep", limits::nesting));
+    if (values_ > limits::values)
+      refuse(mark, fmt::format("more than the limit of {} values, with aliases expanded; use fewer", limits::values));
+    if (depth > limits::nesting)
+      refuse(mark, fmt::format("nested deeper than the limit of {} levels; check the brackets", limits::nesting));
   }
 
   void count_copy(const Node& node, Index depth, const YAML::Mark& mark) {
@@ -132,13 +147,18 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void set_root(Node node) {
     if (node.kind == Kind::empty) return;  // A closing "---" begins an empty document, which loses nothing.
-    if (root_.kind != Kind::empty) refuse(document_start_, "a second document begins here; keep one to a file");
-    root_ = std::move(node);
+    if (root_.kind == Kind::empty) {
+      root_ = std::move(node);
+    } else {
+      mistakes_.add({origin_of(*document_start_)}, "a second document begins here; keep one to a file");
+    }
   }
 
   void add_entry(Open& map, const Node& key, Node value) {
     if (key.text == "<<") {
+      const std::size_t merged_before = map.merged.size();
       merge(map, key, std::move(value));
+      if (merged_before > 0) refuse_clash(map.merged, merged_before, key);
       return;
     }
     const auto [first, is_new] = map.key_lines.emplace(key.text, key.origin.line);
@@ -162,28 +182,50 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
+  /// YAML says which map wins within one merge key, but not between two.
+  void refuse_clash(const std::vector<Node>& merged, std::size_t first_new, const Node& key) {
+    std::set<std::string_view> earlier;
+    for (std::size_t n = 0; n < merged.size(); ++n) {
+      if (n < first_new) {
+        earlier.insert(merged[n].key);
+      } else if (earlier.contains(merged[n].key)) {
+        mistakes_.add({key.origin, dotted_key()},
+                      "two merges both give " + in_quotes(merged[n].key) + "; write one, as in <<: [*first, *second]");
+      }
+    }
+  }
+
   [[nodiscard]] std::string dotted_key() const {
     std::string dotted;
     for (const Open& level : open_) {
-      if (level.key) dotted += (dotted.empty() ? "" : ".") + level.key->text.substr(0, limits::name_length);
+      if (level.key) dotted = joined_key(dotted, level.key->text);
     }
     return dotted;
   }
 
   Origin first_line_;
+  Index last_line_;  ///< Counted from the first.
   Mistakes& mistakes_;
   Node root_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Node> anchored_;
-  YAML::Mark document_start_;
+  std::optional<YAML::Mark> document_start_;
   Index values_ = 0;
 };
 
-std::vector<std::string> split_key(const std::string& dotted) {
-  std::vector<std::string> parts;
-  std::istringstream stream(dotted + ".");
-  for (std::string part; std::getline(stream, part, '.');) parts.push_back(part);
-  return parts;
+Node parse_text(const std::string& text, const Origin& first_line, Mistakes& mistakes) {
+  std::istringstream stream(fmt::format("{}\n{}\n", text, end_mark));
+  TreeBuilder builder(first_line, std::ranges::count(text, '\n') - (text.ends_with('\n') ? 1 : 0), mistakes);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    builder.refuse(error.mark, "not valid YAML (" + error.msg +
+                                   "); check the indentation, brackets and quotes here and just above, and put a "
+                                   "formula in quotes if it holds ':', '?' or ','");
+  }
+  return builder.take_root();
 }
 
 }  // namespace
@@ -193,60 +235,23 @@ const Node* Node::find(std::string_view child_key) const {
   return kind != Kind::map || found == children.end() ? nullptr : &*found;
 }
 
-Node parse_document(const std::string& bytes, const Origin& first_line, Mistakes& mistakes) {
-  std::istringstream stream(checked_text(bytes, first_line));
-  TreeBuilder builder(first_line, mistakes);
-  try {
-    YAML::Parser parser(stream);
-    while (parser.HandleNextDocument(builder)) {
-    }
-  } catch (const YAML::Exception& error) {
-    builder.refuse(error.mark, "not valid YAML (" + error.msg +
-                                   "); check the indentation and brackets here and just above, and put a formula in "
-                                   "quotes if it holds ':', '?' or ','");
-  }
-  return builder.take_root();
+std::optional<Node> parse_document(const std::string& bytes, const Origin& first_line, Mistakes& mistakes) {
+  std::optional<Node> root;
+  mistakes.attempt([&] {
+    if (const auto text = checked_text(bytes, first_line, mistakes)) root = parse_text(*text, first_line, mistakes);
+  });
+  return root;
 }
 
-void apply_override(Node& root, const std::string& assignment, Mistakes& mistakes) {
-  const Origin origin = Origin::of("--set " + in_quotes(assignment));
-  const std::size_t equals = assignment.find('=');
-  const std::vector<std::string> path = split_key(checked_text(assignment.substr(0, equals), origin));
-  if (equals == std::string::npos || std::ranges::find(path, "") != path.end() || std::ssize(path) > limits::nesting) {
-    mistakes.add({origin}, "write KEY=VALUE with a dotted key, as in --set time.steps=100");
-    return;
-  }
-  const std::string text = assignment.substr(equals + 1);
-  const bool removes = lower_case(text) == "null" || text == "~";
-  Node value = parse_document(text, origin, mistakes);
-  if (value.kind == Kind::empty && !removes) {
-    mistakes.add({origin}, "the value is empty; give one, or null to remove the key");
-    return;
-  }
+std::optional<Node> parse_file(const std::string& bytes, const std::string& name, Mistakes& mistakes) {
+  std::optional<Node> root = parse_document(bytes, Origin::first_line_of(name), mistakes);
+  if (root && root->kind == Kind::empty) root = {Kind::map, Origin::of(name)};
+  return root;
+}
 
-  Node* map = &root;
-  for (std::size_t level = 0;; ++level) {
-    if (map->kind == Kind::empty) map->kind = Kind::map;
-    if (map->kind != Kind::map) {
-      mistakes.add({origin}, fmt::format("{} holds no keys here; set it as a whole", in_quotes(map->key)));
-      return;
-    }
-    auto entry = std::ranges::find(map->children, path[level], &Node::key);
-    if (entry == map->children.end()) entry = map->children.insert(entry, {Kind::empty, origin, path[level]});
-    if (level + 1 == path.size()) {
-      // A removed key stays as a marker, so that a misspelt one is still refused.
-      *entry = removes ? Node{Kind::removed} : std::move(value);
-      entry->key = path[level];
-      entry->origin = origin;
-      return;
-    }
-    if (removes && (entry->kind == Kind::removed || entry->kind == Kind::empty)) {
-      entry->kind = Kind::removed;
-      return;
-    }
-    if (entry->kind == Kind::removed) entry->kind = Kind::map;
-    map = &*entry;
-  }
+std::string joined_key(const std::string& parent, const std::string& key) {
+  const std::string quoted = in_quotes(key);
+  return (parent.empty() ? "" : parent + ".") + quoted.substr(1, quoted.size() - 2);
 }
 
 }  // namespace halox::app

@@ -2,6 +2,7 @@
 // equal keys win in silence, and reads 010 as eight.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,11 +22,12 @@ struct Node {
   [[nodiscard]] const Node* find(std::string_view child_key) const;
 };
 
-/// Expands aliases and merge keys. Duplicate keys go to `mistakes`; what leaves no tree to read is thrown.
-/// `first_line` is 1 for a file, and 0 for text whose lines are not worth naming.
-Node parse_document(const std::string& bytes, const Origin& first_line, Mistakes& mistakes);
+/// Expands aliases and merge keys. Empty after a mistake that leaves no tree to read.
+std::optional<Node> parse_document(const std::string& bytes, const Origin& first_line, Mistakes& mistakes);
+/// The same for a file, which if empty is a map without keys.
+std::optional<Node> parse_file(const std::string& bytes, const std::string& name, Mistakes& mistakes);
 
-/// Applies one --set KEY=VALUE.
-void apply_override(Node& root, const std::string& assignment, Mistakes& mistakes);
+/// "time.steps", for messages.
+std::string joined_key(const std::string& parent, const std::string& key);
 
 }  // namespace halox::app

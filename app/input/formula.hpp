@@ -11,12 +11,16 @@
 
 namespace halox::app {
 
+using Parameters = std::map<std::string, double>;
+
 /// The names that a formula may use, beside pi and the functions.
 struct Scope {
-  std::map<std::string, double> parameters{};
+  const Parameters* parameters = nullptr;
   int axes = 0;  ///< With none, only constant formulas.
   bool has_time = false;
   bool axes_known = true;  ///< False after a mistake in the grid, when `axes` is only the most that there can be.
+
+  [[nodiscard]] Scope of_constants() const { return {parameters}; }
 };
 
 struct FormulaError : std::runtime_error {

@@ -13,6 +13,7 @@ namespace halox::app {
 namespace {
 
 constexpr std::string_view index_names = "ijk";
+const Parameters no_parameters;
 
 bool is_letter(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
@@ -28,10 +29,27 @@ bool has(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
+bool holds_an_assignment(std::string_view text) {
+  for (std::size_t n = 0; n < text.size(); ++n) {
+    const bool compares =
+        std::string_view("<>=!").find(text[n]) != std::string_view::npos && text.substr(n + 1, 1) == "=";
+    if (compares) {
+      ++n;
+    } else if (text[n] == '=') {
+      return true;
+    }
+  }
+  return false;
+}
+
 class Speller {
  public:
   Speller(std::string_view text, const Scope& scope, const std::vector<std::string>& functions)
-      : text_(text), scope_(scope), functions_(functions), variables_(variable_names(scope)) {}
+      : text_(text),
+        scope_(scope),
+        parameters_(scope.parameters != nullptr ? *scope.parameters : no_parameters),
+        functions_(functions),
+        variables_(variable_names(scope)) {}
 
   Spelling run() {
     while (next_ < text_.size()) {
@@ -46,7 +64,7 @@ class Speller {
         symbol(rest);
       }
     }
-    if (!brackets_.empty()) throw FormulaError("a '(' is never closed; add the ')'");
+    if (brackets_.size() > 1) throw FormulaError("a '(' is never closed; add the ')'");
     return spelling_;
   }
 
@@ -55,6 +73,7 @@ class Speller {
     int commas = 0;
     bool comma_between_digits = false;
     bool takes_two = false;
+    std::string comparison{};  ///< The one that the operand at hand belongs to.
   };
 
   std::string take(std::size_t length) {
@@ -75,7 +94,7 @@ class Speller {
   }
 
   void name(const std::string& word) {
-    if (const auto parameter = scope_.parameters.find(word); parameter != scope_.parameters.end()) {
+    if (const auto parameter = parameters_.find(word); parameter != parameters_.end()) {
       operand(word, fmt::format("({})", parameter->second));
     } else if (has(variables_, word)) {
       operand(word, word);
@@ -105,7 +124,7 @@ class Speller {
     }
     std::vector<std::string> known = variables_;
     known.insert(known.end(), functions_.begin(), functions_.end());
-    for (const auto& parameter : scope_.parameters) known.push_back(parameter.first);
+    for (const auto& parameter : parameters_) known.push_back(parameter.first);
     const std::string likely = nearest(word, known);
     return "unknown name " + in_quotes(word) + "; " +
            (likely.empty() ? "define it under parameters" : "did you mean '" + likely + "'?");
@@ -117,7 +136,6 @@ class Speller {
         pair == "**" || pair == "<=" || pair == ">=" || pair == "==" || pair == "!=" || pair == "&&" || pair == "||";
     const bool between_digits = next_ > 0 && has_decimal_comma(text_.substr(next_ - 1, 3));
     const std::string word = take(is_pair ? 2 : 1);
-    if (word == "=") throw FormulaError("a formula cannot hold '='; give its right side alone, or compare with ==");
     if (!is_pair && std::string_view("+-*/^<>?:(),").find(word) == std::string_view::npos) {
       throw FormulaError(in_quotes(word) + " has no meaning in a formula; use + - * / ^ < > <= >= == != && || ? :");
     }
@@ -125,11 +143,12 @@ class Speller {
       if (after_operand_) throw FormulaError("an operator is missing before a '('; write 2*(x), not 2(x)");
       brackets_.push_back({.takes_two = std::exchange(next_takes_two_, false)});
     } else if (word == ")") {
-      if (brackets_.empty()) throw FormulaError("a ')' closes nothing; remove it or add the '('");
+      if (brackets_.size() == 1) throw FormulaError("a ')' closes nothing; remove it or add the '('");
       brackets_.pop_back();
     } else if (word == ",") {
       comma(between_digits);
     }
+    follow_comparisons(word);
     // The space keeps "< =" from becoming "<=".
     const bool joins =
         !after_operand_ && !spelling_.canonical.empty() && spelling_.canonical.back() != '(' && word != "(";
@@ -137,9 +156,22 @@ class Speller {
     after_operand_ = word == ")";
   }
 
+  /// 0 < x < 1 would compare the first answer, 0 or 1, with 1.
+  void follow_comparisons(const std::string& symbol) {
+    const auto orders = [](const std::string& word) { return word.starts_with('<') || word.starts_with('>'); };
+    std::string& earlier = brackets_.back().comparison;
+    if (orders(symbol) || symbol == "==" || symbol == "!=") {
+      if (!earlier.empty() && (orders(symbol) || !orders(earlier))) {
+        throw FormulaError("comparisons do not chain; write 0 < x && x < 1, not 0 < x < 1");
+      }
+      earlier = symbol;
+    } else if (symbol.find_first_of("&|?:,") == 0) {
+      earlier.clear();
+    }
+  }
+
   void comma(bool between_digits) {
-    Bracket outside;
-    Bracket& bracket = brackets_.empty() ? outside : brackets_.back();
+    Bracket& bracket = brackets_.back();
     ++bracket.commas;
     bracket.comma_between_digits = bracket.comma_between_digits || between_digits;
     if (bracket.comma_between_digits && (!bracket.takes_two || bracket.commas > 1)) {
@@ -152,13 +184,14 @@ class Speller {
 
   std::string_view text_;
   const Scope& scope_;
+  const Parameters& parameters_;
   const std::vector<std::string>& functions_;
   std::vector<std::string> variables_;
 
   std::size_t next_ = 0;
   bool after_operand_ = false;
   bool next_takes_two_ = false;
-  std::vector<Bracket> brackets_;
+  std::vector<Bracket> brackets_{Bracket{}};  ///< The first is the whole formula.
   Spelling spelling_;
 };
 
@@ -178,8 +211,11 @@ std::vector<std::string> variable_names(const Scope& scope) {
 Spelling spell_out(std::string_view text, const Scope& scope, const std::vector<std::string>& functions) {
   if (std::ssize(text) > limits::formula_length) {
     throw FormulaError(
-        fmt::format("a formula may have {} characters; move constants to parameters", limits::formula_length));
+        fmt::format("a formula is limited to {} characters; move constants to parameters", limits::formula_length));
   }
+  // Before all else, since in "u = x" the unknown u is not the cause.
+  if (holds_an_assignment(text))
+    throw FormulaError("a formula cannot hold '='; give its right side alone, or compare with ==");
   return Speller(text, scope, functions).run();
 }
 

@@ -18,6 +18,6 @@ constexpr Index cells = Index{1} << 50U;
 constexpr Index steps = 1'000'000'000'000'000;
 constexpr Index depth = 256;
 constexpr Index threads = 4096;
-constexpr Index mistakes_shown = 30;
+constexpr Index mistakes = 100;  ///< Reading stops after these.
 
 }  // namespace halox::app::limits

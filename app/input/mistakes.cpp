@@ -17,21 +17,34 @@ std::string Place::says(const std::string& problem) const {
 
 void Mistakes::add(const Place& place, const std::string& problem) {
   std::string text = place.says(problem);
-  if (std::ranges::find(shown_, text, &Mistake::text) != shown_.end()) return;
-  ++count_;
-  if (std::ssize(shown_) < limits::mistakes_shown) shown_.push_back({place.origin, std::move(text)});
+  if (std::ranges::find(found_, text, &Mistake::text) != found_.end()) return;
+  if (std::ssize(found_) == limits::mistakes) raise_under(fmt::format("more than {} mistakes", found_.size()));
+  found_.push_back({place.origin, std::move(text)});
+}
+
+bool Mistakes::attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const Failure& failure) {
+    if (failure.status != Status::bad_input) throw;
+    add({}, failure.what());
+    return false;
+  }
 }
 
 void Mistakes::raise() {
-  if (count_ == 0) return;
-  if (count_ == 1) throw bad_input(shown_.front().text);
-  std::ranges::stable_sort(shown_, {}, [](const Mistake& mistake) {
-    return std::pair(mistake.origin.source ? *mistake.origin.source : "", mistake.origin.line);
+  if (found_.size() == 1) throw bad_input(found_.front().text);
+  if (!found_.empty()) raise_under(fmt::format("{} mistakes", found_.size()));
+}
+
+void Mistakes::raise_under(std::string heading) {
+  std::ranges::stable_sort(found_, {}, [](const Mistake& mistake) {
+    const Origin& origin = mistake.origin;
+    return std::tuple(!origin.source, origin.source ? *origin.source : "", origin.line);
   });
-  std::string message = fmt::format("{} mistakes", count_);
-  for (const Mistake& mistake : shown_) message += "\n  " + mistake.text;
-  if (count_ > shown_.size()) message += fmt::format("\n  and {} more", count_ - shown_.size());
-  throw bad_input(message);
+  for (const Mistake& mistake : found_) heading += "\n  " + mistake.text;
+  throw bad_input(heading);
 }
 
 }  // namespace halox::app

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -12,7 +13,10 @@ struct Origin {
   int line = 0;  ///< From 1; 0 where there is no line to name.
 
   static Origin of(const std::string& source) { return {std::make_shared<const std::string>(source)}; }
-  [[nodiscard]] Origin at(int other_line) const { return {source, other_line}; }
+  static Origin first_line_of(const std::string& file) { return {of(file).source, 1}; }
+  [[nodiscard]] Origin lines_later(std::ptrdiff_t count) const {
+    return {source, line > 0 ? line + static_cast<int>(count) : 0};
+  }
 };
 
 /// Where a setting was given, so that a message can point at it.
@@ -27,8 +31,11 @@ struct Place {
 /// Collects a file's mistakes, so that the user can mend them all at once.
 class Mistakes {
  public:
+  /// Throws them all when there are too many to go on.
   void add(const Place& place, const std::string& problem);
-  [[nodiscard]] std::size_t count() const { return count_; }
+  /// Runs `work`, and notes the bad input that it throws. Returns whether it threw none.
+  bool attempt(const std::function<void()>& work);
+  [[nodiscard]] std::size_t count() const { return found_.size(); }
 
   /// Throws bad input if there are any.
   void raise();
@@ -38,8 +45,10 @@ class Mistakes {
     Origin origin;
     std::string text;
   };
-  std::vector<Mistake> shown_;
-  std::size_t count_ = 0;
+
+  [[noreturn]] void raise_under(std::string heading);
+
+  std::vector<Mistake> found_;
 };
 
 }  // namespace halox::app

@@ -6,8 +6,10 @@
 #include "app/failure.hpp"
 #include "app/input/boundary.hpp"
 #include "app/input/limits.hpp"
+#include "app/input/override.hpp"
 #include "app/input/validate_section.hpp"
 #include "app/storage/field_file.hpp"
+#include "app/storage/names.hpp"
 #include "app/storage/picture.hpp"
 #include "app/words.hpp"
 
@@ -21,21 +23,21 @@ std::array<Number, 3> padded(const std::vector<Number>& per_axis, Number rest) {
   return all;
 }
 
-std::map<std::string, double> read_parameters(const Value& parameters) {
-  Scope scope;
-  for (const Value& entry : parameters.entries(limits::parameters)) {
+Parameters read_parameters(const Value& section) {
+  Parameters parameters;
+  for (const Value& entry : section.entries(limits::parameters)) {
     const std::string& name = entry.key();
-    if (is_built_in(name)) {
+    if (is_built_in(name) || name == "auto") {
       entry.complain(fmt::format("{0} is built in; call the parameter something else, such as {0}0", name));
     } else if (!is_name(name) || std::ssize(name) > limits::name_length) {
       entry.complain(
-          "a parameter's name is a letter and then letters, digits or _; if this is the tail of a number, write 1.5, "
-          "not 1,5");
+          fmt::format("a parameter's name is a letter and then letters, digits or _, {} at most", limits::name_length));
     } else {
-      scope.parameters[name] = entry.number(scope).value_or(1);
+      const double value = entry.number({&parameters}).value_or(1);
+      parameters[name] = value;
     }
   }
-  return scope.parameters;
+  return parameters;
 }
 
 /// Returns false if the number of axes is not known, since then little else can be judged.
@@ -67,7 +69,6 @@ std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope,
   std::vector<FieldSettings> fields;
   for (const Value& entry : section.entries(limits::fields)) {
     const std::string& name = entry.key();
-    const auto is_control = [](unsigned char letter) { return letter < ' '; };
     if (name.empty() || std::ssize(name) > limits::name_length || std::ranges::any_of(name, is_control)) {
       entry.complain(fmt::format("a field's name is one line of 1 to {} bytes", limits::name_length));
     }
@@ -85,7 +86,7 @@ std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope,
   return fields;
 }
 
-TimeSettings read_time(const Value& section, const Scope& scope) {
+TimeSettings read_time(const Value& section, const Scope& scope, const Settings& settings) {
   section.allow_keys({"steps", "end", "dt", "check_every", "tolerance"});
   TimeSettings time;
   time.steps = (section["end"] ? section["steps"] : section.required("steps", "100")).integer(0, limits::steps);
@@ -96,6 +97,11 @@ TimeSettings read_time(const Value& section, const Scope& scope) {
   time.dt = section["dt"].unless_auto().number(scope, Sign::positive);
   time.check_every = section["check_every"].integer(1, limits::steps).value_or(time.check_every);
   time.tolerance = section["tolerance"].number(scope, Sign::positive);
+  if (settings.equation && settings.equation->material() == nullptr) {
+    const std::string no_time = settings.equation_type + " has no time step; ";
+    if (time.dt) section["dt"].complain(no_time + "remove this key");
+    if (time.end) section["end"].complain(no_time + "give time.steps instead");
+  }
   time.dt_place = section["dt"].place();
   time.end_place = section["end"].place();
   return time;
@@ -144,7 +150,7 @@ ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
   return exchange;
 }
 
-OutputSettings read_output(const Value& section, int axes) {
+OutputSettings read_output(const Value& section, int axes, const std::vector<FieldSettings>& fields) {
   section.allow_keys({"directory", "every", "images", "checkpoint_every", "probes"});
   OutputSettings output;
   output.directory = section["directory"].text().value_or("");
@@ -153,6 +159,11 @@ OutputSettings read_output(const Value& section, int axes) {
   output.images = section["images"].boolean().value_or(false);
   if (!output.directory.empty() && !why_no_hdf5().empty()) section["directory"].complain(why_no_hdf5());
   if (!output.directory.empty() && output.images && !why_no_png().empty()) section["images"].complain(why_no_png());
+  for (const FieldSettings& field : fields) {
+    if (!output.images || fits_in_a_picture_name(field.name)) continue;
+    section["images"].complain("the name " + in_quotes(field.name) +
+                               " is too long for a file's, with its / \\ : % spelt out; shorten it");
+  }
   for (const Value& probe : section["probes"].items(limits::probes)) {
     std::vector<Index> cell;
     for (const Value& index : probe.per_axis(axes)) cell.push_back(index.integer(0, limits::cells).value_or(0));
@@ -162,47 +173,72 @@ OutputSettings read_output(const Value& section, int axes) {
 }
 
 Node read_document(const RunFile& file, const FileReader& read, Mistakes& mistakes) {
-  const Origin origin = Origin::of(file.path.string());
-  Node document = parse_document(read(file.path), origin.at(1), mistakes);
-  if (document.kind == Node::Kind::empty) document = {Node::Kind::map, origin};
-  if (document.kind != Node::Kind::map) {
-    throw bad_input(Place{document.origin}.says(
-        "a run file is a YAML map with grid, equation, fields and time; see inputs/heat3d.yaml"));
+  std::optional<Node> document = parse_file(read(file.path), file.path.string(), mistakes);
+  if (document && document->kind != Node::Kind::map) {
+    mistakes.add({document->origin},
+                 "a run file is a YAML map with grid, equation, fields and time; see inputs/heat3d.yaml");
+    document.reset();
   }
-  for (const std::string& assignment : file.overrides) apply_override(document, assignment, mistakes);
-  return document;
+  if (!document) mistakes.raise();
+  for (const std::string& assignment : file.overrides) apply_override(*document, assignment, mistakes);
+  return std::move(*document);
 }
 
 }  // namespace
 
-Settings read_settings(const RunFile& file, const FileReader& read) {
+void check_probes(const Settings& settings, const Index3& cells, Mistakes& mistakes) {
+  const int axes = settings.grid.axes;
+  for (const Probe& probe : settings.output.probes) {
+    if (Box{{}, cells}.contains(probe.cell)) continue;
+    mistakes.add(probe.place, fmt::format("cell {} is outside the {} grid; indices count from 0",
+                                          cell_text(probe.cell, axes), extents_text(cells, axes)));
+  }
+}
+
+std::vector<std::string> warnings_about(const Settings& settings) {
+  const OutputSettings& output = settings.output;
+  std::vector<std::string> warnings;
+  if (output.directory.empty() && (output.every || output.checkpoint_every || output.images)) {
+    warnings.emplace_back("nothing is written without output.directory");
+  }
+  if (settings.validate.is_tolerance_alone)
+    warnings.emplace_back("validate.tolerance compares nothing without a reference, exact or serial");
+  return warnings;
+}
+
+Settings read_settings(const RunFile& file, const FileReader& read, const FurtherChecks& check_further) {
   Mistakes mistakes;
   Settings settings;
   settings.document = read_document(file, read, mistakes);
   const Value root(&settings.document, {settings.document.origin}, mistakes);
   root.allow_keys({"grid", "equation", "fields", "time", "name", "parameters", "boundary", "parallel", "exchange",
                    "output", "validate"});
-
   settings.name = root["name"].text().value_or(file.path.stem().string());
-  Scope scope{read_parameters(root["parameters"])};
-  const bool axes_known = read_grid(root.required("grid", "{cells: [64, 64, 64]}"), scope, settings.grid);
-  const int axes = axes_known ? settings.grid.axes : 0;
-  scope.axes = settings.grid.axes;
-  scope.axes_known = axes_known;
 
+  const std::size_t mistakes_before = mistakes.count();
+  const Parameters parameters = read_parameters(root["parameters"]);
+  Scope scope{&parameters};
+  scope.axes_known = read_grid(root.required("grid", "{cells: [64, 64, 64]}"), scope, settings.grid);
+  scope.axes = settings.grid.axes;
   const Value equation = root.required("equation", "{type: heat}");
   const EquationType* type = read_equation_type(equation);
   if (type != nullptr) {
     settings.equation_type = type->name;
     settings.equation = type->read(equation, scope);
   }
-  settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope, type);
   settings.boundary = read_boundary(root["boundary"], scope);
-  settings.time = read_time(root.required("time", "{steps: 100}"), scope);
+  settings.time = read_time(root.required("time", "{steps: 100}"), scope, settings);
+  const bool can_be_posed = mistakes.count() == mistakes_before && scope.axes_known && type != nullptr && root["time"];
+
+  const int axes = scope.axes_known ? settings.grid.axes : 0;
+  settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope, type);
   settings.parallel = read_parallel(root["parallel"], axes);
   settings.exchange = read_exchange(root["exchange"], scope);
-  settings.output = read_output(root["output"], axes);
+  settings.output = read_output(root["output"], axes, settings.fields);
   settings.validate = read_validate(root["validate"], settings, scope, {file, read, mistakes});
+  if (scope.axes_known && !settings.grid.per_rank) check_probes(settings, settings.grid.cells, mistakes);
+
+  if (mistakes.count() > 0 && can_be_posed && check_further) check_further(settings, mistakes);
   mistakes.raise();
   return settings;
 }

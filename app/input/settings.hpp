@@ -13,6 +13,8 @@ namespace halox::app {
 
 enum class Precision { single, double_ };
 
+inline std::string name_of(Precision precision) { return precision == Precision::single ? "single" : "double"; }
+
 struct GridSettings {
   int axes = 3;
   Index3 cells{1, 1, 1};
@@ -87,6 +89,8 @@ struct ValidateSettings {
   std::vector<std::pair<std::size_t, Formula>> exact;  ///< By the field's number.
   bool serial = false;
   double tolerance = 0;
+  bool is_tolerance_alone = false;
+  std::filesystem::path reference_file;  ///< Of either kind; empty if there is none.
 
   [[nodiscard]] bool any() const { return reference || snapshot || !exact.empty() || serial; }
 };
@@ -113,7 +117,17 @@ struct RunFile {
   std::filesystem::path reference_to_write{};
 };
 
-/// Throws bad input that lists every mistake.
-Settings read_settings(const RunFile& file, const FileReader& read = read_file);
+/// Looks for the mistakes that show only when the problem is worked out.
+using FurtherChecks = std::function<void(const Settings&, Mistakes&)>;
+
+/// Throws bad input that lists every mistake. If there are any, but none in the grid, equation, walls or time,
+/// `check_further` may add to the list.
+Settings read_settings(const RunFile& file, const FileReader& read = read_file,
+                       const FurtherChecks& check_further = {});
+
+void check_probes(const Settings& settings, const Index3& cells, Mistakes& mistakes);
+
+/// Of keys that are allowed, but do nothing in this file.
+std::vector<std::string> warnings_about(const Settings& settings);
 
 }  // namespace halox::app

@@ -16,8 +16,7 @@ namespace halox::app {
 namespace {
 
 [[noreturn]] void refuse(const Origin& first_line, std::string_view text_before, const std::string& problem) {
-  const auto line = static_cast<int>(std::ranges::count(text_before, '\n')) + 1;
-  throw bad_input(Place{first_line.at(first_line.line > 0 ? line : 0)}.says(problem));
+  throw bad_input(Place{first_line.lines_later(std::ranges::count(text_before, '\n'))}.says(problem));
 }
 
 const char* encoding_of(std::string_view bytes) {
@@ -30,8 +29,8 @@ const char* encoding_of(std::string_view bytes) {
 }
 
 /// Converts as far as it can, and returns whether that was to the end.
-bool convert_to_utf8(std::string from, const char* from_encoding, std::string& to) {
-  iconv_t converter = iconv_open("UTF-8", from_encoding);
+bool convert(std::string from, const char* from_encoding, const char* to_encoding, std::string& to) {
+  iconv_t converter = iconv_open(to_encoding, from_encoding);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     to.clear();
     return false;
@@ -45,6 +44,13 @@ bool convert_to_utf8(std::string from, const char* from_encoding, std::string& t
   iconv_close(converter);
   to.resize(to.size() - out_left);
   return in_left == 0;
+}
+
+/// By way of UTF-16, since iconv lets numbers beyond the last character pass from UTF-8 to UTF-8.
+bool convert_to_utf8(const std::string& from, const char* from_encoding, std::string& to) {
+  std::string between;
+  const bool is_whole = convert(from, from_encoding, "UTF-16LE", between);
+  return convert(between, "UTF-16LE", "UTF-8", to) && is_whole;
 }
 
 std::string decoded(const std::string& bytes, const Origin& first_line) {
@@ -68,23 +74,35 @@ std::string with_plain_line_ends(const std::string& text) {
   return plain;
 }
 
-void check_characters(std::string_view text, const Origin& first_line) {
-  for (std::size_t begin = 0; begin < text.size();) {
+/// Empty for a line that the parser will read as it looks.
+std::string fault_of(std::string_view line) {
+  const std::size_t content = line.find_first_not_of(" \t");
+  if (content == std::string_view::npos) return "";
+  if (line[content] != '#' && line.find('\t') < content) return "this line is indented with a tab; YAML needs spaces";
+  const std::size_t hard = line.find("\xc2\xa0");
+  if (hard < line.find_first_of("#\"'") && (hard == content || line[hard - 1] == ':')) {
+    return "this line has a no-break space, as web pages give; type a plain one";
+  }
+  return "";
+}
+
+bool lines_are_readable(std::string_view text, const Origin& first_line, Mistakes& mistakes) {
+  const auto control =
+      std::ranges::find_if(text, [](char letter) { return is_control(letter) && letter != '\t' && letter != '\n'; });
+  if (control != text.end()) {
+    refuse(first_line, {text.begin(), control}, "this line holds a control character; is this a text file?");
+  }
+  bool readable = true;
+  Index number = 0;
+  for (std::size_t begin = 0; begin < text.size(); ++number) {
     const std::string_view line = text.substr(begin, text.find('\n', begin) - begin);
-    const std::string_view before = text.substr(0, begin);
-    if (std::ranges::any_of(line, [](unsigned char letter) { return letter < ' ' && letter != '\t'; })) {
-      refuse(first_line, before, "this line holds a control character; is this a text file?");
-    }
-    const std::size_t content = line.find_first_not_of(" \t");
-    if (content != std::string_view::npos && line[content] != '#' && line.find('\t') < content) {
-      refuse(first_line, before, "this line is indented with a tab; YAML needs spaces");
-    }
-    if (const std::size_t hard = line.find("\xc2\xa0");
-        hard < line.find_first_of("#\"'") && (hard == content || line[hard - 1] == ':')) {
-      refuse(first_line, before, "this line has a no-break space, as web pages give; type a plain one");
+    if (const std::string fault = fault_of(line); !fault.empty()) {
+      mistakes.add({first_line.lines_later(number)}, fault);
+      readable = false;
     }
     begin += line.size() + 1;
   }
+  return readable;
 }
 
 /// The parser keeps all of a bracketed value in memory before it reports any of it, so the limits come first.
@@ -93,7 +111,8 @@ void check_punctuation(std::string_view text, const Origin& first_line) {
   for (std::size_t n = 0; n < text.size(); ++n) {
     if (std::string_view("[]{},:-?&*!").find(text[n]) == std::string_view::npos) continue;
     if (++marks > limits::values) {
-      refuse(first_line, text.substr(0, n), fmt::format("more than {} brackets, commas and colons", limits::values));
+      refuse(first_line, text.substr(0, n),
+             fmt::format("more than the limit of {} brackets, commas and colons; is this a run file?", limits::values));
     }
   }
 }
@@ -110,17 +129,31 @@ std::string read_file(const std::filesystem::path& path) {
   std::string bytes(limits::file_bytes + 1, '\0');
   file.read(bytes.data(), std::ssize(bytes));
   if (file.gcount() > limits::file_bytes) {
-    throw bad_input(fmt::format("{}: larger than {}, so this is hardly the file you meant", path.string(),
+    throw bad_input(fmt::format("{}: larger than the limit of {}; is this the file that you meant?", path.string(),
                                 bytes_text(limits::file_bytes)));
   }
   return bytes.substr(0, file.gcount());
 }
 
-std::string checked_text(const std::string& bytes, const Origin& first_line) {
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code ignored;
+  const auto place_of = [&](const std::filesystem::path& path) {
+    return weakly_canonical(absolute(path, ignored), ignored);
+  };
+  return !a.empty() && !b.empty() &&
+         (equivalent(a, b, ignored) || (!place_of(a).empty() && place_of(a) == place_of(b)));
+}
+
+std::optional<std::string> checked_text(const std::string& bytes, const Origin& first_line, Mistakes& mistakes) {
   std::string text = with_plain_line_ends(decoded(bytes, first_line));
-  check_characters(text, first_line);
   check_punctuation(text, first_line);
-  return text;
+  return lines_are_readable(text, first_line, mistakes) ? std::optional(std::move(text)) : std::nullopt;
+}
+
+bool is_utf8(const std::string& text) {
+  std::string ignored;
+  return std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; }) ||
+         convert_to_utf8(text, "UTF-8", ignored);
 }
 
 }  // namespace halox::app

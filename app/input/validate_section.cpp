@@ -15,11 +15,6 @@ std::vector<std::string> field_names(const Settings& settings) {
   return names;
 }
 
-bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
-  std::error_code ignored;
-  return !b.empty() && weakly_canonical(absolute(a), ignored) == weakly_canonical(absolute(b), ignored);
-}
-
 Reference read_summary(const Value& summary, Reference reference, const Settings& settings, Mistakes& mistakes) {
   const bool run_is_sound = mistakes.count() == 0;
   reference.problem = read_recorded_problem(summary);
@@ -37,21 +32,34 @@ Reference read_summary(const Value& summary, Reference reference, const Settings
   return reference;
 }
 
-std::optional<Reference> read_reference(const Value& value, const Settings& settings, const Reading& reading) {
-  if (value.is_map()) return read_summary(value, {value.place(), "the inline reference"}, settings, reading.mistakes);
-  const std::optional<std::string> name = value.text();
-  if (!name) return std::nullopt;
-  const std::filesystem::path path = reading.file.path.parent_path() / *name;
-  if (same_file(path, reading.file.reference_to_write)) return std::nullopt;
+std::optional<Reference> read_summary_file(const Value& key, const std::filesystem::path& path,
+                                           const Settings& settings, const Reading& reading) {
+  std::string bytes;
   try {
-    const Origin origin = Origin::of(path.string());
-    Node document = parse_document(reading.read(path), origin.at(1), reading.mistakes);
-    if (document.kind == Node::Kind::empty) document = {Node::Kind::map, origin};
-    return read_summary({&document, {document.origin}, reading.mistakes}, {value.place(), path.string()}, settings,
-                        reading.mistakes);
+    bytes = reading.read(path);
   } catch (const Failure& failure) {
-    value.complain(std::string(failure.what()) + " (a reference is relative to the run file)");
+    key.complain(std::string(failure.what()) + " (a reference is relative to the run file)");
     return std::nullopt;
+  }
+  const std::optional<Node> document = parse_file(bytes, path.string(), reading.mistakes);
+  if (!document) return std::nullopt;
+  return read_summary({&*document, {document->origin}, reading.mistakes}, {key.place(), path.string()}, settings,
+                      reading.mistakes);
+}
+
+void read_reference(const Value& key, const Settings& settings, const Reading& reading, ValidateSettings& validate) {
+  if (key.is_map()) {
+    validate.reference = read_summary(key, {key.place(), "the inline reference"}, settings, reading.mistakes);
+    return;
+  }
+  const std::optional<std::string> name = key.text();
+  if (!name) return;
+  const std::filesystem::path path = reading.file.path.parent_path() / *name;
+  validate.reference_file = path;
+  if (const std::string extension = lower_case(path.extension().string()); extension == ".h5" || extension == ".hdf5") {
+    validate.snapshot = {path, key.place()};
+  } else if (!is_same_file(path, reading.file.reference_to_write)) {
+    validate.reference = read_summary_file(key, path, settings, reading);
   }
 }
 
@@ -82,13 +90,9 @@ ValidateSettings read_validate(const Value& section, const Settings& settings, S
   if (section["exact"] && validate.exact.empty() && !settings.fields.empty() && section.mistakes() == mistakes_before) {
     section["exact"].complain("this compares nothing; give a formula for a field, as in {u: exp(-t)*sin(x)}");
   }
-  const Value reference = section["reference"];
-  const std::filesystem::path name = reference.is_map() ? "" : reference.text().value_or("");
-  if (const std::string extension = lower_case(name.extension().string()); extension == ".h5" || extension == ".hdf5") {
-    validate.snapshot = {reading.file.path.parent_path() / name, reference.place()};
-  } else {
-    validate.reference = read_reference(reference, settings, reading);
-  }
+  read_reference(section["reference"], settings, reading, validate);
+  validate.is_tolerance_alone =
+      section["tolerance"] && !section["reference"] && !section["exact"] && !section["serial"];
   return validate;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 
 #include "app/input/limits.hpp"
 #include "app/input/numbers.hpp"
@@ -20,18 +19,17 @@ std::string described(const Node& node) {
   return node.kind == Kind::list ? "a list" : "a map";
 }
 
-std::string joined(const std::string& parent, const std::string& key) {
-  const std::string quoted = in_quotes(key);
-  return (parent.empty() ? "" : parent + ".") + quoted.substr(1, quoted.size() - 2);
-}
-
 /// Inside {...} a comma ends the value, and what follows it becomes a key with no value.
 bool follows_a_stray_comma(const Node& entry) {
   return entry.kind == Kind::empty && !entry.key.empty() && !is_name(entry.key);
 }
 
-}  // namespace
+std::string stray_comma_before(const Node& entry) {
+  return "a comma cuts a value short before " + in_quotes(entry.key) +
+         "; write 1.5, not 1,5, put a formula with commas in quotes, and put a space after each colon";
+}
 
+/// How a named value is compared: in lower case, with - for _, and under its usual name.
 std::string usual_name(std::string_view word) {
   static const std::map<std::string, std::string> other_names{
       {"float64", "double"}, {"fp64", "double"},  {"f64", "double"},         {"float32", "single"}, {"fp32", "single"},
@@ -42,6 +40,20 @@ std::string usual_name(std::string_view word) {
   const auto other = other_names.find(name);
   return other == other_names.end() ? name : other->second;
 }
+
+/// For a list of the wrong length: [0,5, 0,5] has four items.
+std::string hint_at_decimal_commas(const Node& list) {
+  const auto is_digits = [](const Node& item) {
+    return !item.text.empty() && std::ranges::all_of(item.text, is_digit);
+  };
+  const auto is_tail = [&](const Node& before, const Node& item) {
+    return parse_number(before.text) && is_digits(item);
+  };
+  return std::ranges::adjacent_find(list.children, is_tail) == list.children.end() ? ""
+                                                                                   : " (a decimal is 1.5, not 1,5)";
+}
+
+}  // namespace
 
 Value::Value(const Node* node, Place place, Mistakes& mistakes)
     : node_(node != nullptr && node->kind != Kind::removed ? node : nullptr),
@@ -58,22 +70,21 @@ bool Value::expect(Kind kind, const std::string& wanted) const {
   return node_->kind == kind;
 }
 
-Value Value::child(const Node& node) const { return {&node, {node.origin, joined(place_.key, node.key)}, *mistakes_}; }
-
-bool Value::is_word(std::string_view word) const {
-  return node_ != nullptr && node_->kind == Kind::scalar && usual_name(node_->text) == word;
+Value Value::child(const Node& node) const {
+  return {&node, {node.origin, joined_key(place_.key, node.key)}, *mistakes_};
 }
 
-Value Value::unless_auto() const { return {is_word("auto") ? nullptr : node_, place_, *mistakes_}; }
+Value Value::unless_auto() const {
+  const bool is_auto = node_ != nullptr && node_->kind == Kind::scalar && usual_name(node_->text) == "auto";
+  return {is_auto ? nullptr : node_, place_, *mistakes_};
+}
 
 void Value::allow_keys(const std::vector<std::string>& keys) const {
   if (!expect(Kind::map, "keys such as '" + keys.front() + ": ...'")) return;
   for (const Node& entry : node_->children) {
     if (std::ranges::find(keys, entry.key) != keys.end()) continue;
     if (follows_a_stray_comma(entry)) {
-      mistakes_->add({entry.origin, place_.key},
-                     "a comma cuts a value short before " + in_quotes(entry.key) +
-                         "; write 1.5, not 1,5, put a formula with commas in quotes, and put a space after each colon");
+      mistakes_->add({entry.origin, place_.key}, stray_comma_before(entry));
     } else {
       child(entry).complain("unknown key; " + suggestion(entry.key, keys));
     }
@@ -82,7 +93,7 @@ void Value::allow_keys(const std::vector<std::string>& keys) const {
 
 Value Value::operator[](const std::string& key) const {
   const Node* found = node_ != nullptr ? node_->find(key) : nullptr;
-  return found != nullptr ? child(*found) : Value(nullptr, {place_.origin, joined(place_.key, key)}, *mistakes_);
+  return found != nullptr ? child(*found) : Value(nullptr, {place_.origin, joined_key(place_.key, key)}, *mistakes_);
 }
 
 Value Value::required(const std::string& key, const std::string& example) const {
@@ -103,7 +114,11 @@ std::vector<Value> Value::entries(Index most) const {
     return found;
   }
   for (const Node& entry : node_->children) {
-    if (entry.kind != Kind::removed) found.push_back(child(entry));
+    if (follows_a_stray_comma(entry)) {
+      mistakes_->add({entry.origin, place_.key}, stray_comma_before(entry));
+    } else if (entry.kind != Kind::removed) {
+      found.push_back(child(entry));
+    }
   }
   return found;
 }
@@ -122,21 +137,23 @@ std::vector<Value> Value::items(Index most) const {
 }
 
 std::vector<Value> Value::per_axis(int axes) const {
-  if (axes <= 1 && node_ != nullptr && node_->kind == Kind::scalar) return {*this};
+  const bool is_scalar = node_ != nullptr && node_->kind == Kind::scalar;
+  const bool lacks_brackets = is_scalar && axes == 0 && node_->text.find(',') != std::string::npos;
+  if (axes <= 1 && is_scalar && !lacks_brackets) return {*this};
   if (!expect(Kind::list, "a list with an item per axis, as in [1, 1]")) return {};
   const Index count = std::ssize(node_->children);
   if (axes > 0 ? count == axes : count >= 1 && count <= 3) return items(count);
-  complain(fmt::format("expected {}, one per axis, not {}", axes > 0 ? counted(axes, "item") : "1 to 3 items", count));
+  complain(fmt::format("expected {}, one per axis, not {}{}", axes > 0 ? counted(axes, "item") : "1 to 3 items", count,
+                       count > axes ? hint_at_decimal_commas(*node_) : ""));
   return {};
 }
 
 std::vector<Index> Value::extents(int axes) const {
-  if (node_ != nullptr && node_->kind == Kind::scalar && lower_case(node_->text).find('x') != std::string::npos) {
+  if (node_ != nullptr && std::ssize(node_->text) <= limits::name_length &&
+      node_->text.find_first_of("xX") != std::string::npos) {
     Node list{Kind::list, node_->origin};
-    std::istringstream parts(lower_case(node_->text) + "x");
-    for (std::string part; std::getline(parts, part, 'x') && list.children.size() < 10;) {
+    for (const std::string& part : split(lower_case(node_->text), 'x'))
       list.children.push_back({Kind::scalar, node_->origin, "", part});
-    }
     return Value(&list, place_, *mistakes_).extents(axes);
   }
   const std::vector<Value> parts = per_axis(axes);
@@ -149,7 +166,7 @@ std::vector<Index> Value::extents(int axes) const {
 
 std::optional<std::string> Value::text() const {
   if (!expect(Kind::scalar, "text")) return std::nullopt;
-  if (!node_->text.empty() && std::ranges::none_of(node_->text, [](unsigned char letter) { return letter < ' '; })) {
+  if (!node_->text.empty() && std::ranges::none_of(node_->text, is_control)) {
     return node_->text;
   }
   complain("expected one line of text");
@@ -174,7 +191,7 @@ Formula Value::formula(const Scope& scope, double otherwise) const {
 std::optional<double> Value::number(const Scope& scope, Sign sign) const {
   std::optional<double> number = node_ != nullptr ? parse_number(node_->text) : std::nullopt;
   if (!number) {
-    const std::optional<Formula> constant = checked_formula({scope.parameters});
+    const std::optional<Formula> constant = checked_formula(scope.of_constants());
     if (!constant) return std::nullopt;
     number = Evaluator(*constant, {}).at({});
   }

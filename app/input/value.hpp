@@ -1,7 +1,6 @@
 // Typed access to a document. A wrong value is noted as a mistake and read as absent, so that reading goes on.
 #pragma once
 
-#include <limits>
 #include <optional>
 
 #include "app/input/document.hpp"
@@ -25,7 +24,6 @@ class Value {
 
   [[nodiscard]] bool is_map() const { return node_ != nullptr && node_->kind == Node::Kind::map; }
   [[nodiscard]] bool is_list() const { return node_ != nullptr && node_->kind == Node::Kind::list; }
-  [[nodiscard]] bool is_word(std::string_view word) const;
   /// This value, or an absent one if it is `auto`.
   [[nodiscard]] Value unless_auto() const;
 
@@ -65,8 +63,5 @@ class Value {
   Place place_;
   Mistakes* mistakes_;
 };
-
-/// How a named value is compared: in lower case, with - for _, and under its usual name.
-std::string usual_name(std::string_view word);
 
 }  // namespace halox::app

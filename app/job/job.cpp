@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "app/job/last_words.hpp"
+#include "app/job/lifeline.hpp"
 #include "comm/capability/advice.hpp"
 #include "comm/capability/launcher.hpp"
 
@@ -55,6 +56,7 @@ int Job::run(const std::function<Status(const Job&)>& work) {
   {
     const Job job(MPI_COMM_WORLD);
     share_last_words(job.node());
+    const Lifeline lifeline(job);
     try {
       job.check_launcher();
       status = work(job);

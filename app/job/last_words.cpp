@@ -1,14 +1,14 @@
 #include "app/job/last_words.hpp"
 
 #include <fcntl.h>
-#include <sys/shm.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstring>
 #include <ctime>
 
-#include "comm/mpi.hpp"
+#include "app/failure.hpp"
+#include "app/job/node_memory.hpp"
 
 namespace halox::app {
 namespace {
@@ -18,20 +18,8 @@ std::atomic<int>* spoken = &spoken_here;
 
 }  // namespace
 
-// System V memory that is marked for removal vanishes with its last user, however the job ends.
 void share_last_words(MPI_Comm node) {
-  const bool first = detail::rank_in(node) == 0;
-  const auto attach = [](int segment) {
-    void* const memory = shmat(segment, nullptr, 0);
-    if (reinterpret_cast<std::intptr_t>(memory) != -1) spoken = static_cast<std::atomic<int>*>(memory);
-  };
-  int segment = first ? shmget(IPC_PRIVATE, sizeof spoken_here, IPC_CREAT | 0600) : -1;
-  if (segment >= 0) {
-    attach(segment);
-    shmctl(segment, IPC_RMID, nullptr);
-  }
-  detail::check(MPI_Bcast(&segment, 1, MPI_INT, 0, node), "MPI_Bcast");
-  if (!first && segment >= 0) attach(segment);
+  if (void* const memory = share_memory(node, sizeof spoken_here)) spoken = static_cast<std::atomic<int>*>(memory);
 }
 
 void say_last_words(const char* message) {
@@ -42,9 +30,13 @@ void say_last_words(const char* message) {
 
   const timespec pause{0, 150'000'000};
   nanosleep(&pause, nullptr);  // For the other ranks to fall silent too.
-  if (speaks) [[maybe_unused]]
-    const ssize_t written = write(standard_error, message, std::strlen(message));
+  [[maybe_unused]] const ssize_t written = speaks ? write(standard_error, message, std::strlen(message)) : 0;
   nanosleep(&pause, nullptr);  // A launcher drops what it has not forwarded when a rank dies.
+}
+
+void die(const char* message) {
+  say_last_words(message);
+  _exit(static_cast<int>(Status::failed));
 }
 
 }  // namespace halox::app

@@ -11,4 +11,7 @@ void share_last_words(MPI_Comm node);
 /// Writes to standard error unless another rank of the node has. Safe in a signal handler and on any thread.
 void say_last_words(const char* message);
 
+/// Says them, and ends this rank without an MPI call. The launcher or the lifeline then ends the others.
+[[noreturn]] void die(const char* message);
+
 }  // namespace halox::app

@@ -7,7 +7,7 @@
 
 #include "app/words.hpp"
 #include "comm/cores.hpp"
-#include "comm/text.hpp"
+#include "comm/environment.hpp"
 #include "kernels/cpu/vector_kernels.hpp"
 
 namespace halox::app {

@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -15,59 +14,54 @@ namespace halox::app {
 /// Its thread makes no MPI call. It counts only while a Watch lives, so computing and output have no deadline.
 class Watchdog {
  public:
-  enum class Call { exchange, reduction, first_device_transfer };
+  enum class Call { none, exchange, reduction, tuning, first_device_transfer };
 
   Watchdog(int rank, double timeout);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
 
+  /// May be nested.
   class [[nodiscard]] Watch {
    public:
-    Watch(Watchdog& watchdog, Call call) : watchdog_(watchdog) {
-      watchdog_.call_.store(call, std::memory_order_relaxed);
-      watchdog_.tick();
-    }
+    Watch(Watchdog& watchdog, Call call) : watchdog_(watchdog), outer_(watchdog.enter(call)) {}
     Watch(const Watch&) = delete;
     Watch& operator=(const Watch&) = delete;
-    ~Watch() { watchdog_.tick(); }
+    ~Watch() { watchdog_.enter(outer_); }
 
    private:
     Watchdog& watchdog_;
+    Call outer_;
   };
 
+  /// The step that is being taken, counted from 1.
   void set_step(Index step) { step_.store(step, std::memory_order_relaxed); }
+  [[nodiscard]] Index step() const { return step_.load(); }
 
   /// "... at step 12; ..." with what to do about it.
   [[nodiscard]] std::string explain_timeout(const std::string& who_waited) const;
 
  private:
-  void tick() { ticks_.store(ticks_.load(std::memory_order_relaxed) + 1, std::memory_order_release); }
+  /// Returns the call before. Only one thread writes, so this needs none of the slow atomic instructions.
+  Call enter(Call call) {
+    const Call before = call_.load(std::memory_order_relaxed);
+    call_.store(call, std::memory_order_relaxed);
+    changes_.store(changes_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    return before;
+  }
+
   void keep_watch();
 
   int rank_;
   double timeout_;
-  std::atomic<unsigned> ticks_ = 0;  ///< Odd inside a Watch.
-  std::atomic<Call> call_ = Call::exchange;
-  std::atomic<Index> step_ = 0;
+  std::atomic<unsigned> changes_ = 0;
+  std::atomic<Call> call_ = Call::none;
+  std::atomic<Index> step_ = 1;
 
   std::mutex mutex_;
   std::condition_variable wake_;
   bool ending_ = false;
   std::thread thread_;
-};
-
-/// While it lives, a crash or a hang ends the job with a message that blames the first transfer of device memory.
-class FirstTransferGuard {
- public:
-  explicit FirstTransferGuard(Watchdog& watchdog);
-  FirstTransferGuard(const FirstTransferGuard&) = delete;
-  FirstTransferGuard& operator=(const FirstTransferGuard&) = delete;
-  ~FirstTransferGuard();
-
- private:
-  Watchdog::Watch watch_;
-  std::array<struct sigaction, 4> earlier_{};
 };
 
 }  // namespace halox::app

@@ -11,7 +11,9 @@
 namespace halox::app {
 namespace {
 
-constexpr Index most_history_values = 2000;  // Keeps the file well inside the limits of its reader.
+// These keep the file well inside the limits of its reader.
+constexpr Index most_history_values = 2000;
+constexpr std::size_t most_probe_values = 20000;
 
 /// JSON's quoting is YAML's too.
 std::string as_text(const std::string& text) { return Json(text).dump(); }
@@ -43,7 +45,8 @@ std::string reference_of(const Run& run, const Results& results) {
                                      {"change", field.change}}) {
       text += entry("    ", key, value);
     }
-    if (!field.probes.empty()) text += fmt::format("    probes: [{}]\n", fmt::join(field.probes, ", "));
+    if (!field.probes.empty() && (n + 1) * field.probes.size() <= most_probe_values)
+      text += fmt::format("    probes: [{}]\n", fmt::join(field.probes, ", "));
   }
 
   const Index checks = std::ssize(course.history);

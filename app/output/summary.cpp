@@ -7,22 +7,15 @@
 #include "kernels/cpu/vector_kernels.hpp"
 
 namespace halox::app {
-namespace {
 
-std::string steps(const Run& run, const Course& course) {
-  std::string text = std::to_string(course.step);
-  if (run.problem.dt)
-    text += fmt::format(" of dt = {:.6g}, to time {:.6g}", *run.problem.dt, run.problem.time_at(course.step));
-  if (run.settings.time.tolerance) text += course.converged ? ", converged" : ", not converged";
-  return text;
+std::string steps_text(const Problem& problem, Index steps) {
+  if (!problem.dt) return std::to_string(steps);
+  return fmt::format("{} of dt = {:.6g}, to time {:.6g}", steps, *problem.dt, problem.time_at(steps));
 }
-
-}  // namespace
 
 std::string headline(const Settings& settings, const Problem& problem) {
   return fmt::format("{}: {} on {} cells in {} precision, {}\n", settings.name, settings.equation_type,
-                     extents_text(problem.mesh.grid.cells, problem.mesh.axes),
-                     settings.grid.precision == Precision::single ? "single" : "double",
+                     extents_text(problem.mesh.grid.cells, problem.mesh.axes), name_of(settings.grid.precision),
                      counted(std::ssize(settings.fields), "field"));
 }
 
@@ -55,9 +48,10 @@ std::string summary_of(const Run& run, const Results& results) {
         "auto", fmt::format("by the model{}; to pin: {}", trials > 0 ? " and " + counted(trials, "timed trial") : "",
                             flags_that_pin(results.strategy, path)));
   }
-  text +=
-      labelled("steps", steps(run, results.course) +
-                            (results.first_step > 0 ? fmt::format(", resumed at step {}", results.first_step) : ""));
+  std::string steps = steps_text(run.problem, results.course.step);
+  if (run.settings.time.tolerance) steps += results.course.converged ? ", converged" : ", not converged";
+  if (results.first_step > 0) steps += fmt::format(", resumed at step {}", results.first_step);
+  text += labelled("steps", steps);
   for (std::size_t n = 0; n < results.fields.size(); ++n) {
     const FieldSummary& field = results.fields[n];
     text += labelled("field " + run.settings.fields[n].name,

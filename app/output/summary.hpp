@@ -8,6 +8,9 @@ namespace halox::app {
 /// "heat3d: heat on 64 x 64 x 64 cells in double, 1 field"
 std::string headline(const Settings& settings, const Problem& problem);
 
+/// "500 of dt = 0.1, to time 50"
+std::string steps_text(const Problem& problem, Index steps);
+
 /// The back end, ranks and threads.
 std::string hardware_text(const Run& run);
 

@@ -42,12 +42,6 @@ int sync(const fs::path& path) {
   return error;
 }
 
-/// /dev/stdout, a pipe and the like are written in place, since a rename would replace them.
-bool is_stream(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored) || path.string().starts_with("/dev/std") || path.string().starts_with("/dev/fd/");
-}
-
 /// A rename should replace the file that a link points to, and keep the link.
 fs::path target_of(const fs::path& path) {
   std::error_code error;
@@ -65,6 +59,11 @@ void write_draft(const fs::path& path, std::string_view bytes) {
 }
 
 }  // namespace
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || path.string().starts_with("/dev/std") || path.string().starts_with("/dev/fd/");
+}
 
 fs::path draft_of(const fs::path& path) { return path.parent_path() / ("." + path.filename().string() + ".part"); }
 

@@ -6,6 +6,9 @@
 
 namespace halox::app {
 
+/// /dev/stdout, a pipe and the like are written in place, since a rename would replace them.
+bool is_stream(const std::filesystem::path& path);
+
 /// Where `path` is written before it takes its place.
 std::filesystem::path draft_of(const std::filesystem::path& path);
 

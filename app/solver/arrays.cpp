@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "app/chunks.hpp"
 #include "kernels/cpu/parallel.hpp"
 
 namespace halox::app {

@@ -4,6 +4,7 @@
 
 #include "app/words.hpp"
 #include "comm/plan.hpp"
+#include "kernels/scratch.hpp"
 
 namespace halox::app {
 namespace {
@@ -13,13 +14,18 @@ constexpr double program_bytes = 32 << 20;  // The program, MPI, and chunks in t
 /// Where the halo holds more periodic images or blocks than this, its plan alone would be a burden.
 constexpr double most_regions = 2e5;
 
-void check_halo(const Settings& settings, const Problem& problem, const Halo& halo) {
+/// Leaves room to count the bytes of a block and its halo in an Index.
+constexpr double most_stored_cells = 0x1p56;
+
+double cells_in(const Box& box) {
+  return static_cast<double>(box.extent(0)) * static_cast<double>(box.extent(1)) * static_cast<double>(box.extent(2));
+}
+
+void check_halo(const Settings& settings, const Problem& problem, int depth) {
   const Box smallest = problem.decomposition.block(problem.decomposition.ranks() - 1);
-  const Box wanted = problem.geometry.inside_walls(halo.around(smallest));
-  double regions = 1;
-  for (int axis = 0; axis < 3; ++axis)
-    regions *= static_cast<double>(wanted.extent(axis)) / static_cast<double>(smallest.extent(axis));
-  if (regions > most_regions) {
+  const double regions = cells_in(problem.geometry.computed(smallest, depth)) / cells_in(smallest);
+  if (regions > most_regions ||
+      cells_in(problem.geometry.read(problem.decomposition.block(0), depth)) > most_stored_cells) {
     throw bad_input(settings.grid.cells_place.says(
         fmt::format("the halo would be {:.0f} times the size of a rank's block; lower exchange.depth", regions)));
   }
@@ -39,32 +45,44 @@ Footprint footprint_of(const Settings& settings, const Problem& problem, const S
   const int deepest = strategy.deepest;
   const auto cell_bytes = static_cast<double>(settings.grid.cell_bytes());
   const auto fields = static_cast<double>(settings.fields.size());
-  check_halo(settings, problem, problem.geometry.halo(depth));
+  check_halo(settings, problem, depth);
 
   Footprint footprint;
   for (const detail::Neighbor& neighbor :
        detail::make_plan(problem.decomposition, problem.geometry.halo(depth), rank).neighbors) {
     footprint.messages += neighbor.sends.empty() ? 0 : 1;
     footprint.message_bytes +=
-        static_cast<double>(cells_in(neighbor.sends)) * cell_bytes * fields * levels_exchanged(stencil, depth);
+        static_cast<double>(detail::cells_in(neighbor.sends)) * cell_bytes * fields * levels_exchanged(stencil, depth);
   }
 
-  const Box block = problem.decomposition.block(rank);
-  const Box stored = problem.geometry.read(block, deepest);
-  const double row_bytes =
-      static_cast<double>(kernels::odd_pitch(stored.extent(0) * settings.grid.cell_bytes(), on_gpu ? 128 : 64));
-  const double array_bytes = row_bytes * static_cast<double>(stored.extent(1)) * static_cast<double>(stored.extent(2));
+  const kernels::Layout layout =
+      layout_of(problem, rank, deepest, settings.grid.cell_bytes(), on_gpu ? BackendKind::cuda : BackendKind::cpu);
+  const double array_bytes = static_cast<double>(layout.elements) * cell_bytes;
   const double arrays = arrays_per_field(stencil, deepest) * fields + coefficient_arrays(problem.discretisation) +
                         (on_gpu ? kernels::cuda_scratch_arrays(stencil, deepest) : 0);
   const double buffers = 3 * footprint.message_bytes;  // An outbox, and an inbox that may have two halves.
+  const double scratch =
+      kernels::cpu_scratch_cells(stencil, problem.geometry, layout.shape.box, strategy.tuning) * cell_bytes;
 
-  footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes);
+  footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes + scratch);
   footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
   if (settings.validate.serial && rank == 0) {
-    const auto grid_cells = static_cast<double>(problem.geometry.read(problem.mesh.grid.box(), 1).volume());
+    const auto grid_cells = cells_in(problem.geometry.read(problem.mesh.grid.box(), 1));
     footprint.host_bytes += (3 + (stencil.form == kernels::Form::flux ? stencil.axes : 0)) * grid_cells * cell_bytes;
   }
   return footprint;
+}
+
+// The first rank has the largest block, and one in the middle has the most neighbours.
+Footprint largest_footprint(const Settings& settings, const Problem& problem, const Strategy& strategy) {
+  const Index3 parts = problem.process_grid();
+  const Index3 inner{std::min<Index>(1, parts[0] - 1), std::min<Index>(1, parts[1] - 1),
+                     std::min<Index>(1, parts[2] - 1)};
+  const Footprint a = footprint_of(settings, problem, strategy, 0);
+  const Footprint b =
+      footprint_of(settings, problem, strategy, static_cast<int>(ArrayShape::dense({{}, parts}).offset(inner)));
+  return {std::max(a.host_bytes, b.host_bytes), std::max(a.device_bytes, b.device_bytes),
+          std::max(a.message_bytes, b.message_bytes), std::max(a.messages, b.messages)};
 }
 
 std::string shortage_of_memory(const Job& job, const Resources& resources, const Footprint& mine) {

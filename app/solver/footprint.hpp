@@ -28,6 +28,8 @@ inline int coefficient_arrays(const Discretisation& discretisation) {
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend);
 
 Footprint footprint_of(const Settings& settings, const Problem& problem, const Strategy& strategy, int rank);
+/// The most that any rank needs.
+Footprint largest_footprint(const Settings& settings, const Problem& problem, const Strategy& strategy);
 
 /// Why the run will not fit on some node or GPU; empty if it will. Collective.
 std::string shortage_of_memory(const Job& job, const Resources& resources, const Footprint& mine);

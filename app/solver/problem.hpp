@@ -2,22 +2,20 @@
 // and no large allocation is needed for it, so `halox check` can do it on a login node.
 #pragma once
 
-#include "app/input/settings.hpp"
+#include "app/solver/domain.hpp"
+#include "app/solver/formula_scan.hpp"
 
 namespace halox::app {
-
-struct Domain {
-  Mesh mesh;
-  Decomposition decomposition;
-};
 
 struct Problem {
   Mesh mesh;
   Decomposition decomposition;
-  Discretisation discretisation;
-  kernels::Geometry geometry;
-  std::optional<double> dt;
-  std::optional<double> dt_limit;
+  Discretisation discretisation{};
+  kernels::Geometry geometry{};
+  std::optional<double> dt{};
+  std::optional<double> dt_limit{};
+  bool material_is_sampled = false;
+  bool dt_is_estimate = false;  ///< It follows from that sample, which may even have given none.
   Index steps = 0;
 
   [[nodiscard]] Index3 process_grid() const { return decomposition.process_grid().value_or(Index3{}); }
@@ -26,16 +24,13 @@ struct Problem {
   [[nodiscard]] double time_at(Index step) const { return static_cast<double>(step) * dt.value_or(1); }
 };
 
-/// For weak scaling the grid follows the process grid, which is therefore chosen as for a large periodic cube.
-Index3 process_grid_for_weak_scaling(int axes, int ranks);
+// These two throw bad input that lists every mistake.
 
-// All of these throw bad input.
+Problem pose_problem(const Settings& settings, const Domain& domain, const MaterialScan& scan);
+/// The problem as far as a sample of the cells shows it.
+Problem preview_problem(const Settings& settings, int ranks);
 
-Domain split_domain(const Settings& settings, int ranks);
-
-/// The largest value in `parts` of the equation's material, or 0 if it has none. A negative one is refused.
-double largest_material(const Settings& settings, const Mesh& mesh, const std::vector<Box>& parts, int threads);
-
-Problem pose_problem(const Settings& settings, const Domain& domain, double largest_material);
+/// For read_settings: the mistakes that a preview would find.
+FurtherChecks checks_for(int ranks);
 
 }  // namespace halox::app

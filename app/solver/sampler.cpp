@@ -23,7 +23,7 @@ Index3 Samples::strides() const {
 Sampler::Sampler(const Formula& formula, const Mesh& mesh, int threads, double time) : formula_(formula), mesh_(mesh) {
   for (int thread = 0; thread < (formula.varies_in_space() ? threads : 1); ++thread) {
     evaluators_.push_back(std::make_unique<Evaluator>(formula, mesh, time));
-    evaluators_.back()->at({});  // The first call parses, and might throw; threads must not.
+    evaluators_.back()->at({});  // The first call parses, which muparser cannot do on two threads at once.
   }
 }
 
@@ -66,24 +66,6 @@ void Sampler::refuse_if(const Samples& samples, const std::function<bool(double)
     const std::string value = std::isnan(table[cell]) ? "NaN" : fmt::format("{}", table[cell]);
     throw bad_input(formula_.place().says(
         fmt::format("gives {} at cell {}; {}", value, cell_text(mesh_.wrapped(cell), mesh_.axes), what_is_needed)));
-  });
-}
-
-void for_each_chunk(const Box& box, const std::function<void(const Box&)>& visit, Index most_cells) {
-  if (box.empty()) return;
-  Index room = most_cells;
-  Index3 size{};
-  Box chunks;
-  for (int axis = 0; axis < 3; ++axis) {
-    size[axis] = std::min(box.extent(axis), room);
-    room /= size[axis];
-    chunks.hi[axis] = kernels::divide_up(box.extent(axis), size[axis]);
-  }
-  for_each_cell(chunks, [&](const Index3& chunk) {
-    visit(Box{{}, size}
-              .shifted(box.lo)
-              .shifted({chunk[0] * size[0], chunk[1] * size[1], chunk[2] * size[2]})
-              .intersect(box));
   });
 }
 

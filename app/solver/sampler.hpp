@@ -43,7 +43,4 @@ class Sampler {
   std::vector<std::unique_ptr<Evaluator>> evaluators_;
 };
 
-/// Calls visit(chunk) for parts of `box` of at most `most_cells`, so that host copies of it stay small.
-void for_each_chunk(const Box& box, const std::function<void(const Box&)>& visit, Index most_cells = Index{1} << 19U);
-
 }  // namespace halox::app

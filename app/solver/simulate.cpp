@@ -91,6 +91,7 @@ Results simulate_with(const Run& run, Solver& solver, OutputDirectory& output, b
   }
   if (run.settings.validate.any() && !results.course.interrupted) results.validation = validate(run, solver, results);
 
+  const Watchdog::Watch watched(run.watchdog, Watchdog::Call::reduction);
   const auto spread = [&](auto mine) { return job.total(Spread::of(static_cast<double>(mine))); };
   results.strategy = solver.strategy();
   results.path = solver.exchange().path();
@@ -119,6 +120,12 @@ Results simulate(const Run& run, const Strategy& strategy, const OutputFlags& fl
   } catch (const Failure&) {
     solver.reset();  // All ranks are here, so the exchange can be freed; while unwinding it would be abandoned.
     throw;
+  } catch (const TimeoutError& error) {
+    throw TimeoutError(run.watchdog.explain_timeout(error.what()));
+  } catch (const DeviceError& error) {
+    throw DeviceError(
+        fmt::format("at step {}, {}{}", run.watchdog.step(), error.what(),
+                    run.resources.backend == BackendKind::cuda ? "; see nvidia-smi and dmesg on " + host_name() : ""));
   }
 }
 

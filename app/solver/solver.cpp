@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "app/chunks.hpp"
 #include "app/solver/arrays.hpp"
+#include "app/solver/guarded_exchange.hpp"
 
 namespace halox::app {
 namespace {
@@ -113,7 +115,7 @@ class TypedSolver final : public Solver {
 
   void step(int steps) {
     Pending pending = start_exchange();
-    for (const Box& box : early_) compute(box, steps, [&] { pending.progress(); });
+    for (const Box& box : early_) compute(box, steps, [&] { progress(pending); });
     wait_for(pending);
     for (const Box& box : late_) compute(box, steps, {});
   }
@@ -163,18 +165,19 @@ class TypedSolver final : public Solver {
     return exchange_->start(arrays_.exchanged(strategy_.tuning.depth), backend_->stream());
   }
 
-  void wait_for(Pending& pending) {
+  void progress(Pending& pending) {
     const Watchdog::Watch watch(run_.watchdog, Call::exchange);
-    try {
-      pending.wait();
-    } catch (const TimeoutError& error) {
-      throw TimeoutError(run_.watchdog.explain_timeout(error.what()));
-    }
+    pending.progress();
   }
 
-  void compute(const Box& box, int steps, const kernels::Progress& progress) {
+  void wait_for(Pending& pending) {
+    const Watchdog::Watch watch(run_.watchdog, Call::exchange);
+    pending.wait();
+  }
+
+  void compute(const Box& box, int steps, const kernels::Progress& now_and_then) {
     for (std::size_t field = 0; field < arrays_.fields(); ++field)
-      backend_->advance(arrays_.levels(field, steps), box, steps, progress);
+      backend_->advance(arrays_.levels(field, steps), box, steps, now_and_then);
   }
 
   /// Each probe's bits come from its owner, and zeros from the others.
@@ -214,22 +217,6 @@ class TypedSolver final : public Solver {
 };
 
 }  // namespace
-
-Exchange guarded_exchange(const Run& run, const Decomposition& decomposition, const Halo& halo,
-                          std::span<const Field> fields, Options options) {
-  std::optional<FirstTransferGuard> guard;
-  options.on_first_device_transfer = [&](bool begins) {
-    guard.reset();
-    if (begins) guard.emplace(run.watchdog);
-  };
-  try {
-    return {run.job.world(), decomposition, halo, fields, options};
-  } catch (const UnavailableError& error) {
-    throw Failure(Status::failed, error.what());
-  } catch (const UsageError& error) {
-    throw bad_input(error.what());
-  }
-}
 
 std::unique_ptr<Solver> make_solver(const Run& run, const Strategy& strategy) {
   std::unique_ptr<Solver> solver;

@@ -15,6 +15,12 @@ struct Run {
   Watchdog& watchdog;
 };
 
+/// The most seconds that any rank gives, by a reduction that has the run's deadline.
+inline double slowest(const Run& run, double seconds) {
+  const Watchdog::Watch watch(run.watchdog, Watchdog::Call::reduction);
+  return detail::max_over(run.job.world(), seconds);
+}
+
 struct FieldSummary {
   double min = 0;
   double max = 0;
@@ -68,10 +74,6 @@ class Solver {
   /// Waits for the device.
   virtual LoopSeconds seconds() = 0;
 };
-
-/// An exchange whose errors are the program's, and whose first device transfer cannot crash without a word.
-Exchange guarded_exchange(const Run& run, const Decomposition& decomposition, const Halo& halo,
-                          std::span<const Field> fields, Options options);
 
 /// Allocates the fields and adopts the strategy. Collective.
 std::unique_ptr<Solver> make_solver(const Run& run, const Strategy& strategy);

@@ -4,6 +4,7 @@
 
 #include "app/solver/footprint.hpp"
 #include "app/words.hpp"
+#include "kernels/scratch.hpp"
 
 namespace halox::app {
 namespace {

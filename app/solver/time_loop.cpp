@@ -33,7 +33,7 @@ void TimeLoop::run_until(Index step) {
 }
 
 void TimeLoop::advance(Index steps) {
-  run_.watchdog.set_step(course_.step);
+  run_.watchdog.set_step(course_.step + 1);
   solver_.advance(static_cast<int>(steps));
   course_.step += steps;
   interrupting_ = observer_.reached(course_.step) || interrupting_;

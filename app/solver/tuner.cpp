@@ -27,16 +27,26 @@ class Tuner {
       other.overlap = !other.overlap;
       wins(other);
     }
-    if (!running_best_) {
-      const kernels::Stopwatch watch;
-      solver_.adopt(best_);
-      record_.seconds_lost += agreed(watch.seconds());
-    }
+    if (!running_best_) switch_to(best_);
     return record_;
   }
 
  private:
-  [[nodiscard]] double agreed(double seconds) const { return detail::max_over(run_.job.world(), seconds); }
+  /// Returns false, with the best strategy running again, for a path that this MPI lacks.
+  bool switch_to(const Strategy& strategy) {
+    const Watchdog::Watch watched(run_.watchdog, Watchdog::Call::tuning);
+    const kernels::Stopwatch watch;
+    bool switched = true;
+    try {
+      solver_.adopt(strategy);
+    } catch (const Failure&) {
+      solver_.adopt(best_);
+      switched = false;
+    }
+    switch_seconds_ = slowest(run_, watch.seconds());
+    record_.seconds_lost += switch_seconds_;
+    return switched;
+  }
 
   /// The slowest rank's seconds a step, over about `steps` steps that hold no check if they can help it.
   double time_window(Index steps) {
@@ -53,8 +63,7 @@ class Tuner {
     const kernels::Stopwatch watch;
     loop_.run_until(first + steps);
     solver_.seconds();
-    const Watchdog::Watch watched(run_.watchdog, Watchdog::Call::reduction);
-    return agreed(watch.seconds()) / static_cast<double>(std::max<Index>(loop_.course().step - first, 1));
+    return slowest(run_, watch.seconds()) / static_cast<double>(std::max<Index>(loop_.course().step - first, 1));
   }
 
   /// The fastest of a few windows, since noise only ever slows one down. Gives up on a clear loser.
@@ -90,16 +99,7 @@ class Tuner {
 
   bool wins(const Strategy& candidate) {
     if (!can_afford_a_trial()) return false;
-    const kernels::Stopwatch watch;
-    running_best_ = false;
-    try {
-      solver_.adopt(candidate);
-    } catch (const Failure&) {  // A path that this MPI lacks.
-      solver_.adopt(best_);
-      running_best_ = true;
-    }
-    switch_seconds_ = agreed(watch.seconds());
-    record_.seconds_lost += switch_seconds_;
+    running_best_ = !switch_to(candidate);
     if (running_best_) return false;
 
     const Index first = loop_.course().step;

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/solver/sampler.hpp"
+#include "app/chunks.hpp"
 #include "app/storage/names.hpp"
 #include "app/storage/snapshot.hpp"
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <hdf5.h>
 
-#include "app/solver/sampler.hpp"
+#include "app/chunks.hpp"
 
 namespace halox::app {
 namespace {

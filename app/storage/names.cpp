@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <climits>
 
 namespace halox::app {
 
@@ -29,6 +30,11 @@ std::optional<Index> step_of_snapshot(const std::string& file_name) {
 
 std::string picture_name(const std::string& stored_field, Index step) {
   return fmt::format("{}_{:06}.png", stored_field, step);
+}
+
+bool fits_in_a_picture_name(const std::string& field) {
+  constexpr std::size_t room_for_the_step_and_the_draft = 27;
+  return stored_name(field).size() + room_for_the_step_and_the_draft <= NAME_MAX;
 }
 
 }  // namespace halox::app

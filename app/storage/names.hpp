@@ -17,5 +17,6 @@ std::string stored_name(const std::string& field);
 std::string snapshot_name(Index step);
 std::optional<Index> step_of_snapshot(const std::string& file_name);
 std::string picture_name(const std::string& stored_field, Index step);
+bool fits_in_a_picture_name(const std::string& field);
 
 }  // namespace halox::app

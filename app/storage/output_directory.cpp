@@ -39,8 +39,6 @@ OutputDirectory::OutputDirectory(const Run& run, const OutputFlags& flags)
     : run_(run), flags_(flags), wanted_(run.settings.output), checkpoint_(wanted_.directory / checkpoint_name) {
   if (wanted_.directory.empty()) {
     if (flags.restart) throw bad_input("--restart looks for a checkpoint in output.directory; set that key");
-    const bool in_vain = wanted_.every || wanted_.checkpoint_every || wanted_.images;
-    run.job.warn(in_vain ? "nothing is written without output.directory" : "");
     return;
   }
   run.job.on_leader([&] {

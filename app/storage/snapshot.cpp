@@ -31,7 +31,7 @@ void require_room(const std::filesystem::path& path, const FieldFileContents& co
 
 Description identity_of(const Settings& settings, const Problem& problem) {
   Description identity = describe_physics(settings, extents_text(problem.mesh.grid.cells, problem.mesh.axes));
-  if (problem.dt) identity["time.dt"] = fmt::format("{}", *problem.dt);
+  if (problem.dt && !problem.dt_is_estimate) identity["time.dt"] = fmt::format("{}", *problem.dt);
   return identity;
 }
 
@@ -85,12 +85,14 @@ void check_reference_snapshot(const Settings& settings, const Problem& problem) 
   };
   if (!std::filesystem::exists(path)) refuse("does not exist (a reference is relative to the run file)");
   const FieldFileReader file(path);
-  if (const std::optional<Description> identity = recorded_identity(file, path)) {
+  if (std::optional<Description> identity = recorded_identity(file, path)) {
+    if (problem.dt_is_estimate) identity->erase("time.dt");
     const std::string difference = first_difference(*identity, identity_of(settings, problem));
     if (!difference.empty()) refuse("was written for another problem: " + difference);
   }
   const auto last = static_cast<double>(problem.steps);
-  if (const double step = file.number("step").value_or(last); settings.time.tolerance ? step > last : step != last) {
+  const double step = settings.time.end && problem.dt_is_estimate ? last : file.number("step").value_or(last);
+  if (settings.time.tolerance ? step > last : step != last) {
     refuse(fmt::format("holds step {}, and this run ends at step {}", step, problem.steps));
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/chunks.hpp"
 #include "app/solver/sampler.hpp"
 #include "app/storage/field_file.hpp"
 #include "app/storage/names.hpp"

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "comm/text.hpp"
+#include "comm/environment.hpp"
 
 namespace halox::detail {
 

@@ -1,12 +1,10 @@
 #include "comm/capability/launcher.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <charconv>
 #include <string_view>
 
-#include "comm/text.hpp"
+#include "comm/environment.hpp"
 
 namespace halox::detail {
 namespace {
@@ -58,10 +56,8 @@ Launch launch_from_environment() {
 }
 
 std::vector<std::string> environment_without_launcher() {
-  std::vector<std::string> kept;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!set_by_launcher(*entry)) kept.emplace_back(*entry);
-  }
+  std::vector<std::string> kept = whole_environment();
+  std::erase_if(kept, set_by_launcher);
   return kept;
 }
 

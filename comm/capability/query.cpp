@@ -6,7 +6,7 @@
 #include <optional>
 #include <sstream>
 
-#include "comm/text.hpp"
+#include "comm/environment.hpp"
 
 // Weak, so that they are null where the library lacks them. Whatever mpi.h declares must be declared alike.
 extern "C" {

@@ -4,7 +4,7 @@
 
 #include "comm/capability/launcher.hpp"
 #include "comm/capability/query.hpp"
-#include "comm/text.hpp"
+#include "comm/environment.hpp"
 
 namespace halox::detail {
 namespace {

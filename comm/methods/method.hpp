@@ -76,8 +76,9 @@ class Method {
   /// May block. Afterwards the inbox is full.
   virtual void close() {}
 
-  /// A rank that done() is waiting for, where the method can tell.
-  virtual std::optional<int> awaited() { return std::nullopt; }
+  /// The rank that done() is waiting for, where the method can tell. Any that involves neighbours alone can if
+  /// there is only one.
+  virtual std::optional<int> awaited() { return links_.size() == 1 ? std::optional(links_[0].rank) : std::nullopt; }
 
  protected:
   /// Lets the library work on whatever it has under way, which most do only while they are being called.

@@ -45,6 +45,8 @@ class RmaFence final : public Method {
     window_.turn();
   }
 
+  std::optional<int> awaited() override { return std::nullopt; }  // It may be any rank.
+
  private:
   Mailbox outbox_;
   Window window_;

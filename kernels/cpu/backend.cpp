@@ -1,9 +1,6 @@
 // The CPU back end: cuts a box into tiles and deals them out to the threads.
 #include "kernels/backend.hpp"
 
-#include <exception>
-#include <numeric>
-
 #include "kernels/cpu/parallel.hpp"
 #include "kernels/cpu/wall_fill.hpp"
 #include "kernels/cpu/wavefront.hpp"
@@ -67,17 +64,10 @@ class CpuBackend final : public Backend<T> {
       const Index extent = std::clamp<Index>(tuning_.tile[axis], 1, scheme_.layout.block.extent(axis));
       tuning_.tile[axis] = round_up(extent, grain_[axis]);
     }
-    std::vector<std::exception_ptr> errors(tuning_.threads);
-    parallel_ranges(tuning_.threads, tuning_.threads, [&](Index begin, Index end, int thread) {
-      try {  // Each thread makes its own worker, so that its ring is near it.
-        for (Index n = begin; n < end; ++n) workers_[n] = std::make_unique<Wavefront<T>>(scheme_, tuning_);
-      } catch (...) {
-        errors[thread] = std::current_exception();
-      }
+    // Each thread makes its own worker, so that its ring is near it.
+    parallel_ranges(tuning_.threads, tuning_.threads, [&](Index begin, Index end, int /*thread*/) {
+      for (Index n = begin; n < end; ++n) workers_[n] = std::make_unique<Wavefront<T>>(scheme_, tuning_);
     });
-    for (const std::exception_ptr& error : errors) {
-      if (error) std::rethrow_exception(error);
-    }
   }
 
   void advance(const Levels<T>& levels, const Box& logical_box, int steps, const Progress& progress) override {
@@ -87,18 +77,12 @@ class CpuBackend final : public Backend<T> {
     fill_grid_walls(levels.current, scheme_.geometry.read(box, steps));
 
     const Tiles tiles(box, tuning_, grain_, steps * scheme_.geometry.reach.low[2]);
-    std::exception_ptr error;  // Only `progress` can throw, and only thread 0 calls it.
+    const Progress none;
     parallel_ranges(tuning_.threads, tiles.count(), [&](Index begin, Index end, int thread) {
-      const Progress none;
-      try {
-        for (Index tile = begin; tile < end; ++tile) {
-          workers_[thread]->advance(levels, tiles[tile], steps, thread == 0 ? progress : none);
-        }
-      } catch (...) {
-        error = std::current_exception();
+      for (Index tile = begin; tile < end; ++tile) {
+        workers_[thread]->advance(levels, tiles[tile], steps, thread == 0 ? progress : none);
       }
     });
-    if (error) std::rethrow_exception(error);
     seconds_ += watch.seconds();
   }
 

@@ -1,10 +1,13 @@
 // Host memory, and a queue whose work is done as soon as it is given.
 #include "kernels/device.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -65,6 +68,15 @@ class CpuDevice final : public Device {
   Buffer pin(std::byte* /*host*/, Index /*bytes*/) override { return {}; }
 
   std::unique_ptr<Queue> make_queue(std::size_t /*markers*/) override { return std::make_unique<CpuQueue>(threads_); }
+
+  // A system call reports the fault that a load would die of. Asking CUDA would open a GPU in a run that needs none.
+  bool can_reach(const std::byte* memory) override {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return true;
+    const bool faults = write(ends[1], memory, 1) < 0 && errno == EFAULT;
+    for (const int end : ends) close(end);
+    return !faults;
+  }
 
   void fill(std::byte* memory, Index bytes, std::uint64_t pattern) override {
     constexpr Index word = sizeof pattern;

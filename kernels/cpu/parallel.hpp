@@ -3,25 +3,33 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <exception>
 
 #include "kernels/portable.hpp"
 
 namespace halox::kernels {
 
 /// Deals [0, count) out evenly and calls work(begin, end, thread) on each thread; thread 0 is the caller.
-/// `work` must not throw.
+/// An exception must not leave an OpenMP region, so one of them is carried out and thrown again.
 template <class Work>
 void parallel_ranges(int threads, Index count, Work work) {
   if (threads <= 1 || count <= 1) {  // Even a team of one costs as much as a step on a small block.
     work(Index{0}, count, 0);
     return;
   }
+  std::exception_ptr error;
 #pragma omp parallel num_threads(threads)
   {
     const int team = omp_get_num_threads();
     const int thread = omp_get_thread_num();
-    work(even_cut(count, team, thread), even_cut(count, team, thread + 1), thread);
+    try {
+      work(even_cut(count, team, thread), even_cut(count, team, thread + 1), thread);
+    } catch (...) {
+#pragma omp critical(halox_error)
+      error = std::current_exception();
+    }
   }
+  if (error) std::rethrow_exception(error);
 }
 
 /// All the threads for work on this many bytes, or one where waking the others would take longer.

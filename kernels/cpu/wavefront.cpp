@@ -1,6 +1,7 @@
 #include "kernels/cpu/wavefront.hpp"
 
 #include "kernels/cpu/wall_fill.hpp"
+#include "kernels/scratch.hpp"
 
 namespace halox::kernels {
 namespace {
@@ -28,9 +29,9 @@ Wavefront<T>::Wavefront(const Scheme<T>& scheme, const Tuning& tuning)
     lag_ = scheme.stencil.axes == 2 ? radius_ : std::max<Index>(radius_, kernels_.planes);
   if (tuning.depth == 1) return;
 
-  const Box widest = scheme.geometry.halo(tuning.depth).around({{}, {tuning.tile[0], tuning.tile[1], 1}});
-  ring_row_pitch_ = odd_pitch(widest.extent(0) + line_cells<T>, line_cells<T>);
-  ring_plane_pitch_ = odd_pitch(ring_row_pitch_ * widest.extent(1), line_cells<T>);
+  const Index3 widest = widest_tile(scheme.geometry, scheme.layout.shape.box, tuning);
+  ring_row_pitch_ = odd_pitch(widest[0] + line_cells<T>, line_cells<T>);
+  ring_plane_pitch_ = odd_pitch(ring_row_pitch_ * widest[1], line_cells<T>);
   const Index slots = kernels_.planes + tuning.depth * radius_ + (tuning.depth - 2) * lag_;
   ring_memory_ = make_cpu_device(1)->allocate((slots * ring_plane_pitch_ + 4 * line_cells<T>)*sizeof(T));
   ring_.resize(slots + kernels_.planes + 2 * radius_);

@@ -7,6 +7,7 @@
 #include "kernels/cuda/wall_kernel.cuh"
 #include "kernels/formula_choice.hpp"
 #include "kernels/profile_range.hpp"
+#include "kernels/scratch.hpp"
 #include "kernels/upright.hpp"
 
 namespace halox::kernels {
@@ -22,6 +23,7 @@ class CudaBackend final : public Backend<T> {
         arguments_{weights_of(scheme.stencil, reinterpret_cast<const Point<T>*>(points_.get())), scheme_.layout.shape,
                    scheme.term, scheme.constant_term, scheme.faces},
         reductions_{scheme_.layout, scheme_.geometry.cells, stream_.get()} {
+    for (Index& threads : tuning_.tile) threads = std::min<Index>(threads, max_fused_threads);
     with_formula(scheme.stencil, [&]<class Formula>(Formula) {
       sweep_ = sweep<T, Formula>;
       if constexpr (fuses_two_steps<Formula>) two_sweeps_ = two_sweeps<T, Formula>;

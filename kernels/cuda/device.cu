@@ -69,6 +69,18 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Queue> make_queue(std::size_t markers) override { return std::make_unique<CudaQueue>(markers); }
 
+  bool can_reach(const std::byte* memory) override {
+    cudaPointerAttributes pointer{};
+    check(cudaPointerGetAttributes(&pointer, memory), "cudaPointerGetAttributes");
+    if (pointer.type != cudaMemoryTypeUnregistered) return true;
+    int gpu = 0;
+    int reads_all_host_memory = 0;  // As a Grace Hopper does.
+    check(cudaGetDevice(&gpu), "cudaGetDevice");
+    check(cudaDeviceGetAttribute(&reads_all_host_memory, cudaDevAttrPageableMemoryAccess, gpu),
+          "cudaDeviceGetAttribute");
+    return reads_all_host_memory != 0;
+  }
+
   void fill(std::byte* memory, Index bytes, std::uint64_t pattern) override {
     fill_words(reinterpret_cast<std::uint64_t*>(memory), bytes / Index{sizeof pattern}, pattern, stream_.get());
     synchronize(stream_.get());

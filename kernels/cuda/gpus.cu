@@ -1,6 +1,7 @@
 #include <array>
 
 #include "kernels/cuda/runtime.cuh"
+#include "kernels/gpus.hpp"
 #include "kernels/profile_range.hpp"
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
@@ -9,7 +10,6 @@
 #define nvtxRangePushA(name) static_cast<void>(name)
 #define nvtxRangePop()
 #endif
-#include "kernels/gpus.hpp"
 
 namespace halox::kernels {
 namespace {

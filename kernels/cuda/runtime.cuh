@@ -16,7 +16,8 @@ namespace halox::kernels {
 inline void check(cudaError_t status, const char* call) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Clears it, or the next launch would be blamed too.
-  throw DeviceError(std::string(call) + " failed: " + cudaGetErrorString(status));
+  const char* mend = status == cudaErrorMemoryAllocation ? "; use fewer cells or more GPUs, or free this one" : "";
+  throw DeviceError(std::string(call) + " failed: " + cudaGetErrorString(status) + mend);
 }
 
 struct DestroyStream {
@@ -56,7 +57,8 @@ inline void synchronize(cudaStream_t stream) { check(cudaStreamSynchronize(strea
 inline Buffer allocate_uninitialized(Index bytes) {
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, std::max<Index>(bytes, 1));
-  if (status != cudaSuccess) check(status, ("cudaMalloc of " + std::to_string(bytes >> 20U) + " MiB").c_str());
+  if (status != cudaSuccess)
+    check(status, ("cudaMalloc of " + std::to_string(divide_up(bytes, 1 << 20)) + " MiB").c_str());
   return {static_cast<std::byte*>(memory), [](std::byte* owned) { cudaFree(owned); }};
 }
 

@@ -10,38 +10,44 @@ namespace halox::app {
 namespace {
 
 const Mesh mesh{2, {{10, 4, 1}, {false, true, false}}, {0.5, 2, 1}, {-1, 0, 0}};
-const Scope scope{{{"width", -3}, {"größe", 2}}, 2};
+const Parameters parameters{{"width", -3}, {"größe", 2}};
+const Scope scope{&parameters, 2};
 
 double at(const std::string& text, const Index3& cell = {3, 1, 0}) {
   return Evaluator(Formula(text, scope, {}), mesh).at(cell);
 }
 
 TEST(Formula, FollowsTheUsualRules) {
-  for (const auto& [text, expected] : std::vector<std::pair<std::string, double>>{{"x", 0.75},
-                                                                                  {"y + j + nx + ny", 18},
-                                                                                  {"-i^2", -9},
-                                                                                  {"-2^2", -4},
-                                                                                  {"2^3^2", 512},
-                                                                                  {"2**-1", 0.5},
-                                                                                  {"width^2", 9},
-                                                                                  {"größe*pi", 2 * std::numbers::pi},
-                                                                                  {"1 - 2 - 3", -4},
-                                                                                  {"8/4/2", 1},
-                                                                                  {"2*-i", -6},
-                                                                                  {"i > 2 ? 5 : 7", 5},
-                                                                                  {"i <= 2", 0},
-                                                                                  {"i/10 == 0.3", 1},
-                                                                                  {"log(exp(2))", 2},
-                                                                                  {"max(1, i, 2)", 3},
-                                                                                  {"min(1,5)", 1},
-                                                                                  {"mod(-1, 4)", 3},
-                                                                                  {"1.0d-3*1_000", 1},
-                                                                                  {"010 + .5", 10.5},
-                                                                                  {"i>1 && 0.5", 1},
-                                                                                  {"i != 3 || j == 0", 0},
-                                                                                  {"1 - -1", 2},
-                                                                                  {"1 < 2 ? -1 : +1", -1},
-                                                                                  {"1e+2 + 1e300/1e300", 101}}) {
+  for (const auto& [text, expected] :
+       std::vector<std::pair<std::string, double>>{{"x", 0.75},
+                                                   {"y + j + nx + ny", 18},
+                                                   {"-i^2", -9},
+                                                   {"-2^2", -4},
+                                                   {"2^3^2", 512},
+                                                   {"2**-1", 0.5},
+                                                   {"width^2", 9},
+                                                   {"größe*pi", 2 * std::numbers::pi},
+                                                   {"1 - 2 - 3", -4},
+                                                   {"8/4/2", 1},
+                                                   {"2*-i", -6},
+                                                   {"i > 2 ? 5 : 7", 5},
+                                                   {"i <= 2", 0},
+                                                   {"i/10 == 0.3", 1},
+                                                   {"log(exp(2))", 2},
+                                                   {"max(1, i, 2)", 3},
+                                                   {"min(1,5)", 1},
+                                                   {"mod(-1, 4)", 3},
+                                                   {"1.0d-3*1_000", 1},
+                                                   {"010 + .5", 10.5},
+                                                   {"i>1 && 0.5", 1},
+                                                   {"i != 3 || j == 0", 0},
+                                                   {"1 - -1", 2},
+                                                   {"0 < x && x < 1", 1},
+                                                   {"(i < 4) < 2", 1},
+                                                   {"i < 4 == 1", 1},
+                                                   {"i < 2 ? i < 3 : max(i < 1, j < 2)", 1},
+                                                   {"1 < 2 ? -1 : +1", -1},
+                                                   {"1e+2 + 1e300/1e300", 101}}) {
     EXPECT_EQ(at(text), expected) << text;
   }
 }
@@ -85,6 +91,9 @@ TEST(Formula, RefusesWhatCouldBeMisread) {
                                                         {"", "cannot read"},
                                                         {"1e999", "out of a double's range"},
                                                         {"x ? 1", "cannot read"},
+                                                        {"0.2 < x < 0.8", "do not chain"},
+                                                        {"i == j == 3", "do not chain"},
+                                                        {"0 < sin(x) <= 1", "do not chain"},
                                                         {"pow(2)", "cannot read"}}) {
     try {
       ADD_FAILURE() << text << " gave " << at(text);

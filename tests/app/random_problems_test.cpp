@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
-#include "comm/text.hpp"
+#include "comm/environment.hpp"
 #include "kernels/cpu/vector_kernels.hpp"
 #include "tests/support/random.hpp"
 #include "tests/support/ranks.hpp"

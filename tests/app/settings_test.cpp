@@ -42,6 +42,18 @@ TEST(Settings, SetAddsReplacesAndRemovesKeys) {
   EXPECT_EQ(settings.fields.size(), 2U);
 }
 
+TEST(Settings, ASampleThatMissesTheMaterialIsNoMistake) {
+  const app::Problem problem =
+      problem_of(settings_of(base, {"grid.cells=[9000,9000]", "equation.diffusivity=(i == 4000)*(j == 77)"}));
+  EXPECT_TRUE(problem.dt_is_estimate);
+  EXPECT_EQ(problem.dt, std::nullopt);
+}
+
+TEST(Settings, KeysThatDoNothingAreWarnedOf) {
+  EXPECT_EQ(warnings_about(settings_of(base, {"output.every=5", "validate.tolerance=1e-3"})).size(), 2U);
+  EXPECT_EQ(warnings_about(settings_of(base, {"validate={serial: true, tolerance: 0}"})).size(), 0U);
+}
+
 TEST(BadInput, NamesTheFileLineKeyAndMend) {
   EXPECT_EQ(refusal_of(base + "  check_evry: 5\n"),
             "run.yaml:9: time.check_evry: unknown key; did you mean 'check_every'?");
@@ -78,6 +90,8 @@ TEST(BadInput, IsRefusedWithItsCause) {
            {"equation={type: custom, points: []}", "at least one point"},
            {"equation={type: custom, points: [{offset: [9, 0], weight: 1}]}", "must be from -8 to 8"},
            {"equation={type: custom, points: [{offset: [1], weight: 1}]}", "expected 2 items"},
+           {"equation={type: custom, points: [{offset: [1, 0], weight: 1e308}, {offset: [1, 0], weight: 1e308}]}",
+            "weights are out of range"},
            {"fields.u.rate=1", "heat does not use this key"},
            {"time={steps:\u00a05}", "no-break space"},
            {"fields={}", "at least one field"},

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -15,6 +16,13 @@ HALOX = BUILD / "halox"
 EMULATED = BUILD / "halox-emulated"
 LAUNCH = ROOT / "tests/support/launch.sh"
 MOST_OUTPUT = 200_000
+METHODS = ["p2p", "persistent", "neighbor", "rma-fence", "rma-pscw", "rma-put", "rma-get", "shared"]
+
+OPTIONS = json.loads((BUILD / "tests/options.json").read_text())
+HAS_HDF5 = OPTIONS["hdf5"] == "ON"
+HAS_PNG = OPTIONS["png"] == "ON"
+SANITIZED = bool(OPTIONS["sanitize"])
+SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|runtime error:")
 
 SMALL_RUN = """\
 grid: {cells: [12, 10, 16]}
@@ -68,6 +76,7 @@ class Process:
             raise
         self.out, self.err = (self._read(file) for file in (self._out, self._err))
         self.errors = [line for line in self.err.splitlines() if "halox: error:" in line]
+        assert not SANITIZER_REPORT.search(self.err), self.err  # Also where the command was meant to fail.
         return self
 
     def error_so_far(self):
@@ -127,6 +136,10 @@ class HaloxTest(unittest.TestCase):
         done = self.call(*self.command(*flags, "--report", path, file=file, ranks=ranks, program=program), **more)
         done.report = self.read_json(path) if path.exists() else None
         return done
+
+    def skip_outside_ci(self, reason):
+        self.assertFalse(os.environ.get("CI"), reason)
+        self.skipTest(reason)
 
     def read_json(self, name):
         return json.loads((self.folder / name).read_text())

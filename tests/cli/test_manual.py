@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from harness import BUILD, HALOX, LAUNCH, ROOT, SMALL_RUN, HaloxTest, main
+from harness import BUILD, HALOX, HAS_HDF5, HAS_PNG, LAUNCH, ROOT, SMALL_RUN, HaloxTest, main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -29,7 +29,7 @@ class Manual(HaloxTest):
         ]
         self.assertGreaterEqual(len(commands), 3)
         for words in commands:
-            if "output.images=true" in words and "HALOX_HDF5:STRING=OFF" in (BUILD / "CMakeCache.txt").read_text():
+            if "output.images=true" in words and not (HAS_HDF5 and HAS_PNG):
                 continue
             self.call(*({"mpirun": LAUNCH, "build/halox": HALOX}.get(word, word) for word in words))
 

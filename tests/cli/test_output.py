@@ -19,9 +19,7 @@ class Output(HaloxTest):
         try:
             return importlib.import_module(name)
         except ImportError:
-            if os.environ.get("CI"):
-                raise
-            self.skipTest(f"{name} is not installed")
+            self.skip_outside_ci(f"{name} is not installed")
 
     def test_snapshots_come_every_so_often_and_at_the_end(self):
         self.run_halox(*sets(OUT, "output.every=4", "output.images=true"), ranks=3)
@@ -105,11 +103,17 @@ class Output(HaloxTest):
             ElementTree.parse(self.folder / "my results/fields.xdmf").find(".//Attribute").get("Name"), name
         )
 
+    def test_a_name_too_long_for_a_picture_is_refused_before_the_run(self):
+        done = self.run_halox(*sets(OUT, "output.images=true", f"fields={{{'/' * 80}: {{}}}}"), status=2)
+        self.assert_one_error(done, "too long for a file's")
+        self.run_halox(*sets(OUT, "output.images=true", f"fields={{{'/' * 76}: {{}}}}"))
+
     def test_reports_become_plots(self):
         self.module("matplotlib")
+        name = sets("name=$^$ is no formula")
         for ranks in (1, 2):
-            self.call(*self.command("--report", f"strong{ranks}.json", ranks=ranks))
-        self.call(*self.command("--report", "weak2.json", *sets("grid={cells_per_rank: [12, 10, 16]}"), ranks=2))
+            self.call(*self.command(*name, "--report", f"strong{ranks}.json", ranks=ranks))
+        self.call(*self.command(*name, "--report", "weak2.json", *sets("grid={cells_per_rank: [12, 10, 16]}"), ranks=2))
         self.call(
             LAUNCH,
             "-n",

@@ -2,7 +2,7 @@
 
 import shlex
 
-from harness import EMULATED, HALOX, LAUNCH, HaloxTest, main, sets
+from harness import EMULATED, HALOX, LAUNCH, METHODS, HaloxTest, main, sets
 
 SMALL_BENCH = ["--edges", "4", "--report", "bench.json", *sets("grid.cells_per_rank=[40,40,40]")]
 
@@ -15,7 +15,7 @@ class Bench(HaloxTest):
     def test_every_method_is_ranked(self):
         done, report = self.bench(HALOX)
         for table in (report["exchange_alone"], report["whole_steps"]):
-            self.assertEqual(len({entry["method"] for entry in table if entry["usable"]}), 8)
+            self.assertEqual({entry["method"] for entry in table if entry["usable"]}, set(METHODS))
             self.assertEqual([entry["seconds"] for entry in table], sorted(entry["seconds"] for entry in table))
         self.assertEqual(report["exchange_alone"][0]["bytes"], 2 * 4 * 4 * 8)
         best = report["whole_steps"][0]

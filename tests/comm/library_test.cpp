@@ -98,6 +98,24 @@ TEST(ExchangeLibrary, RefusesMisuseOnAllRanks) {
   });
 }
 
+TEST(ExchangeLibrary, RefusesArraysInTheOtherMemoryRatherThanCrash) {
+  on_first(2, [&](MPI_Comm comm) {
+    const Decomposition decomposition(grid, 2);
+    const Box block = decomposition.block(rank_in(comm));
+    const NumberedArray<double> on_host(grid, halo, block, Memory::host, 0);
+    const NumberedArray<double> on_device(grid, halo, block, Memory::device, 0);
+    Exchange of_host(comm, decomposition, halo, {on_host.view()});
+    Exchange of_device(comm, decomposition, halo, {on_host.view()}, {.memory = Memory::device});
+    expect_error("Options::memory", [&] { of_host.run({on_device.view()}); });
+    if (gpu().name == "emulated") {  // Some real GPUs can read all host memory.
+      expect_error("Options::memory", [&] { of_device.run({on_host.view()}); });
+    }
+    of_host.run({on_host.view()});
+    of_device.run({on_device.view()});
+    finish_default_stream(Memory::device);
+  });
+}
+
 TEST(ExchangeLibrary, LeavesSignalHandlersAloneAndMayOutliveMpi) {
   static std::optional<Exchange> destroyed_after_main;
   struct sigaction before{};

@@ -1,5 +1,6 @@
 # The product's CUDA sources, compiled as C++ against the stand-in.
 
+find_package(CUDAToolkit QUIET) # Its Thrust will do, even in a build without CUDA.
 find_path(HALOX_THRUST_INCLUDE thrust/transform_reduce.h HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl)
 if(HALOX_THRUST_INCLUDE)
   set(thrust_includes "${HALOX_THRUST_INCLUDE}")
@@ -9,8 +10,10 @@ else()
 endif()
 
 set_source_files_properties(${HALOX_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
-add_library(halox_emulated_gpu OBJECT ${HALOX_CUDA_SOURCES} devices.cpp launch.cpp memory.cpp mpi_layer.cpp streams.cpp)
+add_library(halox_emulated_gpu OBJECT ${HALOX_CUDA_SOURCES} devices.cpp launch.cpp memory.cpp mpi_layer.cpp
+                                      rank_faults.cpp streams.cpp)
 halox_configure(halox_emulated_gpu)
+halox_sanitize_lightly(halox_emulated_gpu)
 target_include_directories(halox_emulated_gpu BEFORE PUBLIC include)
 target_include_directories(halox_emulated_gpu SYSTEM PRIVATE ${thrust_includes})
 target_compile_definitions(halox_emulated_gpu PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)

@@ -10,6 +10,8 @@ namespace {
 
 int device_count() { return std::stoi(emulator::setting("HALOX_EMULATED_GPUS", "1")); }
 
+int current_device = 0;
+
 }  // namespace
 
 const char* cudaGetErrorString(cudaError_t error) {
@@ -41,7 +43,19 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return device >= 0 && device < device_count() ? cudaSuccess : cudaErrorInvalidDevice;
+  if (device < 0 || device >= device_count()) return cudaErrorInvalidDevice;
+  current_device = device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = current_device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/, int /*device*/) {
+  *value = 0;
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {

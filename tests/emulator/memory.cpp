@@ -112,6 +112,12 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   return cudaSuccess;
 }
 
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* memory) {
+  attributes->type = find(pinned, memory) != nullptr ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
+  if (is_device(memory)) attributes->type = cudaMemoryTypeDevice;
+  return cudaSuccess;
+}
+
 cudaError_t cudaFree(void* memory) {
   if (memory == nullptr) return cudaSuccess;
   const auto found = allocations.find(static_cast<char*>(memory));

@@ -65,11 +65,7 @@ class NumberedArray {
 
 /// Waits for the default stream, which an exchange is ordered in unless it is told another.
 inline void finish_default_stream(Memory memory) {
-  if (memory == Memory::host) return;
-  const auto queue = kernels::make_cuda_device()->make_queue(1);
-  queue->follow({});
-  queue->mark(0);
-  queue->wait(0);
+  if (memory == Memory::device) kernels::make_cuda_device()->make_queue(1)->finish();
 }
 
 }  // namespace halox::tests

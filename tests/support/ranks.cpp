@@ -7,8 +7,8 @@
 #include <chrono>
 #include <thread>
 
+#include "comm/environment.hpp"
 #include "comm/mpi.hpp"
-#include "comm/text.hpp"
 
 namespace halox::tests {
 namespace {

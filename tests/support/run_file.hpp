@@ -5,21 +5,20 @@
 
 namespace halox::tests {
 
-inline app::Settings settings_of(const std::string& yaml, const std::vector<std::string>& overrides = {}) {
-  return app::read_settings({"run.yaml", overrides}, [&](const std::filesystem::path& path) {
-    return path == "run.yaml" ? yaml : app::read_file(path);
-  });
+inline app::Settings settings_of(const std::string& yaml, const std::vector<std::string>& overrides = {},
+                                 int ranks = 1) {
+  const auto read = [&](const std::filesystem::path& path) { return path == "run.yaml" ? yaml : app::read_file(path); };
+  return app::read_settings({"run.yaml", overrides}, read, app::checks_for(ranks));
 }
 
 inline app::Problem problem_of(const app::Settings& settings, int ranks = 1) {
-  const app::Domain domain = split_domain(settings, ranks);
-  return pose_problem(settings, domain, largest_material(settings, domain.mesh, {domain.mesh.grid.box()}, 1));
+  return preview_problem(settings, ranks);
 }
 
 /// The message of the bad input that a run file is; "accepted" if it is none.
 inline std::string refusal_of(const std::string& yaml, const std::vector<std::string>& overrides = {}, int ranks = 1) {
   try {
-    problem_of(settings_of(yaml, overrides), ranks);
+    problem_of(settings_of(yaml, overrides, ranks), ranks);
     return "accepted";
   } catch (const app::Failure& failure) {
     return failure.status == app::Status::bad_input ? failure.what() : "another status";

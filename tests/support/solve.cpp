@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
-#include "app/commands/session.hpp"
+#include "app/commands/setup.hpp"
 #include "app/solver/simulate.hpp"
 #include "tests/support/ranks.hpp"
 
@@ -14,8 +14,8 @@ app::Results solve_text(MPI_Comm comm, const std::string& yaml, const Overrides&
   const app::Job job(comm);
   const app::Settings settings =
       app::read_settings({"test.yaml", overrides}, [&](const auto& /*path*/) { return yaml; });
-  const app::Session session(job, settings, gpu());
-  return app::simulate(session.run(), session.strategy(), {}, false, {});
+  const app::Setup setup(job, settings, gpu());
+  return app::simulate(setup.run(), setup.strategy(), {}, false, {});
 }
 
 app::Results solve(MPI_Comm comm, const std::string& file, const Overrides& overrides) {

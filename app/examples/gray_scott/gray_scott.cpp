@@ -34,15 +34,15 @@ __global__ void update_cells(Step step) {
 }
 #endif
 
-void compute(Step step, const Box& box, bool on_gpu) {
+void compute(Step step, const Box& box, halox::Stream stream) {
   step.box = box;
-  if (!on_gpu) for_each_cell(box, [&](const Index3& cell) { step.update(cell); });
+  if (stream.handle == nullptr) return for_each_cell(box, [&](const Index3& cell) { step.update(cell); });
 #ifdef WITH_CUDA
-  cudaLaunchConfig_t
-      config{};  // In the default stream, which is also where the exchange is ordered unless told another.
+  cudaLaunchConfig_t config{};
   config.gridDim = dim3((box.extent(0) + 31) / 32, box.extent(1));
   config.blockDim = dim3(32);
-  if (on_gpu && !box.empty()) cudaLaunchKernelEx(&config, update_cells, step);
+  config.stream = static_cast<cudaStream_t>(stream.handle);
+  if (!box.empty()) cudaLaunchKernelEx(&config, update_cells, step);
 #endif
 }
 
@@ -65,26 +65,37 @@ View solve(MPI_Comm comm, bool on_gpu, Box& block, std::vector<double>& cells) {
     cells[size + shape.offset(cell)] = seeded ? 0.25 : 0;
   });
   double* data = cells.data();
+  halox::Stream stream;  // Stays null on the CPU.
 #ifdef WITH_CUDA
-  if (on_gpu) cudaMalloc(&data, 4 * size * sizeof(double));
-  if (on_gpu) cudaMemcpy(data, cells.data(), 4 * size * sizeof(double), cudaMemcpyHostToDevice);
+  const std::size_t bytes = cells.size() * sizeof(double);
+  cudaStream_t own = nullptr;
+  if (on_gpu) {
+    cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
+    cudaMalloc(&data, bytes);
+    cudaMemcpyAsync(data, cells.data(), bytes, cudaMemcpyHostToDevice, own);
+    stream = {own};
+  }
 #endif
   Step step{{data, shape}, {data + size, shape}, {data + 2 * size, shape}, {data + 3 * size, shape}};
 
   halox::Exchange exchange(comm, decomposition, halo, {step.u, step.v},
                            {.memory = on_gpu ? halox::Memory::device : halox::Memory::host});
   for (int n = 0; n < 400; ++n) {
-    halox::Pending pending = exchange.start({step.u, step.v});
-    compute(step, exchange.interior(), on_gpu);
+    halox::Pending pending = exchange.start({step.u, step.v}, stream);
+    compute(step, exchange.interior(), stream);
     pending.wait();
-    for (const Box& part : exchange.rim()) compute(step, part, on_gpu);
+    for (const Box& part : exchange.rim()) compute(step, part, stream);
     step = {step.next_u, step.next_v, step.u, step.v};
   }
   if (rank == 0 && comm == MPI_COMM_WORLD)
     std::printf("%s: %s\n", exchange.path().method.c_str(), exchange.path().reason.c_str());
 #ifdef WITH_CUDA
-  if (on_gpu) cudaMemcpy(cells.data(), data, 4 * size * sizeof(double), cudaMemcpyDeviceToHost);
-  if (on_gpu) cudaFree(data);
+  if (on_gpu) {
+    cudaMemcpyAsync(cells.data(), data, bytes, cudaMemcpyDeviceToHost, own);
+    cudaStreamSynchronize(own);
+    cudaStreamDestroy(own);
+    cudaFree(data);
+  }
 #endif
   return {cells.data() + (step.v.data - data), shape};
 }

@@ -1,4 +1,4 @@
-#include "app/commands/session.hpp"
+#include "app/commands/setup.hpp"
 
 #include "app/solver/footprint.hpp"
 
@@ -22,9 +22,9 @@ Problem pose(const Job& job, const Settings& settings, const Resources& resource
         job, settings, resources,
         resources.backend == BackendKind::cuda ? Footprint{.device_bytes = bytes} : Footprint{.host_bytes = bytes});
   }
-  double largest = 0;
-  job.together([&] { largest = largest_material(settings, domain.mesh, {block}, resources.threads); });
-  return pose_problem(settings, domain, detail::max_over(job.world(), largest));
+  MaterialScan mine;
+  job.together([&] { mine = scan_material(settings, domain.mesh, block, resources.threads); });
+  return pose_problem(settings, domain, {detail::max_over(job.world(), mine.largest)});
 }
 
 }  // namespace
@@ -48,11 +48,13 @@ int with_settings(const RunFile& file, const FileReader& read,
       job.together([&] { text = job.leads() ? read_once(path) : ""; });
       return detail::broadcast(job.world(), text, 0);
     };
-    return work(job, read_settings(file, read_on_leader), gpu);
+    const Settings settings = read_settings(file, read_on_leader, checks_for(job.ranks()));
+    for (const std::string& warning : warnings_about(settings)) job.warn(warning);
+    return work(job, settings, gpu);
   });
 }
 
-Session::Session(const Job& job, const Settings& settings, const Prepared& gpu)
+Setup::Setup(const Job& job, const Settings& settings, const Prepared& gpu)
     : resources_(claim_resources(job, settings, gpu)),
       problem_(pose(job, settings, resources_)),
       strategy_(model_strategy(settings, problem_, resources_)),

@@ -11,10 +11,10 @@ int with_settings(const RunFile& file, const FileReader& read,
                   const std::function<Status(const Job&, const Settings&, const Prepared&)>& work);
 
 /// Owns what a Run refers to.
-class Session {
+class Setup {
  public:
   /// Collective. Refuses a problem that is ill-posed or will not fit, before anything large is allocated.
-  Session(const Job& job, const Settings& settings, const Prepared& gpu);
+  Setup(const Job& job, const Settings& settings, const Prepared& gpu);
 
   [[nodiscard]] const Run& run() const { return run_; }
   /// The model's choice.

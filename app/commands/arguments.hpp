@@ -1,0 +1,23 @@
+// What the command line asks for.
+#pragma once
+
+#include "app/input/settings.hpp"
+
+namespace halox::app {
+
+struct Arguments {
+  RunFile file;
+  std::filesystem::path report{};
+  bool quiet = false;
+  bool restart = false;  ///< For run, as is the next.
+  bool overwrite = false;
+  int ranks = 1;           ///< For check.
+  std::string launcher{};  ///< For doctor, as is the next.
+  double check_seconds = 10;
+  std::vector<Index> edges{16, 32, 64, 128, 256};  ///< For bench.
+};
+
+/// Fails now if a file that the flags name could not be written at the end, or would replace another that matters.
+void check_outputs(const Arguments& arguments, const std::filesystem::path& reference = {});
+
+}  // namespace halox::app

@@ -1,0 +1,79 @@
+#include "app/input/override.hpp"
+
+#include <algorithm>
+
+#include "app/input/limits.hpp"
+#include "app/input/text_file.hpp"
+#include "app/words.hpp"
+
+namespace halox::app {
+namespace {
+
+using Kind = Node::Kind;
+
+/// Empty if the text is no dotted key.
+std::vector<std::string> parts_of_key(const std::string& dotted) {
+  const std::vector<std::string> parts = split(dotted, '.');
+  const bool is_key = std::ranges::count(parts, "") == 0 && std::ssize(parts) <= limits::nesting && is_utf8(dotted);
+  return is_key ? parts : std::vector<std::string>{};
+}
+
+/// Removing a key that is not there is harmless, unless it is a slip for one of the user's own names that is.
+void refuse_slip(const Node& map, const std::string& key, const Origin& origin, Mistakes& mistakes) {
+  if (map.key != "fields" && map.key != "parameters" && map.key != "exact") return;
+  std::vector<std::string> names;
+  for (const Node& entry : map.children) {
+    if (entry.kind != Kind::removed) names.push_back(entry.key);
+  }
+  if (!nearest(key, names).empty())
+    mistakes.add({origin}, "there is no " + in_quotes(key) + " to remove; " + suggestion(key, names));
+}
+
+void set_entry(Node& root, const std::vector<std::string>& path, Node value, Mistakes& mistakes) {
+  Node* map = &root;
+  for (std::size_t level = 0;; ++level) {
+    if (map->kind == Kind::empty || map->kind == Kind::removed) map->kind = Kind::map;
+    if (map->kind != Kind::map) {
+      mistakes.add({value.origin}, in_quotes(map->key) + " holds no keys here; set it as a whole");
+      return;
+    }
+    auto entry = std::ranges::find(map->children, path[level], &Node::key);
+    if (entry == map->children.end()) {
+      if (value.kind == Kind::removed) refuse_slip(*map, path[level], value.origin, mistakes);
+      entry = map->children.insert(entry, {Kind::empty, value.origin, path[level]});
+    }
+    const bool nothing_to_remove =
+        value.kind == Kind::removed && (entry->kind == Kind::removed || entry->kind == Kind::empty);
+    if (level + 1 == path.size() || nothing_to_remove) {
+      value.key = path[level];
+      *entry = std::move(value);
+      return;
+    }
+    map = &*entry;
+  }
+}
+
+}  // namespace
+
+void apply_override(Node& root, const std::string& assignment, Mistakes& mistakes) {
+  const Origin origin = Origin::of("--set " + in_quotes(assignment));
+  const std::size_t equals = assignment.find('=');
+  const std::vector<std::string> path = parts_of_key(assignment.substr(0, equals));
+  if (equals == std::string::npos || path.empty()) {
+    mistakes.add({origin}, "write KEY=VALUE with a dotted key, as in --set time.steps=100");
+    return;
+  }
+  const std::string text = assignment.substr(equals + 1);
+  // A removed key stays as a marker, so that a misspelt one is still refused.
+  const bool removes = lower_case(text) == "null" || text == "~";
+  std::optional<Node> value = removes ? Node{Kind::removed} : parse_document(text, origin, mistakes);
+  if (!value) return;
+  if (value->kind == Kind::empty) {
+    mistakes.add({origin}, "the value is empty; give one, or null to remove the key");
+    return;
+  }
+  value->origin = origin;
+  set_entry(root, path, std::move(*value), mistakes);
+}
+
+}  // namespace halox::app

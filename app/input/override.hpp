@@ -1,0 +1,10 @@
+#pragma once
+
+#include "app/input/document.hpp"
+
+namespace halox::app {
+
+/// Applies one --set KEY=VALUE.
+void apply_override(Node& root, const std::string& assignment, Mistakes& mistakes);
+
+}  // namespace halox::app

@@ -1,0 +1,53 @@
+#include "app/solver/guarded_exchange.hpp"
+
+#include <csignal>
+
+#include "app/job/last_words.hpp"
+
+namespace halox::app {
+namespace {
+
+constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGABRT, SIGILL};
+
+void on_fatal_signal(int /*signal*/) {
+  die("halox: error: MPI crashed in its first transfer of device memory, so it is not CUDA-aware on this path. Run "
+      "with --set exchange.buffers=host; `halox doctor` shows what works.\n");
+}
+
+class FirstTransferGuard {
+ public:
+  explicit FirstTransferGuard(Watchdog& watchdog) : watch_(watchdog, Watchdog::Call::first_device_transfer) {
+    struct sigaction ours{};
+    ours.sa_handler = on_fatal_signal;
+    for (std::size_t n = 0; n < fatal_signals.size(); ++n) sigaction(fatal_signals[n], &ours, &earlier_[n]);
+  }
+  FirstTransferGuard(const FirstTransferGuard&) = delete;
+  FirstTransferGuard& operator=(const FirstTransferGuard&) = delete;
+  ~FirstTransferGuard() {
+    for (std::size_t n = 0; n < fatal_signals.size(); ++n) sigaction(fatal_signals[n], &earlier_[n], nullptr);
+  }
+
+ private:
+  Watchdog::Watch watch_;
+  std::array<struct sigaction, fatal_signals.size()> earlier_{};
+};
+
+}  // namespace
+
+Exchange guarded_exchange(const Run& run, const Decomposition& decomposition, const Halo& halo,
+                          std::span<const Field> fields, Options options) {
+  std::optional<FirstTransferGuard> guard;
+  options.on_first_device_transfer = [&](bool begins) {
+    guard.reset();
+    if (begins) guard.emplace(run.watchdog);
+  };
+  try {
+    return {run.job.world(), decomposition, halo, fields, options};
+  } catch (const UnavailableError& error) {
+    throw Failure(Status::failed, error.what());
+  } catch (const UsageError& error) {
+    throw bad_input(error.what());
+  }
+}
+
+}  // namespace halox::app
