@@ -1,0 +1,44 @@
+// A libFuzzer target for the readers of run files, --set flags and references, and for all that `halox check` then
+// works out. Bad input may be refused; anything else that goes wrong is a finding.
+//
+// An input is a run file. Form feeds cut off further parts: first the reference, then --set assignments.
+#include <cstdint>
+
+#include "app/failure.hpp"
+#include "app/output/report.hpp"
+#include "app/solver/footprint.hpp"
+#include "app/storage/snapshot.hpp"
+#include "app/words.hpp"
+
+namespace halox::app {
+namespace {
+
+void check(std::vector<std::string> parts, int ranks) {
+  parts.resize(std::max<std::size_t>(parts.size(), 2));
+  const RunFile file{"run.yaml", {parts.begin() + 2, parts.end()}};
+  const auto read = [&](const std::filesystem::path& path) { return parts[path == file.path ? 0 : 1]; };
+  const Settings settings = read_settings(file, read, checks_for(ranks));
+  const Problem problem = preview_problem(settings, ranks);
+  const Resources resources{.backend = settings.parallel.backend.value_or(BackendKind::cpu),
+                            .threads = settings.parallel.threads.value_or(1),
+                            .caches = {1 << 20, 1 << 24}};
+  largest_footprint(settings, problem, model_strategy(settings, problem, resources));
+
+  // These throw for text that is not UTF-8, which would otherwise end a run at its first snapshot.
+  static_cast<void>(json_of(settings.document).dump());
+  static_cast<void>(Json(identity_of(settings, problem)).dump());
+}
+
+}  // namespace
+}  // namespace halox::app
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace halox::app;
+  constexpr std::array rank_counts{1, 2, 12, 1'000'000};
+  try {
+    check(split({reinterpret_cast<const char*>(data), size}, '\f'), rank_counts[size % rank_counts.size()]);
+  } catch (const Failure& failure) {
+    if (failure.status != Status::bad_input) throw;
+  }
+  return 0;
+}
