@@ -7,6 +7,7 @@ set(HALOX_PNG AUTO CACHE STRING "Draw pictures with libpng: AUTO, ON or OFF")
 option(HALOX_PROGRAM "Build the halox program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(HALOX_TESTS "Build the tests, the emulated device and the benchmarks' baseline" OFF)
 option(HALOX_WERROR "Treat warnings as errors" OFF)
+option(HALOX_UNITY "Compile the sources of a folder as one, which halves the time of a first build" ON)
 set(HALOX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(HALOX_SOURCES_DIR "" CACHE PATH "A folder with the sources of missing libraries, for building offline")
 

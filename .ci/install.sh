@@ -18,14 +18,15 @@ stage_install() {
   }
 
   say "from the archive, without CUDA, HDF5 or libpng"
-  local halox_root halox_build=$work/build
-  halox_root=$(echo "$work"/halox-*/)
-  build all -DHALOX_TESTS=ON -DHALOX_WERROR=ON -DHALOX_CUDA=OFF -DHALOX_HDF5=OFF -DHALOX_PNG=OFF \
-    -DHALOX_THRUST_INCLUDE="$(halox_build=$main_build cached HALOX_THRUST_INCLUDE)"
-  ctest --test-dir "$halox_build" --output-on-failure --no-tests=error -R '^(unit|cli.run|cli.manual|solver.aware.deferred)$'
+  local halox_root
+  halox_root=$(echo "$work"/halox-*[0-9])
+  local halox_build=$halox_root/build
+  local -x CCACHE_BASEDIR=$halox_root
+  build all -DHALOX_TESTS=ON -DHALOX_WERROR=ON -DHALOX_CUDA=OFF -DHALOX_HDF5=OFF -DHALOX_PNG=OFF
+  ctest --test-dir "$halox_build" --output-on-failure --no-tests=error --label-exclude 'long|heavy'
   cmake --install "$halox_build" --prefix "$work/first" >/dev/null
   mv "$work/first" "$work/moved here"
-  rm -rf "$halox_build" "$halox_root"
+  rm -rf "$halox_root"
   (cd "$work" && "moved here/share/halox/jobscripts/local.sh")
   example installed -DCMAKE_PREFIX_PATH="$work/moved here"
   # shellcheck disable=SC2016 # Markdown's backquotes.

@@ -17,10 +17,11 @@ conda_environment() {
 
 install_tools() {
   require_tools git:git jq:jq ninja:ninja-build shellcheck:shellcheck clang-format-19:clang-format-19 \
-    clang-tidy-19:clang-tidy-19 slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client ip:iproute2
+    clang-tidy-19:clang-tidy-19 slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client ip:iproute2 \
+    ccache:ccache clang++-19:clang-19
   install_for_tests
   local package missing=()
-  for package in libomp-19-dev python3-venv; do
+  for package in libclang-rt-19-dev libomp-19-dev locales python3-venv; do
     dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"

@@ -15,6 +15,7 @@ foreach(target halox_app halox_main)
                                                HALOX_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 endforeach()
 target_compile_options(halox_app PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
+halox_compile_by_folder(halox_app)
 halox_compile_quickly(halox_main)
 target_link_libraries(halox_app PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json
                                 PRIVATE Threads::Threads yaml-cpp::yaml-cpp muparser)

@@ -23,6 +23,9 @@ function(halox_configure target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
     list(APPEND cxx -Wno-restrict) # GCC bug 105329: it fires on "text" + std::string.
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    list(APPEND cxx -Wno-error=deprecated-declarations) # It finds one inside the stable_sort of GCC 12's library.
+  endif()
   if(HALOX_WERROR)
     list(APPEND cxx -Werror)
     list(APPEND cuda --Werror=all-warnings -Xptxas=--warn-on-spills,--warning-as-error)
@@ -37,6 +40,17 @@ function(halox_sanitize_lightly target)
     target_compile_options(${target} PRIVATE -fno-sanitize=null,alignment,pointer-overflow,object-size,array-bounds
                            -fno-sanitize-address-use-after-scope -fsanitize-address-outline-instrumentation)
   endif()
+endfunction()
+
+# Most of a small source's compile time goes to its headers. The price: a folder's private names must all differ.
+function(halox_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HALOX_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
+  endforeach()
 endfunction()
 
 # For code outside the hot loops, where the optimiser's time buys nothing.

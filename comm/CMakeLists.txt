@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp capability/*.cpp methods/*.cpp)
 add_library(halox_comm OBJECT ${sources})
 halox_configure(halox_comm)
+halox_compile_by_folder(halox_comm)
 target_link_libraries(halox_comm PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)
 set_target_properties(halox_comm PROPERTIES POSITION_INDEPENDENT_CODE ON)
 

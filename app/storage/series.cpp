@@ -19,7 +19,7 @@ std::string escaped(const std::string& text) {
 
 /// XDMF lists the slowest axis first, in origins and spacings too.
 template <class Number>
-std::string slowest_first(const std::array<Number, 3>& numbers, Number added = 0) {
+std::string listed_z_first(const std::array<Number, 3>& numbers, Number added = 0) {
   return fmt::format("{} {} {}", numbers[2] + added, numbers[1] + added, numbers[0] + added);
 }
 
@@ -43,14 +43,14 @@ std::string series_of(const Settings& settings, const Problem& problem, const st
       <DataItem Dimensions="3" NumberType="Float" Precision="8" Format="XML">{}</DataItem>
     </Geometry>
 )",
-                       step, problem.time_at(step), slowest_first(mesh.grid.cells, Index{1}),
-                       slowest_first(mesh.origin), slowest_first(spacing));
+                       step, problem.time_at(step), listed_z_first(mesh.grid.cells, Index{1}),
+                       listed_z_first(mesh.origin), listed_z_first(spacing));
     for (const FieldSettings& field : settings.fields) {
       xml += fmt::format(R"(    <Attribute Name="{}" AttributeType="Scalar" Center="Cell">
       <DataItem Dimensions="{}" NumberType="Float" Precision="{}" Format="HDF">{}:/{}</DataItem>
     </Attribute>
 )",
-                         escaped(field.name), slowest_first(mesh.grid.cells), settings.grid.cell_bytes(),
+                         escaped(field.name), listed_z_first(mesh.grid.cells), settings.grid.cell_bytes(),
                          snapshot_name(step), escaped(stored_name(field.name)));
     }
     xml += "  </Grid>\n";

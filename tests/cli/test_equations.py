@@ -46,6 +46,11 @@ class Equations(HaloxTest):
         self.assert_one_error(done, "rank 1 owns it", "along the cut between ranks 1 and 2 at k = 40")
 
     def test_the_large_inputs_validate_at_a_small_size(self):
+        done = self.run_halox(
+            *sets("parameters.n=30", "grid.cells=[30,30,30]", "output=null"),
+            file=ROOT / "inputs/large/two-billion.yaml",
+        )
+        self.assertTrue(done.report["validation"]["passed"])
         for name, cells in [("one-gpu", "grid.cells=[8,64,32]"), ("weak-scaling", "grid.cells_per_rank=[8,32,32]")]:
             done = self.run_halox(*sets(cells), file=ROOT / f"inputs/large/{name}.yaml", ranks=3)
             self.assertTrue(done.report["validation"]["passed"])

@@ -1,5 +1,6 @@
 """Input that is huge, oddly named or read in another locale. tests/bench/limits.py times the same files."""
 
+import os
 import runpy
 import shutil
 import subprocess
@@ -77,6 +78,15 @@ class Names(HaloxTest):
         )
         self.run_halox(*flags, "--write-reference", "all.yaml")
         self.assertTrue(self.run_halox(*flags).report["validation"]["passed"])
+
+    def test_a_job_script_passes_words_on_as_they_are(self):
+        self.write("sbatch", '#!/bin/sh\nprintf "%s\\n" "$@"\n').chmod(0o755)
+        script, path = ROOT / "jobscripts/cpu.sbatch", f"{self.folder}:{os.environ['PATH']}"
+        words = ["my *.yaml", "--set", "name=a -- b; $(touch ran) `touch ran` 'c"]
+        for own in ([], ["--time=5", "--"]):
+            given = self.call(script, *own, *words, PATH=path, HALOX=HALOX).out.splitlines()
+            self.assertEqual(given[-len(own[:1]) - 4 :], [*own[:1], str(script), *words])
+        self.assertFalse((self.folder / "ran").exists())
 
     def test_a_locale_with_decimal_commas_changes_nothing(self):
         make = ["localedef", "-i", "de_DE", "-f", "UTF-8", self.folder / "de_DE.UTF-8"]

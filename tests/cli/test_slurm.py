@@ -115,6 +115,15 @@ class JobScripts(HaloxTest):
         self.script("cpu.sbatch", status=1, SLURM_MPI_TYPE="none", HALOX=blind)
         self.assertEqual(self.log().count("wrong launcher"), 1, self.log())
 
+    def test_a_killed_rank_ends_the_job_on_both_nodes(self):
+        fault = '[ "$SLURM_PROCID" != 3 ] || export HALOX_EMULATED_FAULT=kill-after-check:3'
+        program = self.write("unlucky", f'#!/bin/sh\n{fault}\nexec "{EMULATED}" "$@"\n')
+        program.chmod(0o755)
+        job = [self.scripts / "cpu.sbatch", "--wait", "--nodes=2", "--", self.file, *sets("time.steps=1e14")]
+        self.call(*job, status=None, **self.site | {"HALOX": program})
+        self.assertRegex(self.log(), "halox: error: rank 3 on .* was killed or crashed")
+        wait_for(lambda: not self.processes_here(), 5)
+
     def test_the_survey_crosses_nodes(self):
         self.script("survey.sbatch", "--edges", "4", *sets("exchange.method=p2p"), HALOX_EMULATED_MEMORY_MB=256)
         doctor, bench = (self.read_json(next(self.folder.glob(f"{name}-*.json"))) for name in ("doctor", "bench"))

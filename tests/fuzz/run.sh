@@ -15,4 +15,4 @@ for file in "$root"/inputs/*.yaml; do
   { cat "$file" && printf '\f' && cat "$reference"; } >"$corpus/input-${file##*/}"
 done
 "$build/fuzz-readers" -dict="$fuzz/words.dict" -max_len=6000 -timeout=20 -rss_limit_mb=1500 \
-  -artifact_prefix="$build/" "${@:2}" "$corpus"
+  -entropic_scale_per_exec_time=1 -artifact_prefix="$build/" "${@:2}" "$corpus"

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <functional>
 #include <tuple>
+#include <type_traits>
 
 // NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier): the names are CUDA's.
 #define CUDART_VERSION 12000
@@ -130,12 +131,13 @@ bool holds_pageable_pointer(const void* argument, std::size_t bytes);
 cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> thread);
 
 template <class Argument>
-bool holds_pageable_pointer([[maybe_unused]] Argument argument) {
+bool holds_pageable_pointer(Argument argument) {
 #if __has_builtin(__builtin_clear_padding)
   __builtin_clear_padding(&argument);
   return holds_pageable_pointer(&argument, sizeof argument);
 #else
-  return false;  // Stale bytes in the padding could look like a pointer.
+  // Stale bytes in padding could look like a pointer.
+  return std::is_pointer_v<Argument> && holds_pageable_pointer(static_cast<const void*>(&argument), sizeof(void*));
 #endif
 }
 
