@@ -47,8 +47,9 @@ Weights<T> weights_of(const Stencil& stencil, const Point<T>* list = nullptr) {
   for (int axis = 0; axis < 3; ++axis) {
     for (int m = 0; m < max_star_radius; ++m) weights.arms[axis][m] = static_cast<T>(stencil.arms[axis][m]);
   }
-  for (int n = 0; n < std::min(weights.count, max_fixed_points); ++n)
+  for (int n = 0; n < std::min(weights.count, max_fixed_points); ++n) {
     weights.fixed[n] = static_cast<T>(stencil.points[n].weight);
+  }
   return weights;
 }
 
@@ -159,8 +160,9 @@ struct ListSum : FormulaTraits<Axes, 0> {
   HALOX_HOST_DEVICE static auto update(const Weights<T>& weights, const Cells& u) {
     using Value = typename Cells::Value;
     Value sum = u.term();
-    for (int n = 0; n < weights.count; ++n)
+    for (int n = 0; n < weights.count; ++n) {
       sum = fused(Value(weights.list[n].weight), u.at_upright(weights.list[n].offset), sum);
+    }
     return sum;
   }
 };

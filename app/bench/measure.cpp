@@ -101,8 +101,9 @@ class NumberedBlock {
 std::vector<Way> all_ways(const Resources& resources) {
   std::vector<Way> ways;
   for (const detail::MethodInfo& method : detail::methods) {
-    if (resources.backend == BackendKind::cuda && method.family != detail::Family::host_only)
+    if (resources.backend == BackendKind::cuda && method.family != detail::Family::host_only) {
       ways.push_back({std::string(method.name), Memory::device});
+    }
     ways.push_back({std::string(method.name), Memory::host});
   }
   return ways;
@@ -168,8 +169,9 @@ std::vector<Measurement> measure_steps(const Run& run, const Strategy& strategy,
     measurement.bytes_sent =
         detail::max_over(run.job.world(), static_cast<double>(solver->exchange().counters().bytes));
     std::uint64_t checksum = 0;
-    for (std::size_t field = 0; field < run.settings.fields.size(); ++field)
+    for (std::size_t field = 0; field < run.settings.fields.size(); ++field) {
       checksum += solver->checksum(field, Solver::Level::current);
+    }
     expected = expected.value_or(checksum);
     measurement.wrong_data = checksum != expected;
     if (measurement.wrong_data) measurement.problem = "WRONG DATA: its checksum is not that of the ways before it";

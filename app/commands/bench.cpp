@@ -59,8 +59,9 @@ std::string table(const std::string& title, const std::vector<Measurement>& meas
 Json json_of(const Measurement& m) {
   Json json{{"method", m.way.method}, {"buffers", name_of(m.way.buffers)}, {"usable", m.problem.empty()}};
   if (!m.problem.empty()) json["reason"] = m.problem;
-  if (m.problem.empty())
+  if (m.problem.empty()) {
     json.update({{"seconds", m.timing.median}, {"quartiles", {m.timing.low, m.timing.high}}, {"bytes", m.bytes_sent}});
+  }
   return json;
 }
 
@@ -82,8 +83,9 @@ Json report_of(const Run& run, const Strategy& strategy, const Findings& finding
   }
   for (const Measurement& m : findings.steps) {
     Json entry = json_of(m);
-    if (m.problem.empty())
+    if (m.problem.empty()) {
       entry.update({{"glups", glups_of(run, m)}, {"share_of_one_sweep_limit", glups_of(run, m) / limit}});
+    }
     report["whole_steps"].push_back(entry);
   }
   report["versions"] = versions();
@@ -96,8 +98,9 @@ std::pair<std::string, bool> omissions(const Findings& findings) {
   for (const auto& sized : findings.exchanges) all.insert(all.end(), sized.second.begin(), sized.second.end());
   std::set<std::string> lines;
   for (const Measurement& m : all) {
-    if (!m.problem.empty())
+    if (!m.problem.empty()) {
       lines.insert(fmt::format("  {} on {} buffers: {}\n", m.way.method, name_of(m.way.buffers), m.problem));
+    }
   }
   std::string text = lines.empty() ? "" : "\nNot usable\n";
   for (const std::string& line : lines) text += line;
@@ -151,8 +154,9 @@ Status bench(const Arguments& arguments, const Run& run, const Strategy& strateg
   show(left_out);
 
   job.on_leader([&] { write_report(arguments.report, report_of(run, strategy, findings)); });
-  if (wrong_data)
+  if (wrong_data) {
     throw Failure(Status::failed, "a method delivered wrong data; do not use it with this MPI, and see `halox doctor`");
+  }
   if (findings.steps.empty() || !findings.steps.front().problem.empty()) {
     throw Failure(Status::failed,
                   "no method is usable with these settings; leave exchange.method and exchange.buffers at auto");
@@ -169,8 +173,8 @@ int bench_command(const Arguments& arguments) {
   RunFile file = arguments.file;
   const bool built_in = file.path.empty();
   if (built_in) file.path = default_name;
-  file.overrides.insert(file.overrides.begin(),
-                        {"validate=null", "output=null"});  // Nothing is compared with them or written.
+  // Nothing is validated or written, so the file's reference need not fit.
+  file.overrides.insert(file.overrides.begin(), {"validate=null", "output=null"});
   const FileReader read = [&](const std::filesystem::path& path) {
     return built_in && path == default_name ? default_run_file : read_file(path);
   };

@@ -25,8 +25,9 @@ std::string plan_text(const Settings& settings, const Problem& problem, const St
                                most.device_bytes > 0 ? ", and " + bytes_text(most.device_bytes) + " on its GPU" : ""));
   std::string steps = steps_text(problem, problem.steps);
   if (problem.dt_limit) steps += fmt::format("; stable up to {:.6g}", *problem.dt_limit);
-  if (problem.material_is_sampled)
+  if (problem.material_is_sampled) {
     steps += problem.dt_limit ? ", judging by a sample of the cells" : "; a sample of the cells gives no limit on dt";
+  }
   return text + labelled("steps", steps);
 }
 

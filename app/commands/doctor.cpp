@@ -69,8 +69,9 @@ std::string advice_text(const std::vector<Row>& rows) {
     }
   }
   std::string text;
-  for (const auto& [advice, failures] : failures_by_advice)
+  for (const auto& [advice, failures] : failures_by_advice) {
     text += fmt::format("\n{}  To mend: {}.\n", failures, advice);
+  }
   return text;
 }
 
@@ -97,8 +98,9 @@ Json report_of(const Examiner& examiner, const std::vector<Row>& rows, const std
               {"launcher", examiner.launcher()},
               {"crossed_nodes", examiner.crosses_nodes()},
               {"variables", variables_that_matter()}};
-  for (const RankDescription& rank : examiner.ranks())
+  for (const RankDescription& rank : examiner.ranks()) {
     report["ranks"].push_back({{"host", rank.host}, {"gpu", rank.gpu}, {"claim", rank.claim}});
+  }
   for (const Row& row : rows) {
     for (const Memory memory : {Memory::host, Memory::device}) {
       const Cell& cell = row.on(memory);

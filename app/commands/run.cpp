@@ -32,8 +32,9 @@ std::string shortfall(const Settings& settings, const Results& results) {
 
 Status end_after_signal(const Run& run, Index step) {
   const std::string stopped = fmt::format("stopped by a signal at step {} of {}", step, run.problem.steps);
-  if (run.settings.output.directory.empty())
+  if (run.settings.output.directory.empty()) {
     throw Failure(Status::failed, stopped + ", with no checkpoint; set output.directory to get one");
+  }
   if (run.job.leads()) fmt::print(stderr, "halox: {}; resume with --restart\n", stopped);
   return Status::stopped;
 }

@@ -109,8 +109,9 @@ Examiner::Examiner(std::string launcher, double seconds)
 
 void Examiner::examine(Row& row) const {
   row.cells[static_cast<std::size_t>(Memory::host)] = examine(row, Memory::host);
-  if (has_gpus_ && row.takes_device_memory)
+  if (has_gpus_ && row.takes_device_memory) {
     row.cells[static_cast<std::size_t>(Memory::device)] = examine(row, Memory::device);
+  }
 }
 
 Cell Examiner::examine(const Row& row, Memory memory) const {

@@ -20,8 +20,9 @@ kernels::Stencil read_points(const Value& list, const Scope& scope) {
     }
     point.weight = item.required("weight", "0.25").number(scope).value_or(0);
   }
-  if (list && points.empty() && list.mistakes() == mistakes_before)
+  if (list && points.empty() && list.mistakes() == mistakes_before) {
     list.complain("give at least one point, as in {offset: [1, 0], weight: 0.25}");
+  }
   return kernels::Stencil::weighted_sum(scope.axes, points);
 }
 

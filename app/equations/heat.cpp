@@ -26,8 +26,9 @@ class Heat final : public Equation {
     const Coefficient heating{source_, [dt](double source) { return dt * source; }};
     if (diffusivity_.varies_in_space()) {
       Discretisation flux{{.form = kernels::Form::flux, .axes = mesh.axes}, heating, diffusivity_};
-      for (int axis = 0; axis < mesh.axes; ++axis)
+      for (int axis = 0; axis < mesh.axes; ++axis) {
         flux.face_factor[axis] = dt / (mesh.spacing[axis] * mesh.spacing[axis]);
+      }
       return flux;
     }
     const double diffusivity = Evaluator(diffusivity_, mesh).at({});

@@ -41,8 +41,9 @@ Description describe_run(const Settings& settings, const std::string& cells) {
   if (time.dt) description["time.dt"] = fmt::format("{}", *time.dt);
   if (time.tolerance) description["time.tolerance"] = fmt::format("{}", *time.tolerance);
   description["time.check_every"] = std::to_string(time.check_every);
-  for (const Probe& probe : settings.output.probes)
+  for (const Probe& probe : settings.output.probes) {
     description["output.probes"] += cell_text(probe.cell, settings.grid.axes);
+  }
   return description;
 }
 

@@ -37,8 +37,9 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // The parser would find empty documents at such a comma for ever.
-    if (document_start_ && mark.pos == document_start_->pos)
+    if (document_start_ && mark.pos == document_start_->pos) {
       refuse(mark, "a comma stands outside all brackets; remove it, or put a list in [...]");
+    }
     document_start_ = mark;
   }
   void OnDocumentEnd() override {}
@@ -50,8 +51,9 @@ class TreeBuilder final : public YAML::EventHandler {
                 const std::string& value) override {
     check_tag(mark, tag);
     if (value.find(end_mark) != std::string::npos) refuse(mark, "a quote opens here and is never closed; close it");
-    if (!is_utf8(value))
+    if (!is_utf8(value)) {
       refuse(mark, "a backslash here makes no character; use single quotes, in which it is only itself");
+    }
     add({Kind::scalar, origin_of(mark), "", value}, anchor, mark);
   }
 
@@ -90,8 +92,9 @@ class TreeBuilder final : public YAML::EventHandler {
   void check_tag(const YAML::Mark& mark, const std::string& tag) {
     static const std::set<std::string> harmless{"str", "int", "float", "bool", "seq", "map", "merge"};
     constexpr std::string_view standard = "tag:yaml.org,2002:";
-    if (tag == "?" || tag == "!" || (tag.starts_with(standard) && harmless.contains(tag.substr(standard.size()))))
+    if (tag == "?" || tag == "!" || (tag.starts_with(standard) && harmless.contains(tag.substr(standard.size())))) {
       return;
+    }
     mistakes_.add({origin_of(mark)},
                   "halox knows no tag " + in_quotes(tag) + "; remove it, or put the value in quotes");
   }
@@ -99,10 +102,12 @@ class TreeBuilder final : public YAML::EventHandler {
   void count(const Node& node, Index depth, const YAML::Mark& mark) {
     constexpr Index text_per_value = 100;
     values_ += 1 + (std::ssize(node.text) + std::ssize(node.key)) / text_per_value;
-    if (values_ > limits::values)
+    if (values_ > limits::values) {
       refuse(mark, fmt::format("more than the limit of {} values, with aliases expanded; use fewer", limits::values));
-    if (depth > limits::nesting)
+    }
+    if (depth > limits::nesting) {
       refuse(mark, fmt::format("nested deeper than the limit of {} levels; check the brackets", limits::nesting));
+    }
   }
 
   void count_copy(const Node& node, Index depth, const YAML::Mark& mark) {
@@ -139,8 +144,9 @@ class TreeBuilder final : public YAML::EventHandler {
       add_entry(parent, *parent.key, std::move(node));
       parent.key.reset();
     } else {
-      if (node.kind != Kind::scalar)
+      if (node.kind != Kind::scalar) {
         refuse(mark, "a key must be a plain name; look for a stray comma, colon or bracket");
+      }
       parent.key = std::move(node);
     }
   }

@@ -178,8 +178,9 @@ class Speller {
       throw FormulaError(
           "this looks like a decimal comma; write 1.5, not 1,5 (or put a space after a comma between arguments)");
     }
-    if (!bracket.takes_two)
+    if (!bracket.takes_two) {
       throw FormulaError("a comma belongs only between the arguments of min, max, pow, atan2 or mod");
+    }
   }
 
   std::string_view text_;
@@ -214,8 +215,9 @@ Spelling spell_out(std::string_view text, const Scope& scope, const std::vector<
         fmt::format("a formula is limited to {} characters; move constants to parameters", limits::formula_length));
   }
   // Before all else, since in "u = x" the unknown u is not the cause.
-  if (holds_an_assignment(text))
+  if (holds_an_assignment(text)) {
     throw FormulaError("a formula cannot hold '='; give its right side alone, or compare with ==");
+  }
   return Speller(text, scope, functions).run();
 }
 

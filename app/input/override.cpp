@@ -25,8 +25,9 @@ void refuse_slip(const Node& map, const std::string& key, const Origin& origin, 
   for (const Node& entry : map.children) {
     if (entry.kind != Kind::removed) names.push_back(entry.key);
   }
-  if (!nearest(key, names).empty())
+  if (!nearest(key, names).empty()) {
     mistakes.add({origin}, "there is no " + in_quotes(key) + " to remove; " + suggestion(key, names));
+  }
 }
 
 void set_entry(Node& root, const std::vector<std::string>& path, Node value, Mistakes& mistakes) {

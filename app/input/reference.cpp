@@ -29,8 +29,9 @@ ExpectedField read_field(const Value& entry, std::size_t field, std::size_t prob
                          entry["mean"].number({}),
                          entry["rms"].number({}),
                          entry["change"].number({})};
-  for (const Value& probe : entry["probes"].items(limits::probes))
+  for (const Value& probe : entry["probes"].items(limits::probes)) {
     expected.probes.push_back(probe.number({}).value_or(0));
+  }
   if (entry["probes"].is_list() && expected.probes.size() != probes) {
     entry["probes"].complain(fmt::format("has {} and output.probes has {}; give one for each",
                                          counted(std::ssize(expected.probes), "value"),
@@ -59,8 +60,9 @@ std::optional<Description> read_recorded_problem(const Value& summary) {
   }
   if (!summary["problem"]) return std::nullopt;
   Description problem;
-  for (const Value& entry : summary["problem"].entries(limits::values))
+  for (const Value& entry : summary["problem"].entries(limits::values)) {
     problem[entry.key()] = entry.text().value_or("");
+  }
   return problem;
 }
 
@@ -71,8 +73,9 @@ void read_expected_values(const Value& summary, const std::vector<std::string>& 
   reference.steps = summary["steps"].integer(0, limits::steps);
   reference.time = summary["time"].number({});
   for (const Value& entry : summary["fields"].entries(limits::fields)) {
-    if (const auto field = field_number(entry, field_names))
+    if (const auto field = field_number(entry, field_names)) {
       reference.fields.push_back(read_field(entry, *field, probes));
+    }
   }
   for (const Value& check : summary["history"].items(limits::values)) {
     check.allow_keys({"step", "change"});

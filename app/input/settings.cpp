@@ -46,8 +46,9 @@ bool read_grid(const Value& section, const Scope& scope, GridSettings& grid) {
   if (section["precision"].choice({"double", "single"}) == "single") grid.precision = Precision::single;
   grid.per_rank = static_cast<bool>(section["cells_per_rank"]);
   const Value cells = grid.per_rank ? section["cells_per_rank"] : section.required("cells", "[64, 64, 64]");
-  if (grid.per_rank && section["cells"])
+  if (grid.per_rank && section["cells"]) {
     cells.complain("give cells or cells_per_rank, not both (--set grid.cells=null removes one)");
+  }
   grid.cells_place = cells.place();
   const std::vector<Index> extents = cells.extents(0);
   if (extents.empty()) return false;
@@ -201,8 +202,9 @@ std::vector<std::string> warnings_about(const Settings& settings) {
   if (output.directory.empty() && (output.every || output.checkpoint_every || output.images)) {
     warnings.emplace_back("nothing is written without output.directory");
   }
-  if (settings.validate.is_tolerance_alone)
+  if (settings.validate.is_tolerance_alone) {
     warnings.emplace_back("validate.tolerance compares nothing without a reference, exact or serial");
+  }
   return warnings;
 }
 

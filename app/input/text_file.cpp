@@ -121,11 +121,13 @@ void check_punctuation(std::string_view text, const Origin& first_line) {
 
 std::string read_file(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored))
+  if (std::filesystem::is_directory(path, ignored)) {
     throw bad_input(path.string() + ": this is a folder; name a YAML file");
+  }
   std::ifstream file(path, std::ios::binary);
-  if (!file)
+  if (!file) {
     throw bad_input(fmt::format("{}: cannot read it ({}); check the path", path.string(), std::strerror(errno)));
+  }
   std::string bytes(limits::file_bytes + 1, '\0');
   file.read(bytes.data(), std::ssize(bytes));
   if (file.gcount() > limits::file_bytes) {

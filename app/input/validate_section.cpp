@@ -84,8 +84,9 @@ ValidateSettings read_validate(const Value& section, const Settings& settings, S
                            .value_or(settings.grid.precision == Precision::single ? 1e-5 : 1e-12);
   scope.has_time = true;
   for (const Value& entry : section["exact"].entries(limits::fields)) {
-    if (const auto field = field_number(entry, field_names(settings)))
+    if (const auto field = field_number(entry, field_names(settings))) {
       validate.exact.emplace_back(*field, entry.formula(scope));
+    }
   }
   if (section["exact"] && validate.exact.empty() && !settings.fields.empty() && section.mistakes() == mistakes_before) {
     section["exact"].complain("this compares nothing; give a formula for a field, as in {u: exp(-t)*sin(x)}");

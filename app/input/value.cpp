@@ -152,8 +152,9 @@ std::vector<Index> Value::extents(int axes) const {
   if (node_ != nullptr && std::ssize(node_->text) <= limits::name_length &&
       node_->text.find_first_of("xX") != std::string::npos) {
     Node list{Kind::list, node_->origin};
-    for (const std::string& part : split(lower_case(node_->text), 'x'))
+    for (const std::string& part : split(lower_case(node_->text), 'x')) {
       list.children.push_back({Kind::scalar, node_->origin, "", part});
+    }
     return Value(&list, place_, *mistakes_).extents(axes);
   }
   const std::vector<Value> parts = per_axis(axes);

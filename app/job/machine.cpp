@@ -66,8 +66,9 @@ Caches caches_per_thread(int threads_on_node) {
     const double level = number_in(cache / "level").value_or(0);
     const auto bytes = static_cast<Index>(1024 * number_in(cache / "size").value_or(0));
     if (bytes > 0 && level == 2) caches.level2 = bytes;
-    if (bytes > 0 && level == 3)
+    if (bytes > 0 && level == 3) {
       caches.level3 = bytes / std::clamp(bits_set(cache / "shared_cpu_map"), 1, threads_on_node);
+    }
   }
   return caches;
 }

@@ -70,8 +70,9 @@ Resources claim_resources(const Job& job, const Settings& settings, const Prepar
       job.warn("running on the CPU: " + resources.why_backend);
     }
   }
-  if (resources.backend == BackendKind::cpu)
+  if (resources.backend == BackendKind::cpu) {
     job.together([&] { kernels::instruction_set_for(parallel.instruction_set); });
+  }
   return resources;
 }
 

@@ -45,8 +45,9 @@ bool StopAgreement::vote() {
   detail::check(MPI_Iallreduce(MPI_IN_PLACE, ballot_->data(), 2, MPI_DOUBLE, MPI_MAX, job_.world(), &request_),
                 "MPI_Iallreduce");
   // All ranks must vote in the same call, so the pace comes from the agreed time, not from this rank's clock.
-  if (seconds_per_call > 0)
+  if (seconds_per_call > 0) {
     calls_per_vote_ = std::min(static_cast<Index>(seconds_per_vote / seconds_per_call) + 1, 2 * calls_per_vote_);
+  }
   calls_ = 0;
   return false;
 }

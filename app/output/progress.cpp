@@ -19,8 +19,9 @@ constexpr const char* clear_line = "\r\033[K";
 }  // namespace
 
 ProgressMeter::Style ProgressMeter::style_of_standard_error() {
-  if (detail::launch_from_environment().variable.empty())
+  if (detail::launch_from_environment().variable.empty()) {
     return isatty(STDERR_FILENO) != 0 ? Style::terminal : Style::log;
+  }
   // A launcher gives its ranks pipes, and copies them to its own standard error.
   std::error_code ignored;
   const std::string shown_on = std::filesystem::read_symlink(fmt::format("/proc/{}/fd/2", getppid()), ignored);

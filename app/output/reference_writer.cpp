@@ -45,8 +45,9 @@ std::string reference_of(const Run& run, const Results& results) {
                                      {"change", field.change}}) {
       text += entry("    ", key, value);
     }
-    if (!field.probes.empty() && (n + 1) * field.probes.size() <= most_probe_values)
+    if (!field.probes.empty() && (n + 1) * field.probes.size() <= most_probe_values) {
       text += fmt::format("    probes: [{}]\n", fmt::join(field.probes, ", "));
+    }
   }
 
   const Index checks = std::ssize(course.history);

@@ -59,8 +59,9 @@ Arrays<T>::Arrays(const Settings& settings, const Problem& problem, const Resour
     scheme_.constant_term = constant_of<T>(term, mesh_);
   }
 
-  if (scheme_.stencil.form == kernels::Form::flux)
+  if (scheme_.stencil.form == kernels::Form::flux) {
     evaluate_faces(problem.discretisation, scheme_.geometry.computed(layout.block, depth - 1));
+  }
 
   fields_.resize(settings.fields.size());
   for (std::array<T*, 4>& arrays : fields_) {
@@ -94,8 +95,9 @@ template <class T>
 std::span<const Field> Arrays<T>::exchanged(int depth) {
   exchanged_.clear();
   for (const std::array<T*, 4>& arrays : fields_) {
-    for (int level = 0; level < levels_exchanged(scheme_.stencil, depth); ++level)
+    for (int level = 0; level < levels_exchanged(scheme_.stencil, depth); ++level) {
       exchanged_.emplace_back(view(arrays[level]));
+    }
   }
   return exchanged_;
 }

@@ -13,8 +13,9 @@ namespace {
 
 void check_size(const GridSettings& grid, const Index3& parts) {
   double cells = 1;
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < 3; ++axis) {
     cells *= static_cast<double>(grid.cells[axis]) * static_cast<double>(parts[axis]);
+  }
   if (cells > limits::cells) {
     refuse(grid.cells_place,
            fmt::format("{:.3g} cells would fit in no memory; the limit is 2^50, so use fewer", cells));

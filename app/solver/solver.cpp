@@ -176,8 +176,9 @@ class TypedSolver final : public Solver {
   }
 
   void compute(const Box& box, int steps, const kernels::Progress& now_and_then) {
-    for (std::size_t field = 0; field < arrays_.fields(); ++field)
+    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
       backend_->advance(arrays_.levels(field, steps), box, steps, now_and_then);
+    }
   }
 
   /// Each probe's bits come from its owner, and zeros from the others.

@@ -28,11 +28,11 @@ class LoopObserver {
   virtual ~LoopObserver() = default;
 
   /// After every exchange and its steps. True interrupts the run, after one more step.
-  virtual bool reached(Index /*step*/) { return false; }
+  virtual bool reached(Index step) = 0;
   /// The next step after `step` at which stopped_at() has something to do.
-  [[nodiscard]] virtual Index next_stop(Index /*step*/) const { return std::numeric_limits<Index>::max(); }
+  [[nodiscard]] virtual Index next_stop(Index step) const = 0;
   /// At those steps, at checks, and at the end. The fields are finite.
-  virtual void stopped_at(const Course& /*course*/, bool /*is_last*/) {}
+  virtual void stopped_at(const Course& course, bool is_last) = 0;
 };
 
 /// Collective throughout.

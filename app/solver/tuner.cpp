@@ -156,12 +156,14 @@ class Tuner {
     };
     if (asked.method == "auto") {
       for (const std::string method : {"shared", "p2p", "persistent", "neighbor"}) {
-        if (method != model_path_.method && (method != "shared" || asked.buffers != Buffers::device))
+        if (method != model_path_.method && (method != "shared" || asked.buffers != Buffers::device)) {
           try_path(method, asked.buffers);
+        }
       }
     }
-    if (asked.buffers == Buffers::automatic && model_path_.buffers == Memory::device)
+    if (asked.buffers == Buffers::automatic && model_path_.buffers == Memory::device) {
       try_path(best_.exchange.method, Buffers::host);
+    }
   }
 
   const Run& run_;

@@ -26,8 +26,9 @@ std::vector<StoredArray> arrays_of(const Run& run) {
     const std::string name = stored_name(run.settings.fields[field].name);
     arrays.push_back({name, field, Level::current});
     // No field's stored name holds a colon.
-    if (run.problem.discretisation.stencil.has_two_levels())
+    if (run.problem.discretisation.stencil.has_two_levels()) {
       arrays.push_back({name + ":previous", field, Level::previous});
+    }
   }
   return arrays;
 }
@@ -41,8 +42,9 @@ std::string checksum_of(const std::string& text) {
 /// JSON writes NaN as null.
 std::vector<double> changes_in(const json& list, std::size_t fields) {
   std::vector<double> changes;
-  for (std::size_t n = 0; n < fields; ++n)
+  for (std::size_t n = 0; n < fields; ++n) {
     changes.push_back(list.at(n).is_null() ? std::nan("") : list.at(n).get<double>());
+  }
   return changes;
 }
 
@@ -167,14 +169,16 @@ Course restore_checkpoint(const Run& run, Solver& solver, const CheckpointState&
   const auto load = [&](const StoredArray& array, const View<double>& host) {
     solver.write(array.field, host, array.level);
   };
-  if (const std::optional<std::string> dataset = read_and_verify(run, state, path, load))
+  if (const std::optional<std::string> dataset = read_and_verify(run, state, path, load)) {
     refuse_as_damaged(path, *dataset + " fails its checksum");
+  }
 
   // The run file may list the same fields in another order.
   const auto reordered = [&](const std::vector<double>& changes) {
     std::vector<double> in_order;
-    for (const FieldSettings& field : run.settings.fields)
+    for (const FieldSettings& field : run.settings.fields) {
       in_order.push_back(changes.at(std::ranges::find(state.fields, field.name) - state.fields.begin()));
+    }
     return in_order;
   };
   Course course{state.course.step, reordered(state.course.changes)};

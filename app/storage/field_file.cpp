@@ -8,8 +8,8 @@
 namespace halox::app {
 namespace {
 
-constexpr Index cells_per_write = Index{1}
-                                  << 22U;  // Large enough for a parallel file system, and small beside a block.
+/// Large enough for a parallel file system, and small beside a block.
+constexpr Index cells_per_write = Index{1} << 22U;
 constexpr std::size_t longest_text = std::size_t{1} << 30U;
 
 struct Hdf5Error : std::runtime_error {
@@ -137,8 +137,8 @@ void write_field_file(const Job& job, const std::filesystem::path& path, const F
   try {
     const Id access = file_access();
     checked(H5Pset_fapl_mpio(access, job.world(), MPI_INFO_NULL));
-    checked(
-        H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));  // The oldest format that checksums its headers.
+    // The oldest format that checksums its headers.
+    checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     const hid_t file = checked(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
     write_attributes(file, contents.attributes);
     for (const Dataset& dataset : contents.datasets) write_dataset(job, file, contents, dataset);
@@ -160,8 +160,8 @@ FieldFileReader::FieldFileReader(std::filesystem::path path) : path_(std::move(p
     const Id access = file_access();
     checked(H5Pset_fclose_degree(access, H5F_CLOSE_STRONG));
 #if H5_VERSION_GE(1, 10, 7)
-    checked(H5Pset_file_locking(access, false,
-                                true));  // Files appear by rename, and many cluster file systems have no locks.
+    // Files appear by rename, and many cluster file systems have no locks.
+    checked(H5Pset_file_locking(access, false, true));
 #endif
     file_ = std::make_unique<File>(File{checked(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access))});
   });

@@ -44,9 +44,10 @@ OutputDirectory::OutputDirectory(const Run& run, const OutputFlags& flags)
   run.job.on_leader([&] {
     std::error_code error;
     fs::create_directories(wanted_.directory, error);
-    if (error)
+    if (error) {
       throw Failure(Status::failed, fmt::format("cannot make {}: {}; choose another output.directory",
                                                 wanted_.directory.string(), error.message()));
+    }
     check_writable(checkpoint_);
   });
   look_at_checkpoint();
@@ -91,8 +92,9 @@ void OutputDirectory::look_at_snapshots() {
     std::vector<std::string> fields;
     try {
       const FieldFileReader file(entry.path());
-      if (const std::optional<Description> theirs = recorded_identity(file, entry.path()))
+      if (const std::optional<Description> theirs = recorded_identity(file, entry.path())) {
         difference = first_difference(*theirs, identity);
+      }
       fields = file.datasets();
     } catch (const Failure&) {
       difference = "it cannot be read";
@@ -101,9 +103,10 @@ void OutputDirectory::look_at_snapshots() {
       snapshots_.insert(*step);
       continue;
     }
-    if (!flags_.overwrite)
+    if (!flags_.overwrite) {
       throw bad_input(
           fmt::format("{} is another problem's result: {}; {}", entry.path().string(), difference, or_elsewhere));
+    }
     stale_.insert(stale_.end(), {entry.path(), wanted_.directory / series_name});
     for (const std::string& field : fields) stale_.push_back(wanted_.directory / picture_name(field, *step));
   }

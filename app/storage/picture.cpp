@@ -68,8 +68,9 @@ struct Canvas {
   void write(int left, int top, const std::string& text) {
     for (const char letter : text.substr(0, longest_label)) {
       for (unsigned bit = 0; bit < 15; ++bit) {
-        if ((glyph_of(letter) >> (14 - bit) & 1U) != 0)
+        if ((glyph_of(letter) >> (14 - bit) & 1U) != 0) {
           fill(left + static_cast<int>(bit % 3) * dot, top + static_cast<int>(bit / 3) * dot, dot, dot, {});
+        }
       }
       left += letter_width;
     }
@@ -89,8 +90,9 @@ struct Canvas {
     const double share = half_range > 0 ? (raster.values[n] / 2 - least / 2) / half_range : 0.5;
     canvas.fill(margin + n % raster.width, margin + n / raster.width, 1, 1, palette[std::lround(255 * share)]);
   }
-  for (int y = 0; y < bar_height; ++y)
+  for (int y = 0; y < bar_height; ++y) {
     canvas.fill(bar_left, margin + y, bar_width, 1, palette[255 - 255 * y / (bar_height - 1)]);
+  }
   for (int label = 0; label < labels; ++label) {
     const int y = margin + label * (bar_height - 1) / (labels - 1);
     canvas.fill(bar_left + bar_width, y, margin / 2, 1, {});

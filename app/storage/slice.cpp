@@ -25,8 +25,9 @@ Raster slice_of(const Run& run, Solver& solver, std::size_t field) {
   for (int y = 0; y < raster.height; ++y) {
     Index3 cell{block.lo[0], cell_at(raster.height - 1 - y, raster.height, cells[1]), cells[2] / 2};
     if (!block.contains(cell)) continue;
-    if (reads_whole_rows)
+    if (reads_whole_rows) {
       solver.read(field, {row.data(), ArrayShape::dense(Box::around(cell).with_range(0, block.lo[0], block.hi[0]))});
+    }
     for (int x = 0; x < raster.width; ++x) {
       cell[0] = cell_at(x, raster.width, cells[0]);
       double& pixel = raster.values[y * raster.width + x];

@@ -36,8 +36,9 @@ Description identity_of(const Settings& settings, const Problem& problem) {
 }
 
 std::optional<Description> recorded_identity(const FieldFileReader& file, const std::filesystem::path& path) {
-  if (file.number("format") > storage_format)
+  if (file.number("format") > storage_format) {
     throw bad_input(path.string() + " was written by a newer halox; upgrade to read it");
+  }
   try {
     return nlohmann::json::parse(file.text("problem").value_or("")).get<Description>();
   } catch (const nlohmann::json::exception&) {

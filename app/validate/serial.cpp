@@ -84,8 +84,9 @@ class PlainSolver {
             double addend = 0;
             if (wall.kind == WallKind::fixed) addend = g.at(ghost);
             if (wall.kind == WallKind::dirichlet) addend = 2 * g.on_wall(ghost, axis);
-            if (wall.kind == WallKind::neumann)
+            if (wall.kind == WallKind::neumann) {
               addend = static_cast<double>(2 * m - 1) * mesh_.spacing[axis] * g.on_wall(ghost, axis);
+            }
             ghosts_.push_back({wall.kind, place_of(ghost), place_of(source), static_cast<T>(addend)});
           });
         }

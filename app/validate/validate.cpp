@@ -66,8 +66,9 @@ void compare_with_serial(FieldComparison comparison, const Run& run, std::size_t
         check(MPI_Send(expected.values.data(), count, MPI_DOUBLE, owner, 0, job.world()), "MPI_Send");
         return;
       }
-      if (!job.leads())
+      if (!job.leads()) {
         check(MPI_Recv(expected.values.data(), count, MPI_DOUBLE, 0, 0, job.world(), MPI_STATUS_IGNORE), "MPI_Recv");
+      }
       comparison.add(chunk, expected.table());
     });
   }

@@ -59,8 +59,9 @@ std::set<std::string> shared_memory_files() {
 
 void remove_named_files(std::vector<std::string>& messages, const std::set<std::string>& there_before) {
   for (const std::string& file : shared_memory_files()) {
-    if (!there_before.contains(file) && std::ranges::count(messages, std::string(shared_file_mark) + file) > 0)
+    if (!there_before.contains(file) && std::ranges::count(messages, std::string(shared_file_mark) + file) > 0) {
       unlink(file.c_str());
+    }
   }
   std::erase_if(messages, [](const std::string& message) { return message.starts_with(shared_file_mark); });
 }

@@ -94,8 +94,9 @@ OwnedMethod make_on_device(const MethodInfo& info, MethodSetup setup, const Opti
   setup.patience.seconds = std::min(setup.patience.seconds, first_exchange_seconds);
   std::string fault;
   try {
-    if (!transfers_are_right(method, setup))
+    if (!transfers_are_right(method, setup)) {
       fault = "delivered wrong bytes to rank " + std::to_string(rank_in(setup.comm));
+    }
   } catch (const MpiError& error) {
     fault = std::string("failed (") + error.what() + ")";
   } catch (const TimeoutError& error) {

@@ -14,8 +14,9 @@ class Requests {
 
   /// A notice is a message without data.
   void expect_notices(MPI_Comm comm, const std::vector<Link>& links) {
-    for (std::size_t n = 0; n < links_; ++n)
+    for (std::size_t n = 0; n < links_; ++n) {
       check(MPI_Irecv(nullptr, 0, MPI_BYTE, links[n].rank, 0, comm, receive(n)), "MPI_Irecv");
+    }
   }
   void send_notice(MPI_Comm comm, const std::vector<Link>& links, std::size_t link) {
     check(MPI_Isend(nullptr, 0, MPI_BYTE, links[link].rank, 0, comm, send(link)), "MPI_Isend");

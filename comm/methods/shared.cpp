@@ -89,8 +89,8 @@ class Shared final : public Method {
   [[nodiscard]] std::byte* half(Index exchange) const { return mine_ + counter_bytes + exchange % 2 * half_bytes_; }
 
   void allocate(kernels::Device& device) {
-    const MPI_Aint bytes =
-        kernels::round_up(2 * counter_bytes + 2 * half_bytes_, counter_bytes);  // With room to align.
+    constexpr Index room_to_align = counter_bytes;
+    const MPI_Aint bytes = kernels::round_up(room_to_align + counter_bytes + 2 * half_bytes_, counter_bytes);
     std::error_code unknown;  // Some libraries crash, later, when shared memory runs out.
     if (on_any(comm_, std::filesystem::space("/dev/shm", unknown).available <
                           static_cast<std::uintmax_t>(bytes * size_of(node_)))) {
@@ -119,8 +119,9 @@ class Shared final : public Method {
 
   [[nodiscard]] std::optional<int> late_neighbor() const {
     for (std::size_t n = 0; n < links_.size(); ++n) {
-      if (theirs_[n] != nullptr && counter_in(theirs_[n]).load(std::memory_order_acquire) <= closed_)
+      if (theirs_[n] != nullptr && counter_in(theirs_[n]).load(std::memory_order_acquire) <= closed_) {
         return links_[n].rank;
+      }
     }
     return std::nullopt;
   }

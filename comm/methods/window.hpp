@@ -46,8 +46,9 @@ class Window {
   /// Starts to write the message of link number `n` into the neighbour's half.
   void put(const std::byte* message, const Link& link, std::size_t n) const {
     const int count = words(link.send.bytes);
-    if (count > 0)
+    if (count > 0) {
       check(MPI_Put(message, count, word_type(), link.rank, displacement(n), count, word_type(), handle_), "MPI_Put");
+    }
   }
 
   void turn() { turn_ = 1 - turn_; }

@@ -61,10 +61,12 @@ class Relay {
     int status = MPI_SUCCESS;
     if (kind == "create") status = MPI_Win_create(inbox, bytes_, 1, MPI_INFO_NULL, comm_, &made);
     if (kind == "create_dynamic") status = MPI_Win_create_dynamic(MPI_INFO_NULL, comm_, &made);
-    if (kind == "allocate")
+    if (kind == "allocate") {
       status = MPI_Win_allocate(bytes_, 1, MPI_INFO_NULL, comm_, static_cast<void*>(&inbox), &made);
-    if (kind == "allocate_shared")
+    }
+    if (kind == "allocate_shared") {
       status = MPI_Win_allocate_shared(bytes_, 1, MPI_INFO_NULL, comm_, static_cast<void*>(&inbox), &made);
+    }
     WindowHandle window;
     window.adopt(comm_, status, made, ("MPI_Win_" + kind).c_str());
     if (kind == "create_dynamic") {

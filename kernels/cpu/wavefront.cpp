@@ -25,8 +25,9 @@ Wavefront<T>::Wavefront(const Scheme<T>& scheme, const Tuning& tuning)
   // A star reads its lowest planes only straight below the cell, so the result can overwrite them while they are
   // still in L1. In 2-D it can even overwrite the rows being updated, since the kernel holds those in registers.
   lag_ = radius_ + kernels_.planes;
-  if (kernels_.may_overwrite_lowest_planes)
+  if (kernels_.may_overwrite_lowest_planes) {
     lag_ = scheme.stencil.axes == 2 ? radius_ : std::max<Index>(radius_, kernels_.planes);
+  }
   if (tuning.depth == 1) return;
 
   const Index3 widest = widest_tile(scheme.geometry, scheme.layout.shape.box, tuning);
@@ -100,8 +101,8 @@ void Wavefront<T>::plan_levels(const Box& tile, int steps) {
     slab.y_begin = here.computed.lo[1] - origin_[1];
     slab.y_end = here.computed.hi[1] - origin_[1];
     slab.exact = last;
-    slab.streaming =
-        last && streaming_ && !(steps == 1 && scheme_.stencil.has_two_levels());  // That has just read the line.
+    const bool overwrites_what_it_read = steps == 1 && scheme_.stencil.has_two_levels();
+    slab.streaming = last && streaming_ && !overwrites_what_it_read;
     slab.grid_row_pitch = scheme_.layout.shape.row_pitch;
     slab.grid_plane_pitch = scheme_.layout.shape.plane_pitch;
     slab.term = scheme_.term;

@@ -57,8 +57,9 @@ inline void synchronize(cudaStream_t stream) { check(cudaStreamSynchronize(strea
 inline Buffer allocate_uninitialized(Index bytes) {
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, std::max<Index>(bytes, 1));
-  if (status != cudaSuccess)
+  if (status != cudaSuccess) {
     check(status, ("cudaMalloc of " + std::to_string(divide_up(bytes, 1 << 20)) + " MiB").c_str());
+  }
   return {static_cast<std::byte*>(memory), [](std::byte* owned) { cudaFree(owned); }};
 }
 

@@ -9,8 +9,9 @@ namespace {
 
 std::vector<std::string> case_names() {
   std::vector<std::string> names;
-  for (const auto& entry : std::filesystem::directory_iterator(HALOX_SOURCE_DIR "/tests/cases"))
+  for (const auto& entry : std::filesystem::directory_iterator(HALOX_SOURCE_DIR "/tests/cases")) {
     names.push_back(entry.path().stem());
+  }
   std::ranges::sort(names);
   return names;
 }
@@ -19,8 +20,9 @@ class Case : public testing::TestWithParam<std::string> {};
 
 TEST_P(Case, PassesOnEveryRankCountAndBackEnd) {
   for (const std::string backend : {"cpu", "cuda"}) {
-    if (backend == "cuda" && GetParam() == "published-jacobi" && gpu().name == "emulated")
+    if (backend == "cuda" && GetParam() == "published-jacobi" && gpu().name == "emulated") {
       continue;  // It would take hours.
+    }
     std::string first;
     for (const int ranks : {1, 2, 3, 4, 7}) {
       SCOPED_TRACE(backend + " on " + std::to_string(ranks));

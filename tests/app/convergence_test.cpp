@@ -22,8 +22,9 @@ void expect_order(const std::string& yaml, int axes, int order, const Overrides&
     const double coarse = error_at(24);
     const double fine = error_at(48);
     EXPECT_NEAR(std::log2(coarse / fine), order, 0.1);
-    if (detail::rank_in(comm) == 0)
+    if (detail::rank_in(comm) == 0) {
       fmt::print("order {}: errors {:.2e} and {:.2e}, so {:.2f}\n", order, coarse, fine, std::log2(coarse / fine));
+    }
   });
 }
 

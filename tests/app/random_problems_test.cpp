@@ -85,8 +85,9 @@ Drawn draw(std::uint64_t seed) {
   Random random(seed);
   const auto axes = static_cast<int>(random.between(1, 3));
   Index3 cells{1, 1, 1};
-  for (int axis = 0; axis < axes; ++axis)
+  for (int axis = 0; axis < axes; ++axis) {
     cells[axis] = random.between(1, random.coin() ? 9 : (axis == 0 || axes < 3 ? 70 : 20));
+  }
   const Index3 parts = random.process_grid(cells, world_size());
   const DrawnEquation equation = draw_equation(random, axes);
   const std::string rate = equation.yaml.starts_with("type: wave") ? ", rate: noise(4)" : "";

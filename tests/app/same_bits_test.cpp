@@ -104,8 +104,9 @@ TEST_P(SameBits, ForEveryThreadCountTileAndInstructionSet) {
     }
   }
   expect_same(2, {"parallel.threads=3", "exchange.overlap=true"});
-  for (const std::string tile : {"32x8", "128x2", "4x3"})
+  for (const std::string tile : {"32x8", "128x2", "4x3"}) {
     expect_same(2, {"parallel.backend=cuda", "parallel.tile=" + tile});
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Precision, SameBits, testing::Values("double", "single"),

@@ -65,9 +65,10 @@ void sweep(const Block& block, const T* __restrict u, T* __restrict next, const 
         if (Kind == Kernel::heat) next[c] = star(c);
         if (Kind == Kernel::source) next[c] = star(c) + other[c];
         if (Kind == Kernel::wave) next[c] = 2 * u[c] - next[c] + other[c] * star(c);
-        if (Kind == Kernel::flux)
+        if (Kind == Kernel::flux) {
           next[c] = u[c] + T(0.1) * (flux(c, -1) + flux(c, 1) + flux(c, -row) + flux(c, row) + flux(c, -plane) +
                                      flux(c, plane));
+        }
         if (Kind == Kernel::box) next[c] = nine(c - plane, 0.027) + nine(c, 0.037) + nine(c + plane, 0.047);
       }
     }
@@ -86,8 +87,9 @@ class HandPackedExchange {
   void run(T* u) {
     const int count = static_cast<int>(out_[0].size() * sizeof(T));
     std::array<MPI_Request, 4> requests{};
-    for (const int side : {0, 1})
+    for (const int side : {0, 1}) {
       MPI_Irecv(in_[side].data(), count, MPI_BYTE, neighbors_[side], 1 - side, MPI_COMM_WORLD, &requests[side]);
+    }
     for (const int side : {0, 1}) {
       for_each_row(side, side == 0 ? 0 : block_.nz - block_.ghosts,
                    [&](long cell, long packed) { std::copy_n(u + cell, block_.nx, &out_[side][packed]); });

@@ -43,8 +43,9 @@ TEST(Plan, DeliversEveryGhostOnceAndNothingElse) {
     const tests::Scenario scenario = tests::random_scenario(random, 40);
     const Grid& grid = scenario.decomposition.grid();
     std::vector<Plan> plans;
-    for (int rank = 0; rank < scenario.decomposition.ranks(); ++rank)
+    for (int rank = 0; rank < scenario.decomposition.ranks(); ++rank) {
       plans.push_back(make_plan(scenario.decomposition, scenario.halo, rank));
+    }
 
     for (int rank = 0; rank < scenario.decomposition.ranks(); ++rank) {
       const Plan& plan = plans[rank];

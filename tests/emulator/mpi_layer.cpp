@@ -76,8 +76,9 @@ int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag,
   maybe_dawdle();
   if (is_device(buffer) && between_ranks("refuse")) return MPI_ERR_BUFFER;
   if (is_device(buffer) && between_ranks("garble")) *static_cast<char*>(emulator::behind(buffer)) ^= 1;
-  if (type == MPI_UINT64_T && count > 0 && fault_strikes("garble-host"))
+  if (type == MPI_UINT64_T && count > 0 && fault_strikes("garble-host")) {
     *static_cast<char*>(emulator::behind(buffer)) ^= 1;
+  }
   if (type == MPI_UINT64_T && count > 0 && fault_strikes("ghost")) {
     static bool once = true;
     if (std::exchange(once, false)) static_cast<double*>(emulator::behind(buffer))[count / 4] += 1;

@@ -38,8 +38,9 @@ class NumberedArray {
   void expect_exchanged() {
     std::vector<T> expected(host_.size(), untouched);
     for_each_cell(shape_.box, [&](const Index3& cell) {
-      if (const std::optional<Index> origin = origin_of(grid_, halo_, block_, cell))
+      if (const std::optional<Index> origin = origin_of(grid_, halo_, block_, cell)) {
         expected[shape_.offset(cell)] = value(*origin);
+      }
     });
     device_->download(flat(host_.data()), flat(view().data), flat(nullptr).shape.box);
     const auto [found, wanted] = std::ranges::mismatch(host_, expected);

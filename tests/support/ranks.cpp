@@ -28,8 +28,9 @@ bool can_create_a_window(MPI_Comm comm) {
   alignas(64) std::array<char, 64> memory{};
   const auto returns_errors = detail::Communicator::duplicate(comm);
   MPI_Win window = MPI_WIN_NULL;
-  if (MPI_Win_create(memory.data(), memory.size(), 1, MPI_INFO_NULL, returns_errors, &window) != MPI_SUCCESS)
+  if (MPI_Win_create(memory.data(), memory.size(), 1, MPI_INFO_NULL, returns_errors, &window) != MPI_SUCCESS) {
     return false;
+  }
   MPI_Win_free(&window);
   return true;
 }

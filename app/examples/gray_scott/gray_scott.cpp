@@ -87,8 +87,9 @@ View solve(MPI_Comm comm, bool on_gpu, Box& block, std::vector<double>& cells) {
     for (const Box& part : exchange.rim()) compute(step, part, stream);
     step = {step.next_u, step.next_v, step.u, step.v};
   }
-  if (rank == 0 && comm == MPI_COMM_WORLD)
+  if (rank == 0 && comm == MPI_COMM_WORLD) {
     std::printf("%s: %s\n", exchange.path().method.c_str(), exchange.path().reason.c_str());
+  }
 #ifdef WITH_CUDA
   if (on_gpu) {
     cudaMemcpyAsync(cells.data(), data, bytes, cudaMemcpyDeviceToHost, own);
