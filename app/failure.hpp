@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 
@@ -16,5 +17,10 @@ struct Failure : std::runtime_error {
 };
 
 inline Failure bad_input(const std::string& message) { return {Status::bad_input, message}; }
+
+inline void print_error(const std::string& message) { std::fputs(("halox: error: " + message + "\n").c_str(), stderr); }
+inline void print_warning(const std::string& message) {
+  std::fputs(("halox: warning: " + message + "\n").c_str(), stderr);
+}
 
 }  // namespace halox::app

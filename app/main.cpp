@@ -5,7 +5,8 @@
 #include <thread>
 
 #include "app/commands/commands.hpp"
-#include "app/job/job.hpp"
+#include "app/failure.hpp"
+#include "app/input/numbers.hpp"
 #include "app/words.hpp"
 #include "comm/capability/launcher.hpp"
 
@@ -13,6 +14,12 @@ namespace halox::app {
 namespace {
 
 constexpr const char* version_line = "halox " HALOX_VERSION;
+
+/// As in run files; CLI11 would read 010 as eight.
+std::string in_decimal(const std::string& text) {
+  const std::optional<double> number = parse_number(text);
+  return number ? fmt::format("{}", *number) : text;
+}
 
 CLI::App& add_command(CLI::App& program, const std::string& name, const std::string& description,
                       Arguments& arguments) {
@@ -45,8 +52,7 @@ int parse_and_run(int argc, char** argv, bool speaks) {
   CLI::App& run =
       add_command(program, "run", "Solve the problem in a run file; start it alone or under mpirun or srun", arguments);
   add_run_file(run, arguments.file).required();
-  run.add_option("--write-reference", arguments.file.reference_to_write,
-                 "Write the results as a reference for later runs")
+  run.add_option("--write-reference", arguments.reference_to_write, "Write the results as a reference for later runs")
       ->type_name("FILE.yaml");
 
   run.add_flag("--restart", arguments.restart, "Resume from the checkpoint in output.directory, if there is one");
@@ -56,6 +62,7 @@ int parse_and_run(int argc, char** argv, bool speaks) {
   CLI::App& check = add_command(program, "check", "Read a run file and print its plan, without running it", arguments);
   add_run_file(check, arguments.file).required();
   check.add_option("--ranks", arguments.ranks, "The number of ranks to plan for")
+      ->transform(in_decimal)
       ->check(CLI::Range(1, 1 << 30))
       ->type_name("N");
 
@@ -76,6 +83,7 @@ int parse_and_run(int argc, char** argv, bool speaks) {
       .add_option("--edges", arguments.edges, "Block sizes for the exchange alone, in cells an edge (16,32,64,128,256)")
       ->delimiter(',')
       ->allow_extra_args(false)
+      ->transform(in_decimal)
       ->check(CLI::Range(1, 1024))
       ->type_name("N,N");
 
@@ -106,7 +114,9 @@ int main(int argc, char** argv) {
   using namespace halox::app;
   const bool speaks = halox::detail::launch_from_environment().rank == 0;
   try {
-    return parse_and_run(argc, argv, speaks);
+    const int status = parse_and_run(argc, argv, speaks);
+    if (status != 0 || (std::fflush(stdout) == 0 && std::ferror(stdout) == 0)) return status;
+    throw Failure(Status::failed, "cannot write to standard output; free some space, or send it elsewhere");
   } catch (const Failure& failure) {
     if (speaks) print_error(failure.what());
     if (!speaks) std::this_thread::sleep_for(std::chrono::seconds(1));  // A launcher would kill the speaker first.

@@ -164,7 +164,7 @@ std::vector<Measurement> measure_steps(const Run& run, const Strategy& strategy,
     if (!measurement.problem.empty()) continue;
 
     solver->initialise();
-    const Timing round = time_of(run, [&] { solver->advance(depth); }, [&] { solver->seconds(); }, batch);
+    const Timing round = time_of(run, [&] { solver->advance(depth); }, [&] { solver->finish(); }, batch);
     measurement.timing = {round.median / depth, round.low / depth, round.high / depth};
     measurement.bytes_sent =
         detail::max_over(run.job.world(), static_cast<double>(solver->exchange().counters().bytes));

@@ -11,11 +11,10 @@ void check_outputs(const Arguments& arguments, const std::filesystem::path& refe
     if (is_stream(output) || !is_same_file(output, other)) return;
     throw bad_input(output.string() + " is " + role + ", which would be lost; write to another file");
   };
-  const RunFile& file = arguments.file;
-  refuse_if_same(arguments.report, file.reference_to_write, "also the reference to write");
+  refuse_if_same(arguments.report, arguments.reference_to_write, "also the reference to write");
   refuse_if_same(arguments.report, reference, "the run's reference");
-  for (const std::filesystem::path& path : {arguments.report, file.reference_to_write}) {
-    refuse_if_same(path, file.path, "the run file");
+  for (const std::filesystem::path& path : {arguments.report, arguments.reference_to_write}) {
+    refuse_if_same(path, arguments.file.path, "the run file");
     if (!path.empty()) check_writable(path);
   }
 }

@@ -9,8 +9,9 @@ struct Arguments {
   RunFile file;
   std::filesystem::path report{};
   bool quiet = false;
-  bool restart = false;  ///< For run, as is the next.
+  bool restart = false;  ///< For run, as are the next two.
   bool overwrite = false;
+  std::filesystem::path reference_to_write{};
   int ranks = 1;           ///< For check.
   std::string launcher{};  ///< For doctor, as is the next.
   double check_seconds = 10;

@@ -1,5 +1,6 @@
 // halox check: the plan of a run, without MPI and without its grid.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "app/commands/commands.hpp"
 #include "app/output/report.hpp"
@@ -10,6 +11,23 @@
 
 namespace halox::app {
 namespace {
+
+/// Only warnings, since a run ends with status 1 for these, and its directory may be another than here.
+void warn_of_what_will_fail(const Settings& settings) {
+  const Options& exchange = settings.exchange.options;
+  if (exchange.buffers == Buffers::device &&
+      (exchange.method == "shared" || settings.parallel.backend == BackendKind::cpu)) {
+    print_warning("the run will fail: exchange.buffers is device, which neither the CPU nor the method shared can use");
+  }
+  if (settings.output.directory.empty()) return;
+  std::error_code ignored;
+  std::filesystem::path existing = absolute(settings.output.directory, ignored);
+  while (existing.has_relative_path() && !exists(existing, ignored)) existing = existing.parent_path();
+  if (!is_directory(existing, ignored) || access(existing.c_str(), W_OK) != 0) {
+    print_warning("output.directory cannot be written from here, since " + existing.string() +
+                  " is no writable folder");
+  }
+}
 
 std::string plan_text(const Settings& settings, const Problem& problem, const Strategy& strategy,
                       const Footprint& most) {
@@ -38,7 +56,8 @@ int check_command(const Arguments& arguments) {
   const Problem problem = preview_problem(settings, arguments.ranks);
   check_reference_snapshot(settings, problem);
   check_outputs(arguments, settings.validate.reference_file);
-  for (const std::string& warning : warnings_about(settings)) print_warning(warning);
+  for (const std::string& warning : settings.warnings) print_warning(warning);
+  warn_of_what_will_fail(settings);
 
   const Resources resources{.backend = settings.parallel.backend.value_or(BackendKind::cpu),
                             .threads = settings.parallel.threads.value_or(1),

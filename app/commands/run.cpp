@@ -30,6 +30,14 @@ std::string shortfall(const Settings& settings, const Results& results) {
   return text;
 }
 
+/// The report may be meant for an output directory that this run has yet to make.
+void make_folder_of_outputs(const Arguments& arguments, const std::filesystem::path& directory) {
+  for (const std::filesystem::path& path : {arguments.report, arguments.reference_to_write}) {
+    std::error_code found_by_the_check;
+    if (is_same_file(path, directory / path.filename())) create_directories(directory, found_by_the_check);
+  }
+}
+
 Status end_after_signal(const Run& run, Index step) {
   const std::string stopped = fmt::format("stopped by a signal at step {} of {}", step, run.problem.steps);
   if (run.settings.output.directory.empty()) {
@@ -44,10 +52,17 @@ Status end_after_signal(const Run& run, Index step) {
 int run_command(const Arguments& arguments) {
   const kernels::Stopwatch since_start;
   catch_stop_signals();
-  return with_settings(arguments.file, read_file, [&](const Job& job, const Settings& as_read, const Prepared& gpu) {
+  const FileReader read = [&](const std::filesystem::path& path) -> std::optional<std::string> {
+    if (path != arguments.file.path && is_same_file(path, arguments.reference_to_write)) return std::nullopt;
+    return read_file(path);
+  };
+  return with_settings(arguments.file, read, [&](const Job& job, const Settings& as_read, const Prepared& gpu) {
     catch_stop_signals();
     const Settings settings = arguments.restart ? with_stored_grid(job, as_read) : as_read;
-    job.on_leader([&] { check_outputs(arguments, settings.validate.reference_file); });
+    job.on_leader([&] {
+      make_folder_of_outputs(arguments, settings.output.directory);
+      check_outputs(arguments, settings.validate.reference_file);
+    });
     const Setup setup(job, settings, gpu);
     const Run& run = setup.run();
 
@@ -60,9 +75,9 @@ int run_command(const Arguments& arguments) {
       if (!arguments.quiet) fmt::print("{}", summary_of(run, results));
       std::fflush(stdout);
       if (!arguments.report.empty()) write_report(arguments.report, report_of(run, results));
-      if (arguments.file.reference_to_write.empty() || interrupted) return;
+      if (arguments.reference_to_write.empty() || interrupted) return;
       if (failure.empty()) {
-        write_whole_file(arguments.file.reference_to_write, reference_of(run, results));
+        write_whole_file(arguments.reference_to_write, reference_of(run, results));
       } else {
         print_warning("no reference is written for a run that failed its checks");
       }

@@ -7,7 +7,7 @@ namespace {
 
 void require_memory(const Job& job, const Settings& settings, const Resources& resources, const Footprint& mine) {
   const std::string shortage = shortage_of_memory(job, resources, mine);
-  if (!shortage.empty()) throw bad_input(settings.grid.cells_place.says(shortage));
+  if (!shortage.empty()) settings.grid.cells_place.refuse(shortage);
 }
 
 Problem pose(const Job& job, const Settings& settings, const Resources& resources) {
@@ -31,7 +31,7 @@ Problem pose(const Job& job, const Settings& settings, const Resources& resource
 
 int with_settings(const RunFile& file, const FileReader& read,
                   const std::function<Status(const Job&, const Settings&, const Prepared&)>& work) {
-  std::map<std::filesystem::path, std::string> texts;  // A pipe can be read only once.
+  std::map<std::filesystem::path, std::optional<std::string>> texts;  // A pipe can be read only once.
   const FileReader read_once = [&](const std::filesystem::path& path) {
     if (!texts.contains(path)) texts.emplace(path, read(path));
     return texts.at(path);
@@ -44,12 +44,15 @@ int with_settings(const RunFile& file, const FileReader& read,
 
   return Job::run([&](const Job& job) {
     const FileReader read_on_leader = [&](const std::filesystem::path& path) {
-      std::string text;
-      job.together([&] { text = job.leads() ? read_once(path) : ""; });
-      return detail::broadcast(job.world(), text, 0);
+      std::optional<std::string> text;
+      job.on_leader([&] { text = read_once(path); });
+      if (job.of_leader(text.has_value())) text = detail::broadcast(job.world(), text.value_or(""), 0);
+      return text;
     };
     const Settings settings = read_settings(file, read_on_leader, checks_for(job.ranks()));
-    for (const std::string& warning : warnings_about(settings)) job.warn(warning);
+    for (const std::string& warning : settings.warnings) {
+      if (job.leads()) print_warning(warning);
+    }
     return work(job, settings, gpu);
   });
 }

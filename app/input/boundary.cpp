@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/input/limits.hpp"
 #include "app/words.hpp"
 
 namespace halox::app {
@@ -21,7 +22,7 @@ std::optional<WallKind> kind_with_a_value(const std::string& word) {
 /// Whether `value` is a condition rather than a map of axes or sides.
 bool is_condition(const Value& value) {
   if (!value.is_map()) return true;
-  return std::ranges::any_of(value.entries(100),
+  return std::ranges::any_of(value.entries(limits::values),
                              [](const Value& entry) { return kind_with_a_value(entry.key()).has_value(); });
 }
 
@@ -40,12 +41,19 @@ std::optional<WallSettings> read_condition(const Value& value, const Scope& scop
   }
   std::vector<std::string> keys = kinds_with_a_value;
   std::vector<WallSettings> found;
-  const std::vector<Value> entries = value.entries(100);
+  const std::vector<Value> entries = value.entries(limits::values);
   for (const Value& entry : entries) {
     if (const std::optional<WallKind> kind = kind_with_a_value(entry.key())) {
       if (entry.key() != lower_case(entry.key())) keys.push_back(entry.key());
       found.push_back({*kind, entry.formula(scope)});
     }
+  }
+  const auto narrows = [](const Value& entry) {
+    return entry.key().size() == 1 || entry.key() == "low" || entry.key() == "high";
+  };
+  if (const auto narrower = std::ranges::find_if(entries, narrows); narrower != entries.end() && !found.empty()) {
+    narrower->complain("a condition for all cannot be mixed with one for an axis or a side; give each its own");
+    return std::nullopt;
   }
   value.allow_keys(keys);
   if (found.size() == 1) return found.front();
@@ -60,7 +68,7 @@ std::array<WallSettings, 2> read_axis(const Value& axis, const Scope& scope) {
   }
   axis.allow_keys(or_a_condition({"low", "high"}));
   if (!axis["low"] && !axis["high"]) {
-    if (axis.entries(100).empty()) axis.complain("give a condition, as in {dirichlet: 0}");
+    if (axis.entries(limits::values).empty()) axis.complain("give a condition, as in {dirichlet: 0}");
     return {};
   }
   const auto low = read_condition(axis.required("low", "{dirichlet: 0}"), scope);

@@ -11,9 +11,8 @@
 #include <set>
 #include <sstream>
 
-#include "app/failure.hpp"
 #include "app/input/limits.hpp"
-#include "app/input/text_file.hpp"
+#include "app/input/text.hpp"
 #include "app/words.hpp"
 
 namespace halox::app {
@@ -29,10 +28,17 @@ class TreeBuilder final : public YAML::EventHandler {
   TreeBuilder(Origin first_line, Index last_line, Mistakes& mistakes)
       : first_line_(std::move(first_line)), last_line_(last_line), mistakes_(mistakes) {}
 
-  Node take_root() { return std::move(root_); }
+  Node take_root() {
+    const auto is_aliased = [&](const Node& node) { return aliased_.contains(node.anchor); };
+    for (Node& entry : root_.children) {
+      entry.is_used_by_aliases =
+          is_aliased(entry) || (!entry.children.empty() && std::ranges::all_of(entry.children, is_aliased));
+    }
+    return std::move(root_);
+  }
 
   [[noreturn]] void refuse(const YAML::Mark& mark, const std::string& problem) const {
-    throw bad_input(Place{origin_of(mark)}.says(problem));
+    Place{origin_of(mark)}.refuse(problem);
   }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -61,6 +67,7 @@ class TreeBuilder final : public YAML::EventHandler {
     const auto found = anchored_.find(anchor);
     if (found == anchored_.end()) refuse(mark, "an alias cannot stand inside the value that it names");
     count_copy(found->second, std::ssize(open_), mark);
+    aliased_.insert(anchor);
     add(found->second, YAML::NullAnchor, mark);
   }
 
@@ -136,6 +143,7 @@ class TreeBuilder final : public YAML::EventHandler {
       count_copy(node, std::ssize(open_), mark);
       anchored_[anchor] = node;
     }
+    node.anchor = anchor;
     if (open_.empty()) {
       set_root(std::move(node));
     } else if (Open& parent = open_.back(); parent.node.kind == Kind::list) {
@@ -215,6 +223,7 @@ class TreeBuilder final : public YAML::EventHandler {
   Node root_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Node> anchored_;
+  std::set<YAML::anchor_t> aliased_;
   std::optional<YAML::Mark> document_start_;
   Index values_ = 0;
 };

@@ -18,6 +18,9 @@ struct Node {
   std::string key{};  ///< For an entry of a map.
   std::string text{};
   std::vector<Node> children{};
+  std::size_t anchor = 0;           ///< The parser's number for it, if it has one.
+  bool is_used_by_aliases = false;  ///< For an entry of the root: all of it is used elsewhere, so any key will do.
+  bool added_by_set = false;
 
   [[nodiscard]] const Node* find(std::string_view child_key) const;
 };

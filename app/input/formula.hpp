@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stdexcept>
 
 #include "app/input/mistakes.hpp"
@@ -11,11 +12,14 @@
 
 namespace halox::app {
 
-using Parameters = std::map<std::string, double>;
+struct Parameters {
+  std::map<std::string, double> values{};
+  std::set<std::string> used{};  ///< By the formulas read so far.
+};
 
 /// The names that a formula may use, beside pi and the functions.
 struct Scope {
-  const Parameters* parameters = nullptr;
+  Parameters* parameters = nullptr;
   int axes = 0;  ///< With none, only constant formulas.
   bool has_time = false;
   bool axes_known = true;  ///< False after a mistake in the grid, when `axes` is only the most that there can be.

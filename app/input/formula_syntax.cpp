@@ -13,7 +13,6 @@ namespace halox::app {
 namespace {
 
 constexpr std::string_view index_names = "ijk";
-const Parameters no_parameters;
 
 bool is_letter(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
@@ -47,7 +46,7 @@ class Speller {
   Speller(std::string_view text, const Scope& scope, const std::vector<std::string>& functions)
       : text_(text),
         scope_(scope),
-        parameters_(scope.parameters != nullptr ? *scope.parameters : no_parameters),
+        parameters_(scope.parameters != nullptr ? *scope.parameters : no_parameters_),
         functions_(functions),
         variables_(variable_names(scope)) {}
 
@@ -81,28 +80,36 @@ class Speller {
     return std::string(text_.substr(next_ - length, length));
   }
 
-  void operand(const std::string& word, const std::string& spelt) {
-    if (after_operand_) throw FormulaError("an operator is missing before " + in_quotes(word) + "; write 2*x, not 2x");
+  void expect_operand(const std::string& word) const {
+    if (!after_operand_) return;
+    throw FormulaError("an operator is missing before " + in_quotes(word) +
+                       "; write 2*x, not 2x, and no unit or suffix");
+  }
+
+  void operand(const std::string& spelt) {
     spelling_.canonical += spelt;
     after_operand_ = true;
   }
 
   void number(const std::string& word) {
+    expect_operand(word);
     const std::optional<double> value = parse_number(word);
     if (!value) throw FormulaError(in_quotes(word) + " is out of a double's range");
-    operand(word, fmt::format("{}", *value));
+    operand(fmt::format("{}", *value));
   }
 
   void name(const std::string& word) {
-    if (const auto parameter = parameters_.find(word); parameter != parameters_.end()) {
-      operand(word, fmt::format("({})", parameter->second));
+    expect_operand(word);
+    if (const auto parameter = parameters_.values.find(word); parameter != parameters_.values.end()) {
+      parameters_.used.insert(word);
+      operand(fmt::format("({})", parameter->second));
     } else if (has(variables_, word)) {
-      operand(word, word);
+      operand(word);
       for (int axis = 0; axis < 3; ++axis) {
         if (word[0] == axis_names[axis] || word[0] == index_names[axis]) spelling_.varies_along[axis] = true;
       }
     } else if (has(functions_, word) && (word != "noise" || scope_.axes > 0)) {
-      operand(word, word);
+      operand(word);
       after_operand_ = false;
       if (word == "noise") std::fill_n(spelling_.varies_along.begin(), scope_.axes, true);
       const std::size_t next = text_.find_first_not_of(" \t\n", next_);
@@ -122,12 +129,14 @@ class Speller {
       return fmt::format("the grid has {} {}, so there is no {}; remove it or add an axis", scope_.axes,
                          scope_.axes == 1 ? "axis" : "axes", word);
     }
+    const bool is_ascii = std::ranges::all_of(word, [](unsigned char letter) { return letter < 0x80; });
     std::vector<std::string> known = variables_;
     known.insert(known.end(), functions_.begin(), functions_.end());
-    for (const auto& parameter : parameters_) known.push_back(parameter.first);
+    for (const auto& parameter : parameters_.values) known.push_back(parameter.first);
     const std::string likely = nearest(word, known);
-    return "unknown name " + in_quotes(word) + "; " +
-           (likely.empty() ? "define it under parameters" : "did you mean '" + likely + "'?");
+    if (!likely.empty()) return "unknown name " + in_quotes(word) + "; did you mean '" + likely + "'?";
+    return "unknown name " + in_quotes(word) + "; define it under parameters, before it is used" +
+           (is_ascii ? "" : ", or retype a typographic minus, power, quote or space in ASCII");
   }
 
   void symbol(std::string_view rest) {
@@ -185,7 +194,8 @@ class Speller {
 
   std::string_view text_;
   const Scope& scope_;
-  const Parameters& parameters_;
+  Parameters no_parameters_;
+  Parameters& parameters_;
   const std::vector<std::string>& functions_;
   std::vector<std::string> variables_;
 

@@ -8,12 +8,25 @@
 #include "app/input/limits.hpp"
 
 namespace halox::app {
+namespace {
+
+struct Refusal : Failure {
+  Refusal(const Place& place, const std::string& problem)
+      : Failure(bad_input(place.says(problem))), place(place), problem(problem) {}
+
+  Place place;
+  std::string problem;
+};
+
+}  // namespace
 
 std::string Place::says(const std::string& problem) const {
   std::string text;
   if (origin.source) text = *origin.source + (origin.line > 0 ? fmt::format(":{}: ", origin.line) : ": ");
   return text + (key.empty() ? "" : key + ": ") + problem;
 }
+
+void Place::refuse(const std::string& problem) const { throw Refusal(*this, problem); }
 
 void Mistakes::add(const Place& place, const std::string& problem) {
   std::string text = place.says(problem);
@@ -26,11 +39,14 @@ bool Mistakes::attempt(const std::function<void()>& work) {
   try {
     work();
     return true;
-  } catch (const Failure& failure) {
-    if (failure.status != Status::bad_input) throw;
-    add({}, failure.what());
+  } catch (const Refusal& refusal) {
+    add(refusal.place, refusal.problem);
     return false;
   }
+}
+
+void Mistakes::warn(const Place& place, const std::string& doubt) {
+  if (std::ssize(warnings_) < limits::mistakes) warnings_.push_back(place.says(doubt));
 }
 
 void Mistakes::raise() {
@@ -40,8 +56,7 @@ void Mistakes::raise() {
 
 void Mistakes::raise_under(std::string heading) {
   std::ranges::stable_sort(found_, {}, [](const Mistake& mistake) {
-    const Origin& origin = mistake.origin;
-    return std::tuple(!origin.source, origin.source ? *origin.source : "", origin.line);
+    return std::pair(mistake.origin.source ? *mistake.origin.source : "", mistake.origin.line);
   });
   for (const Mistake& mistake : found_) heading += "\n  " + mistake.text;
   throw bad_input(heading);

@@ -26,6 +26,8 @@ struct Place {
 
   /// "run.yaml:3: grid.cells: " and the problem.
   [[nodiscard]] std::string says(const std::string& problem) const;
+  /// Throws that as bad input.
+  [[noreturn]] void refuse(const std::string& problem) const;
 };
 
 /// Collects a file's mistakes, so that the user can mend them all at once.
@@ -33,11 +35,15 @@ class Mistakes {
  public:
   /// Throws them all when there are too many to go on.
   void add(const Place& place, const std::string& problem);
-  /// Runs `work`, and notes the bad input that it throws. Returns whether it threw none.
+  /// Runs `work`, and notes what a Place refuses in it. Returns whether nothing was refused.
   bool attempt(const std::function<void()>& work);
   [[nodiscard]] std::size_t count() const { return found_.size(); }
 
-  /// Throws bad input if there are any.
+  /// For what is allowed, but may not do what its author thinks.
+  void warn(const Place& place, const std::string& doubt);
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// Throws bad input if there are any mistakes.
   void raise();
 
  private:
@@ -49,6 +55,7 @@ class Mistakes {
   [[noreturn]] void raise_under(std::string heading);
 
   std::vector<Mistake> found_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace halox::app

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/input/limits.hpp"
-#include "app/input/text_file.hpp"
+#include "app/input/text.hpp"
 #include "app/words.hpp"
 
 namespace halox::app {
@@ -39,6 +39,7 @@ void set_entry(Node& root, const std::vector<std::string>& path, Node value, Mis
       return;
     }
     auto entry = std::ranges::find(map->children, path[level], &Node::key);
+    value.added_by_set = entry == map->children.end() || entry->added_by_set;
     if (entry == map->children.end()) {
       if (value.kind == Kind::removed) refuse_slip(*map, path[level], value.origin, mistakes);
       entry = map->children.insert(entry, {Kind::empty, value.origin, path[level]});
@@ -72,6 +73,10 @@ void apply_override(Node& root, const std::string& assignment, Mistakes& mistake
   if (value->kind == Kind::empty) {
     mistakes.add({origin}, "the value is empty; give one, or null to remove the key");
     return;
+  }
+  if (const std::size_t comment = text.find(" #");
+      value->kind == Kind::scalar && comment != std::string::npos && value->text == text.substr(0, comment)) {
+    mistakes.warn({origin}, "what follows the # is a comment; put the value in quotes to keep it");
   }
   value->origin = origin;
   set_entry(root, path, std::move(*value), mistakes);

@@ -69,7 +69,8 @@ std::optional<Description> read_recorded_problem(const Value& summary) {
 void read_expected_values(const Value& summary, const std::vector<std::string>& field_names, std::size_t probes,
                           Reference& reference) {
   const std::size_t mistakes_before = summary.mistakes();
-  summary.allow_keys({"fields", "steps", "time", "history", "problem", "format"});
+  const bool is_a_whole_report = summary["glups"] && summary["run_file"];
+  if (!is_a_whole_report) summary.allow_keys({"fields", "steps", "time", "history", "problem", "format"});
   reference.steps = summary["steps"].integer(0, limits::steps);
   reference.time = summary["time"].number({});
   for (const Value& entry : summary["fields"].entries(limits::fields)) {

@@ -34,10 +34,23 @@ Parameters read_parameters(const Value& section) {
           fmt::format("a parameter's name is a letter and then letters, digits or _, {} at most", limits::name_length));
     } else {
       const double value = entry.number({&parameters}).value_or(1);
-      parameters[name] = value;
+      parameters.values[name] = value;
     }
   }
   return parameters;
+}
+
+/// A sweep over a misspelt parameter would repeat one run without a word.
+void check_use_of(const Parameters& parameters, const Value& section) {
+  const std::vector<std::string> used(parameters.used.begin(), parameters.used.end());
+  for (const Value& entry : section.entries(limits::parameters)) {
+    if (entry.place().origin.line > 0 || parameters.used.contains(entry.key())) continue;
+    if (entry.was_added_by_set() && !nearest(entry.key(), used).empty()) {
+      entry.complain("no formula uses this new parameter; " + suggestion(entry.key(), used));
+    } else {
+      entry.warn("no formula uses this parameter");
+    }
+  }
 }
 
 /// Returns false if the number of axes is not known, since then little else can be judged.
@@ -70,8 +83,11 @@ std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope,
   std::vector<FieldSettings> fields;
   for (const Value& entry : section.entries(limits::fields)) {
     const std::string& name = entry.key();
-    if (name.empty() || std::ssize(name) > limits::name_length || std::ranges::any_of(name, is_control)) {
-      entry.complain(fmt::format("a field's name is one line of 1 to {} bytes", limits::name_length));
+    const bool suits_xml = std::ranges::none_of(name, is_control) && name.find("\ufffe") == std::string::npos &&
+                           name.find("\uffff") == std::string::npos;
+    if (name.empty() || std::ssize(name) > limits::name_length || !suits_xml) {
+      entry.complain(
+          fmt::format("a field's name is one line of printable text, of 1 to {} bytes", limits::name_length));
     }
     entry.allow_keys({"initial", "rate"});
     fields.push_back({name, entry["initial"].formula(scope)});
@@ -154,12 +170,15 @@ ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
 OutputSettings read_output(const Value& section, int axes, const std::vector<FieldSettings>& fields) {
   section.allow_keys({"directory", "every", "images", "checkpoint_every", "probes"});
   OutputSettings output;
-  output.directory = section["directory"].text().value_or("");
+  output.directory = section["directory"].path().value_or("");
   output.every = section["every"].integer(1, limits::steps);
   output.checkpoint_every = section["checkpoint_every"].integer(1, limits::steps);
   output.images = section["images"].boolean().value_or(false);
   if (!output.directory.empty() && !why_no_hdf5().empty()) section["directory"].complain(why_no_hdf5());
   if (!output.directory.empty() && output.images && !why_no_png().empty()) section["images"].complain(why_no_png());
+  if (output.directory.empty() && (output.every || output.checkpoint_every || output.images)) {
+    section.warn("nothing is written without output.directory");
+  }
   for (const FieldSettings& field : fields) {
     if (!output.images || fits_in_a_picture_name(field.name)) continue;
     section["images"].complain("the name " + in_quotes(field.name) +
@@ -174,7 +193,7 @@ OutputSettings read_output(const Value& section, int axes, const std::vector<Fie
 }
 
 Node read_document(const RunFile& file, const FileReader& read, Mistakes& mistakes) {
-  std::optional<Node> document = parse_file(read(file.path), file.path.string(), mistakes);
+  std::optional<Node> document = parse_file(read(file.path).value_or(""), file.path.string(), mistakes);
   if (document && document->kind != Node::Kind::map) {
     mistakes.add({document->origin},
                  "a run file is a YAML map with grid, equation, fields and time; see inputs/heat3d.yaml");
@@ -196,18 +215,6 @@ void check_probes(const Settings& settings, const Index3& cells, Mistakes& mista
   }
 }
 
-std::vector<std::string> warnings_about(const Settings& settings) {
-  const OutputSettings& output = settings.output;
-  std::vector<std::string> warnings;
-  if (output.directory.empty() && (output.every || output.checkpoint_every || output.images)) {
-    warnings.emplace_back("nothing is written without output.directory");
-  }
-  if (settings.validate.is_tolerance_alone) {
-    warnings.emplace_back("validate.tolerance compares nothing without a reference, exact or serial");
-  }
-  return warnings;
-}
-
 Settings read_settings(const RunFile& file, const FileReader& read, const FurtherChecks& check_further) {
   Mistakes mistakes;
   Settings settings;
@@ -218,7 +225,7 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   settings.name = root["name"].text().value_or(file.path.stem().string());
 
   const std::size_t mistakes_before = mistakes.count();
-  const Parameters parameters = read_parameters(root["parameters"]);
+  Parameters parameters = read_parameters(root["parameters"]);
   Scope scope{&parameters};
   scope.axes_known = read_grid(root.required("grid", "{cells: [64, 64, 64]}"), scope, settings.grid);
   scope.axes = settings.grid.axes;
@@ -239,9 +246,11 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   settings.output = read_output(root["output"], axes, settings.fields);
   settings.validate = read_validate(root["validate"], settings, scope, {file, read, mistakes});
   if (scope.axes_known && !settings.grid.per_rank) check_probes(settings, settings.grid.cells, mistakes);
+  if (mistakes.count() == 0) check_use_of(parameters, root["parameters"]);  // A broken formula may have been its user.
 
   if (mistakes.count() > 0 && can_be_posed && check_further) check_further(settings, mistakes);
   mistakes.raise();
+  settings.warnings = mistakes.warnings();
   return settings;
 }
 

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "app/equations/equation.hpp"
+#include "app/input/files.hpp"
 #include "app/input/reference.hpp"
-#include "app/input/text_file.hpp"
 #include "halox/exchange.hpp"
 #include "kernels/walls.hpp"
 
@@ -89,7 +89,6 @@ struct ValidateSettings {
   std::vector<std::pair<std::size_t, Formula>> exact;  ///< By the field's number.
   bool serial = false;
   double tolerance = 0;
-  bool is_tolerance_alone = false;
   std::filesystem::path reference_file;  ///< Of either kind; empty if there is none.
 
   [[nodiscard]] bool any() const { return reference || snapshot || !exact.empty() || serial; }
@@ -108,13 +107,12 @@ struct Settings {
   ExchangeSettings exchange;
   OutputSettings output;
   ValidateSettings validate;
+  std::vector<std::string> warnings;
 };
 
 struct RunFile {
   std::filesystem::path path;
   std::vector<std::string> overrides{};
-  /// A reference that this run will write, and so need not read.
-  std::filesystem::path reference_to_write{};
 };
 
 /// Looks for the mistakes that show only when the problem is worked out.
@@ -126,8 +124,5 @@ Settings read_settings(const RunFile& file, const FileReader& read = read_file,
                        const FurtherChecks& check_further = {});
 
 void check_probes(const Settings& settings, const Index3& cells, Mistakes& mistakes);
-
-/// Of keys that are allowed, but do nothing in this file.
-std::vector<std::string> warnings_about(const Settings& settings);
 
 }  // namespace halox::app

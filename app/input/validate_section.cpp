@@ -34,14 +34,14 @@ Reference read_summary(const Value& summary, Reference reference, const Settings
 
 std::optional<Reference> read_summary_file(const Value& key, const std::filesystem::path& path,
                                            const Settings& settings, const Reading& reading) {
-  std::string bytes;
+  std::optional<std::string> bytes;
   try {
     bytes = reading.read(path);
   } catch (const Failure& failure) {
     key.complain(std::string(failure.what()) + " (a reference is relative to the run file)");
-    return std::nullopt;
   }
-  const std::optional<Node> document = parse_file(bytes, path.string(), reading.mistakes);
+  if (!bytes) return std::nullopt;
+  const std::optional<Node> document = parse_file(*bytes, path.string(), reading.mistakes);
   if (!document) return std::nullopt;
   return read_summary({&*document, {document->origin}, reading.mistakes}, {key.place(), path.string()}, settings,
                       reading.mistakes);
@@ -52,13 +52,13 @@ void read_reference(const Value& key, const Settings& settings, const Reading& r
     validate.reference = read_summary(key, {key.place(), "the inline reference"}, settings, reading.mistakes);
     return;
   }
-  const std::optional<std::string> name = key.text();
+  const std::optional<std::filesystem::path> name = key.path();
   if (!name) return;
   const std::filesystem::path path = reading.file.path.parent_path() / *name;
   validate.reference_file = path;
   if (const std::string extension = lower_case(path.extension().string()); extension == ".h5" || extension == ".hdf5") {
     validate.snapshot = {path, key.place()};
-  } else if (!is_same_file(path, reading.file.reference_to_write)) {
+  } else {
     validate.reference = read_summary_file(key, path, settings, reading);
   }
 }
@@ -92,8 +92,15 @@ ValidateSettings read_validate(const Value& section, const Settings& settings, S
     section["exact"].complain("this compares nothing; give a formula for a field, as in {u: exp(-t)*sin(x)}");
   }
   read_reference(section["reference"], settings, reading, validate);
-  validate.is_tolerance_alone =
-      section["tolerance"] && !section["reference"] && !section["exact"] && !section["serial"];
+  if (section["tolerance"] && !section["reference"] && !validate.any()) {
+    section["tolerance"].warn("nothing is compared without a reference, exact or serial");
+  }
+  const TimeSettings& time = settings.time;
+  if (const auto steps = validate.reference ? validate.reference->steps : std::nullopt;
+      steps && time.steps && steps != time.steps && !time.tolerance) {
+    section["reference"].warn(
+        fmt::format("it has {} steps and the run {}, so validation will fail", *steps, *time.steps));
+  }
   return validate;
 }
 

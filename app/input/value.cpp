@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/input/files.hpp"
 #include "app/input/limits.hpp"
 #include "app/input/numbers.hpp"
 #include "app/words.hpp"
@@ -41,6 +42,17 @@ std::string usual_name(std::string_view word) {
   return other == other_names.end() ? name : other->second;
 }
 
+std::string hint_at_colons(const Node& node, Kind wanted) {
+  if (wanted == Kind::map && node.text.find(':') != std::string::npos) return "; put a space after each colon";
+  const auto is_a_condition = [](const Node& entry) { return entry.key.find('?') != std::string::npos; };
+  return std::ranges::any_of(node.children, is_a_condition) ? "; put a formula with ':' in quotes" : "";
+}
+
+/// 10.000 is ten thousand in much of the world.
+bool may_group_thousands(const std::string& text) {
+  return text.ends_with(".000") && text.size() <= 7 && !text.starts_with('0');
+}
+
 /// For a list of the wrong length: [0,5, 0,5] has four items.
 std::string hint_at_decimal_commas(const Node& list) {
   const auto is_digits = [](const Node& item) {
@@ -62,11 +74,11 @@ Value::Value(const Node* node, Place place, Mistakes& mistakes)
 
 bool Value::expect(Kind kind, const std::string& wanted) const {
   if (node_ == nullptr) return false;
-  if (node_->kind == Kind::empty) {
+  if (node_->kind == Kind::empty || (node_->kind == Kind::scalar && node_->text.empty())) {
     complain("the value is empty; give " + wanted + ", or remove the key");
-  } else if (node_->kind != kind) {
-    complain("expected " + wanted + ", not " + described(*node_));
+    return false;
   }
+  if (node_->kind != kind) complain("expected " + wanted + ", not " + described(*node_) + hint_at_colons(*node_, kind));
   return node_->kind == kind;
 }
 
@@ -85,7 +97,7 @@ void Value::allow_keys(const std::vector<std::string>& keys) const {
     if (std::ranges::find(keys, entry.key) != keys.end()) continue;
     if (follows_a_stray_comma(entry)) {
       mistakes_->add({entry.origin, place_.key}, stray_comma_before(entry));
-    } else {
+    } else if (!entry.is_used_by_aliases || !nearest(entry.key, keys).empty()) {
       child(entry).complain("unknown key; " + suggestion(entry.key, keys));
     }
   }
@@ -174,6 +186,13 @@ std::optional<std::string> Value::text() const {
   return std::nullopt;
 }
 
+std::optional<std::filesystem::path> Value::path() const {
+  const std::optional<std::string> name = text();
+  if (!name) return std::nullopt;
+  if (name->starts_with('$')) warn("variables are not expanded in a run file; let the shell do it, in a --set");
+  return with_home(*name);
+}
+
 std::optional<Formula> Value::checked_formula(const Scope& scope) const {
   if (!expect(Kind::scalar, "a number or a formula")) return std::nullopt;
   if (const std::optional<double> number = parse_number(node_->text)) return Formula(*number, place_);
@@ -215,6 +234,8 @@ std::optional<Index> Value::integer(Index least, Index most) const {
   } else if (*number < static_cast<double>(least) || *number > static_cast<double>(most)) {
     complain(fmt::format("must be from {} to {}, not {}", least, most, described(*node_)));
   } else {
+    if (may_group_thousands(node_->text))
+      warn(fmt::format("{} is read as {}; group thousands as 1_000", node_->text, *number));
     return static_cast<Index>(*number);
   }
   return std::nullopt;

@@ -1,6 +1,7 @@
 // Typed access to a document. A wrong value is noted as a mistake and read as absent, so that reading goes on.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "app/input/document.hpp"
@@ -19,11 +20,13 @@ class Value {
   [[nodiscard]] const Place& place() const { return place_; }
   [[nodiscard]] const std::string& key() const { return node_->key; }
   void complain(const std::string& problem) const { mistakes_->add(place_, problem); }
+  void warn(const std::string& doubt) const { mistakes_->warn(place_, doubt); }
   /// How many mistakes have been noted so far, in all files.
   [[nodiscard]] std::size_t mistakes() const { return mistakes_->count(); }
 
   [[nodiscard]] bool is_map() const { return node_ != nullptr && node_->kind == Node::Kind::map; }
   [[nodiscard]] bool is_list() const { return node_ != nullptr && node_->kind == Node::Kind::list; }
+  [[nodiscard]] bool was_added_by_set() const { return node_ != nullptr && node_->added_by_set; }
   /// This value, or an absent one if it is `auto`.
   [[nodiscard]] Value unless_auto() const;
 
@@ -45,6 +48,7 @@ class Value {
 
   // Scalars.
   [[nodiscard]] std::optional<std::string> text() const;
+  [[nodiscard]] std::optional<std::filesystem::path> path() const;
   /// A number, or a constant formula.
   [[nodiscard]] std::optional<double> number(const Scope& scope, Sign sign = Sign::any) const;
   [[nodiscard]] std::optional<Index> integer(Index least, Index most) const;

@@ -34,9 +34,6 @@ std::string cause_of(const std::exception& error) {
 
 }  // namespace
 
-void print_error(const std::string& message) { fmt::print(stderr, "halox: error: {}\n", message); }
-void print_warning(const std::string& message) { fmt::print(stderr, "halox: warning: {}\n", message); }
-
 Job::Job(MPI_Comm comm)
     : world_(detail::Communicator::duplicate(comm)),
       node_(detail::Communicator::node_of(world_)),

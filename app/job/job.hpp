@@ -83,8 +83,4 @@ class Job {
   int ranks_;
 };
 
-/// "halox: error: ..." on standard error.
-void print_error(const std::string& message);
-void print_warning(const std::string& message);
-
 }  // namespace halox::app

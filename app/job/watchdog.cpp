@@ -46,8 +46,7 @@ void Watchdog::keep_watch() {
     seen = changes;
 
     if (call == Call::first_device_transfer && stuck_for > std::min(timeout_, first_transfer_seconds) + grace_seconds) {
-      die("halox: error: MPI hung in its first transfer of device memory, so it is not CUDA-aware on this path. Run "
-          "with --set exchange.buffers=host; `halox doctor` shows what works.\n");
+      die(blame_first_device_transfer("hung").c_str());
     }
     if (stuck_for > timeout_ + grace_seconds) {
       const std::string who_waited =
@@ -55,6 +54,12 @@ void Watchdog::keep_watch() {
       die(("halox: error: " + explain_timeout(who_waited) + "\n").c_str());
     }
   }
+}
+
+std::string blame_first_device_transfer(const std::string& fate) {
+  return "halox: error: MPI " + fate +
+         " in its first transfer of device memory, so it is not CUDA-aware on this path. Run with --set "
+         "exchange.buffers=host; `halox doctor` shows what works.\n";
 }
 
 }  // namespace halox::app

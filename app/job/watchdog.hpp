@@ -64,4 +64,7 @@ class Watchdog {
   std::thread thread_;
 };
 
+/// The last words for an MPI that "crashed" or "hung" there.
+std::string blame_first_device_transfer(const std::string& fate);
+
 }  // namespace halox::app

@@ -9,13 +9,6 @@
 namespace halox::app {
 namespace {
 
-template <class T>
-void refuse_overflow(const Sampler& sampler, const Samples& samples, const std::function<double(double)>& transform) {
-  sampler.refuse_if(
-      samples, [&](double value) { return !std::isfinite(static_cast<T>(transform(value))); },
-      "that is too large for the run's precision");
-}
-
 template <class Visit>
 void for_each_cell_in_parallel(const Box& box, int threads, Visit visit) {
   const kernels::Runs runs(box);
@@ -29,7 +22,7 @@ template <class T>
 T constant_of(const Coefficient& coefficient, const Mesh& mesh) {
   Sampler sampler(coefficient.formula, mesh, 1);
   const Samples sample = sampler.at_centres(Box::around({}));
-  refuse_overflow<T>(sampler, sample, coefficient.transform);
+  sampler.refuse_overflow<T>(sample, coefficient.transform);
   return static_cast<T>(coefficient.transform(sample.values.front()));
 }
 
@@ -149,7 +142,7 @@ void Arrays<T>::evaluate(T* array, const Box& box, const Coefficient& coefficien
       values[cell] = static_cast<T>(coefficient.transform(table[cell]));
       if (!std::isfinite(values[cell])) overflows = true;
     });
-    if (overflows) refuse_overflow<T>(sampler, samples, coefficient.transform);
+    if (overflows) sampler.refuse_overflow<T>(samples, coefficient.transform);
     write(array, values);
   });
 }
@@ -158,7 +151,7 @@ template <class T>
 kernels::CellTable<T> Arrays<T>::wall_values(const WallSettings& wall, int axis, const Box& ghosts) {
   Sampler sampler(wall.value, mesh_, threads_);
   const Samples g = mirrors(wall.kind) ? sampler.on_wall(ghosts, axis) : sampler.at_centres(ghosts);
-  refuse_overflow<T>(sampler, g, [](double value) { return 2 * value; });
+  sampler.refuse_overflow<T>(g, [](double value) { return 2 * value; });
 
   std::vector<T> values;
   values.reserve(g.values.size());

@@ -2,14 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "app/failure.hpp"
 #include "app/input/limits.hpp"
 #include "app/words.hpp"
 
 namespace halox::app {
 namespace {
-
-[[noreturn]] void refuse(const Place& place, const std::string& problem) { throw bad_input(place.says(problem)); }
 
 void check_size(const GridSettings& grid, const Index3& parts) {
   double cells = 1;
@@ -17,8 +14,7 @@ void check_size(const GridSettings& grid, const Index3& parts) {
     cells *= static_cast<double>(grid.cells[axis]) * static_cast<double>(parts[axis]);
   }
   if (cells > limits::cells) {
-    refuse(grid.cells_place,
-           fmt::format("{:.3g} cells would fit in no memory; the limit is 2^50, so use fewer", cells));
+    grid.cells_place.refuse(fmt::format("{:.3g} cells would fit in no memory; the limit is 2^50, so use fewer", cells));
   }
 }
 
@@ -28,9 +24,9 @@ std::optional<Index3> given_process_grid(const Settings& settings, int ranks) {
   double product = 1;
   for (const Index count : *parts) product *= static_cast<double>(count);
   if (product != ranks) {
-    refuse(settings.parallel.process_grid_place,
-           fmt::format("{} makes {} ranks, but there are {}; change one of them, or use auto",
-                       extents_text(*parts, settings.grid.axes), product, ranks));
+    settings.parallel.process_grid_place.refuse(
+        fmt::format("{} makes {} ranks, but there are {}; change one of them (check takes --ranks), or use auto",
+                    extents_text(*parts, settings.grid.axes), product, ranks));
   }
   return parts;
 }
@@ -64,7 +60,7 @@ Domain split_domain(const Settings& settings, int ranks) {
     }
     return {mesh, parts ? Decomposition(mesh.grid, *parts) : Decomposition(mesh.grid, ranks)};
   } catch (const UsageError& error) {
-    refuse(settings.parallel.process_grid ? settings.parallel.process_grid_place : grid.cells_place, error.what());
+    (settings.parallel.process_grid ? settings.parallel.process_grid_place : grid.cells_place).refuse(error.what());
   }
 }
 

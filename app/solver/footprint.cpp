@@ -26,8 +26,8 @@ void check_halo(const Settings& settings, const Problem& problem, int depth) {
   const double regions = cells_in(problem.geometry.computed(smallest, depth)) / cells_in(smallest);
   if (regions > most_regions ||
       cells_in(problem.geometry.read(problem.decomposition.block(0), depth)) > most_stored_cells) {
-    throw bad_input(settings.grid.cells_place.says(
-        fmt::format("the halo would be {:.0f} times the size of a rank's block; lower exchange.depth", regions)));
+    settings.grid.cells_place.refuse(
+        fmt::format("the halo would be {:.0f} times the size of a rank's block; lower exchange.depth", regions));
   }
 }
 

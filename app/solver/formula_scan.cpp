@@ -1,6 +1,7 @@
 #include "app/solver/formula_scan.hpp"
 
 #include "app/chunks.hpp"
+#include "app/solver/problem.hpp"
 #include "app/solver/sampler.hpp"
 
 namespace halox::app {
@@ -62,28 +63,41 @@ MaterialScan sample_material(const Settings& settings, const Mesh& mesh) {
   return scan;
 }
 
-void sample_formulas(const Settings& settings, const Mesh& mesh, const kernels::Geometry& geometry, const Formula& term,
-                     Mistakes& mistakes) {
+void sample_formulas(const Settings& settings, const Problem& problem, Mistakes& mistakes) {
   const Index effort = formulas_effort / (std::ssize(settings.fields) + 1);
-  const auto sample = [&](const Formula& formula, const Box& box, std::optional<int> wall_axis = std::nullopt) {
+  const double end_time = problem.time_at(problem.steps);
+  const auto sample = [&](const Formula& formula, const Box& box,
+                          const std::function<void(Sampler&, const Box&)>& look) {
     mistakes.attempt([&] {
-      Sampler sampler(formula, mesh, 1);
-      for (const Box& part : sample_of(sampler.thinned(box), formula, effort)) {
-        wall_axis ? sampler.on_wall(part, *wall_axis) : sampler.at_centres(part);
-      }
+      Sampler sampler(formula, problem.mesh, 1, end_time);
+      for (const Box& part : sample_of(sampler.thinned(box), formula, effort)) look(sampler, part);
     });
   };
-  const Box grid = mesh.grid.box();
+  const auto at_centres = [](Sampler& sampler, const Box& part) { sampler.at_centres(part); };
+  const auto as_cells = [&](Sampler& sampler, const Box& part) {
+    const Samples samples = sampler.at_centres(part);
+    if (settings.grid.precision == Precision::single) sampler.refuse_overflow<float>(samples, std::identity());
+  };
+
+  const kernels::Geometry& geometry = problem.geometry;
+  const Box grid = problem.mesh.grid.box();
   for (const FieldSettings& field : settings.fields) {
-    sample(field.initial, grid);
-    if (field.rate) sample(*field.rate, grid);
+    sample(field.initial, grid, as_cells);
+    if (field.rate) sample(*field.rate, grid, at_centres);
   }
-  sample(term, grid);
+  sample(problem.discretisation.term.formula, grid, at_centres);
+  const bool end_is_known = !settings.time.tolerance && (problem.dt || settings.equation->material() == nullptr);
+  for (const auto& exact : settings.validate.exact) {
+    if (end_is_known) sample(exact.second, grid, at_centres);
+  }
   for (int axis = 0; axis < 3; ++axis) {
     for (const int side : {kernels::low_side, kernels::high_side}) {
       const WallSettings& wall = settings.boundary[axis][side];
       const Box ghosts = geometry.wall_ghosts(geometry.read(grid, 1), axis, side);
-      if (!ghosts.empty()) sample(wall.value, ghosts, mirrors(wall.kind) ? std::optional(axis) : std::nullopt);
+      if (ghosts.empty()) continue;
+      sample(wall.value, ghosts, [&](Sampler& sampler, const Box& part) {
+        mirrors(wall.kind) ? sampler.on_wall(part, axis) : sampler.at_centres(part);
+      });
     }
   }
 }

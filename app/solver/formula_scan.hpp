@@ -5,6 +5,8 @@
 
 namespace halox::app {
 
+struct Problem;
+
 /// The values of the material that limits dt.
 struct MaterialScan {
   double largest = 0;    ///< 0 if the equation has none.
@@ -17,8 +19,7 @@ MaterialScan scan_material(const Settings& settings, const Mesh& mesh, const Box
 /// All of a small grid; of a large one, as many cells as take a moment.
 MaterialScan sample_material(const Settings& settings, const Mesh& mesh);
 
-/// Notes the formulas that are not finite, as far as a sample of the cells shows it. `term` is the stencil's.
-void sample_formulas(const Settings& settings, const Mesh& mesh, const kernels::Geometry& geometry, const Formula& term,
-                     Mistakes& mistakes);
+/// Notes the formulas that are not finite, as far as a sample of the cells shows it.
+void sample_formulas(const Settings& settings, const Problem& problem, Mistakes& mistakes);
 
 }  // namespace halox::app

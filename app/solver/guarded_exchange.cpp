@@ -9,10 +9,9 @@ namespace {
 
 constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGABRT, SIGILL};
 
-void on_fatal_signal(int /*signal*/) {
-  die("halox: error: MPI crashed in its first transfer of device memory, so it is not CUDA-aware on this path. Run "
-      "with --set exchange.buffers=host; `halox doctor` shows what works.\n");
-}
+const std::string crash_notice = blame_first_device_transfer("crashed");  // A signal handler cannot make it.
+
+void on_fatal_signal(int /*signal*/) { die(crash_notice.c_str()); }
 
 class FirstTransferGuard {
  public:

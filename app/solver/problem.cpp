@@ -110,15 +110,20 @@ Problem pose(const Settings& settings, const Domain& domain, const std::optional
     if (settings.validate.reference) check_reference(settings, *settings.validate.reference, problem, mistakes);
   }
   problem.geometry = geometry_of(settings, problem.mesh, stencil, mistakes);
-  check_probes(settings, problem.mesh.grid.cells, mistakes);
-  sample_formulas(settings, problem.mesh, problem.geometry, problem.discretisation.term.formula, mistakes);
+  if (settings.grid.per_rank) check_probes(settings, problem.mesh.grid.cells, mistakes);
+  sample_formulas(settings, problem, mistakes);
   return problem;
 }
 
 std::optional<Problem> pose_from_sample(const Settings& settings, int ranks, Mistakes& mistakes) {
   std::optional<Domain> domain;
   std::optional<MaterialScan> scan;
-  if (!mistakes.attempt([&] { domain = split_domain(settings, ranks); })) return std::nullopt;
+  if (!mistakes.attempt([&] { domain = split_domain(settings, ranks); })) {
+    if (settings.grid.per_rank) return std::nullopt;
+    Settings unsplit = settings;  // A grid that cannot be split can still show its other mistakes.
+    unsplit.parallel.process_grid.reset();
+    if (!mistakes.attempt([&] { domain = split_domain(unsplit, 1); })) return std::nullopt;
+  }
   mistakes.attempt([&] { scan = sample_material(settings, domain->mesh); });
   return pose(settings, *domain, scan, mistakes);
 }

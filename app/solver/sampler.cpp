@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "app/failure.hpp"
 #include "app/words.hpp"
 #include "halox/view.hpp"
 #include "kernels/cpu/parallel.hpp"
@@ -64,8 +63,8 @@ void Sampler::refuse_if(const Samples& samples, const std::function<bool(double)
   for_each_cell(samples.evaluated, [&](const Index3& cell) {
     if (!is_wrong(table[cell])) return;
     const std::string value = std::isnan(table[cell]) ? "NaN" : fmt::format("{}", table[cell]);
-    throw bad_input(formula_.place().says(
-        fmt::format("gives {} at cell {}; {}", value, cell_text(mesh_.wrapped(cell), mesh_.axes), what_is_needed)));
+    formula_.place().refuse(
+        fmt::format("gives {} at cell {}; {}", value, cell_text(mesh_.wrapped(cell), mesh_.axes), what_is_needed));
   });
 }
 

@@ -1,6 +1,7 @@
 // Evaluates a formula over boxes of cells: on all threads, and once only along an axis that it does not use.
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -34,6 +35,14 @@ class Sampler {
   /// Throws bad input for the first value that is_wrong(), saying `what_is_needed`.
   void refuse_if(const Samples& samples, const std::function<bool(double)>& is_wrong,
                  const std::string& what_is_needed) const;
+
+  /// The same, for the first value that `transform` takes out of T's range.
+  template <class T>
+  void refuse_overflow(const Samples& samples, const std::function<double(double)>& transform) const {
+    refuse_if(
+        samples, [&](double value) { return !std::isfinite(static_cast<T>(transform(value))); },
+        "that is too large for the run's precision");
+  }
 
  private:
   Samples evaluate(const Box& box, std::optional<int> wall_axis);

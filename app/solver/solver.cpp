@@ -99,6 +99,8 @@ class TypedSolver final : public Solver {
     for_each_cell(host.shape.box, [&](const Index3& cell) { host[cell] = dense[cell]; });
   }
 
+  void finish() override { backend_->finish(); }
+
   LoopSeconds seconds() override {
     const Counters& counters = exchange_->counters();
     return {earlier_.compute + backend_->finish(), earlier_.pack + counters.pack_seconds,

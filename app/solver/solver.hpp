@@ -40,7 +40,7 @@ struct LoopSeconds {
   double wait = 0;
 };
 
-/// All calls but read(), write() and seconds() are collective.
+/// All calls but read(), write(), finish() and seconds() are collective.
 class Solver {
  public:
   enum class Level { current, previous };
@@ -71,7 +71,8 @@ class Solver {
   virtual void read(std::size_t field, const View<double>& host, Level level) = 0;
   virtual void write(std::size_t field, const View<double>& host, Level level) = 0;
 
-  /// Waits for the device.
+  /// These two wait for the device.
+  virtual void finish() = 0;
   virtual LoopSeconds seconds() = 0;
 };
 

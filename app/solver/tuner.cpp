@@ -32,7 +32,7 @@ class Tuner {
   }
 
  private:
-  /// Returns false, with the best strategy running again, for a path that this MPI lacks.
+  /// Returns false, with the best strategy running again, if this MPI lacks the path or its buffers do not fit.
   bool switch_to(const Strategy& strategy) {
     const Watchdog::Watch watched(run_.watchdog, Watchdog::Call::tuning);
     const kernels::Stopwatch watch;
@@ -59,10 +59,10 @@ class Tuner {
       loop_.run_until(loop_.next_stop());
     }
     const Index first = loop_.course().step;
-    solver_.seconds();  // Waits for the device.
+    solver_.finish();
     const kernels::Stopwatch watch;
     loop_.run_until(first + steps);
-    solver_.seconds();
+    solver_.finish();
     return slowest(run_, watch.seconds()) / static_cast<double>(std::max<Index>(loop_.course().step - first, 1));
   }
 

@@ -81,8 +81,7 @@ void check_reference_snapshot(const Settings& settings, const Problem& problem) 
   if (!settings.validate.snapshot) return;
   const auto& [path, place] = *settings.validate.snapshot;
   const auto refuse = [&, &path = path, &place = place](const std::string& fault) {
-    throw bad_input(
-        place.says(fmt::format("{} {}; run with --set validate=null, or name another", path.string(), fault)));
+    place.refuse(fmt::format("{} {}; run with --set validate=null, or name another", path.string(), fault));
   };
   if (!std::filesystem::exists(path)) refuse("does not exist (a reference is relative to the run file)");
   const FieldFileReader file(path);

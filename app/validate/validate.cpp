@@ -17,12 +17,17 @@ using detail::check;
 
 void compare_with_formula(FieldComparison comparison, const Run& run, const Formula& exact, double time,
                           Validation& validation) {
-  run.job.together([&] {
-    Sampler sampler(exact, run.problem.mesh, run.resources.threads, time);
-    for_each_chunk(run.problem.decomposition.block(run.job.rank()),
-                   [&](const Box& chunk) { comparison.add(chunk, sampler.at_centres(chunk).table()); });
-  });
-  comparison.conclude("the exact formula", validation);
+  try {
+    run.job.together([&] {
+      Sampler sampler(exact, run.problem.mesh, run.resources.threads, time);
+      for_each_chunk(run.problem.decomposition.block(run.job.rank()),
+                     [&](const Box& chunk) { comparison.add(chunk, sampler.at_centres(chunk).table()); });
+    });
+    comparison.conclude("the exact formula", validation);
+  } catch (const Failure& failure) {
+    if (failure.status != Status::bad_input) throw;
+    validation.failed.emplace_back(failure.what());  // A formula that is not finite must not cost the run its report.
+  }
 }
 
 void compare_with_snapshot(FieldComparison comparison, const Run& run, std::size_t field, Index steps,

@@ -10,7 +10,7 @@ namespace halox::app {
 namespace {
 
 const Mesh mesh{2, {{10, 4, 1}, {false, true, false}}, {0.5, 2, 1}, {-1, 0, 0}};
-const Parameters parameters{{"width", -3}, {"größe", 2}};
+Parameters parameters{{{"width", -3}, {"größe", 2}}};
 const Scope scope{&parameters, 2};
 
 double at(const std::string& text, const Index3& cell = {3, 1, 0}) {

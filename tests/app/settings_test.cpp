@@ -49,9 +49,22 @@ TEST(Settings, ASampleThatMissesTheMaterialIsNoMistake) {
   EXPECT_EQ(problem.dt, std::nullopt);
 }
 
-TEST(Settings, KeysThatDoNothingAreWarnedOf) {
-  EXPECT_EQ(warnings_about(settings_of(base, {"output.every=5", "validate.tolerance=1e-3"})).size(), 2U);
-  EXPECT_EQ(warnings_about(settings_of(base, {"validate={serial: true, tolerance: 0}"})).size(), 0U);
+TEST(Settings, WhatIsAllowedButDoubtfulIsWarnedOf) {
+  for (const auto& [assignment, doubt] : std::vector<std::pair<std::string, std::string>>{
+           {"output.every=5", "nothing is written"},
+           {"validate={serial: false, tolerance: 1e-3}", "nothing is compared"},
+           {"validate.reference={steps: 500}", "validation will fail"},
+           {"parameters.unused=1", "no formula uses"},
+           {"time.steps=10.000", "is read as 10"},
+           {"name=run #2", "is a comment"}}) {
+    const std::vector<std::string> warnings = settings_of(base, {assignment}).warnings;
+    ASSERT_EQ(warnings.size(), 1U) << assignment;
+    EXPECT_NE(warnings[0].find(doubt), std::string::npos) << warnings[0];
+  }
+  EXPECT_EQ(
+      settings_of(base, {"validate={serial: true, tolerance: 0}", "name='run #2'", "parameters.a=1", "time.dt=a/9"})
+          .warnings,
+      std::vector<std::string>{});
 }
 
 TEST(BadInput, NamesTheFileLineKeyAndMend) {
@@ -92,6 +105,9 @@ TEST(BadInput, IsRefusedWithItsCause) {
            {"equation={type: custom, points: [{offset: [1], weight: 1}]}", "expected 2 items"},
            {"equation={type: custom, points: [{offset: [1, 0], weight: 1e308}, {offset: [1, 0], weight: 1e308}]}",
             "weights are out of range"},
+           {"validate.exact={u: log(x - t)}", "gives NaN at cell [0, 0]"},
+           {"boundary={dirichlet: 0, x: periodic}", "cannot be mixed"},
+           {R"(fields={"\uffff": {}})", "printable text"},
            {"fields.u.rate=1", "heat does not use this key"},
            {"time={steps:\u00a05}", "no-break space"},
            {"fields={}", "at least one field"},
@@ -113,6 +129,11 @@ TEST(BadInput, IsRefusedWithItsCause) {
     const std::string refusal = refusal_of(base, {assignment});
     EXPECT_NE(refusal.find(message), std::string::npos) << assignment << ": " << refusal;
   }
+}
+
+TEST(BadInput, AnInitialValueMustFitItsPrecision) {
+  EXPECT_EQ(refusal_of(base, {"fields.u.initial=1e39"}), "accepted");
+  EXPECT_NE(refusal_of(base, {"fields.u.initial=1e39", "grid.precision=single"}).find("too large"), std::string::npos);
 }
 
 TEST(BadInput, AMirroringWallNeedsAnAxisAsLongAsTheRadius) {

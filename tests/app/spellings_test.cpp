@@ -102,6 +102,9 @@ TEST(Spellings, OfAValueMeanTheSame) {
              "θ: {<<: {initial: 7}, initial: &f x^2/width}\n  v: {initial: *f}"}}}) {
     for (const std::string& other : others) EXPECT_EQ(meaning_of(replaced(plain, other)), meaning_of(clean)) << other;
   }
+  for (const std::string holder : {"wall: &wall {dirichlet: 0}\n", "x-common: {wall: &wall {dirichlet: 0}}\n"}) {
+    EXPECT_EQ(meaning_of(holder + replaced("{dirichlet: 0}", "*wall")), meaning_of(clean)) << holder;
+  }
   EXPECT_EQ(meaning_of(replaced("single", "float64")), meaning_of(replaced("single", "double")));
   EXPECT_EQ(settings_of(replaced("rma-fence", "Neighbour")).exchange.options.method, "neighbor");
 }
@@ -152,6 +155,13 @@ TEST(Ambiguity, IsRefusedWithItsLineAndCause) {
            {"  steps", "\tsteps", 18, "indented with a tab"},
            {"validate:", "---\nvalidate:", 23, "a second document"},
            {"0.5\n", "\n", 9, "the value is empty"},
+           {"0.5\n", "''\n", 9, "the value is empty"},
+           {"0.5\n", "0.5_dp\n", 9, "no unit or suffix"},
+           {"0.5\n", "x\u22121\n", 9, "typographic minus"},
+           {"  steps: 1000", "  steps:1000", 17, "a space after each colon"},
+           {"validate:", "%validate:", 23, "a comment starts with #"},
+           {"boundary:", "unused: &a {fixed: 0}\nboundary:", 13, "unknown key"},
+           {"boundary:", "boundry: &a {x: periodic}\nboundary:\n  <<: *a", 13, "did you mean 'boundary'"},
            {"größe", "~", 1, "the value is empty"},
            {"x^2/width", "u = x", 11, "cannot hold '='"},
            {"x^2/width", "0 < x < 1", 11, "do not chain"},
@@ -189,6 +199,8 @@ TEST(Ambiguity, IsRefusedInSet) {
                                                         {"time.steps=2.5", "expected a whole number"},
                                                         {"name='abc", "never closed"},
                                                         {"fields.V=null", "did you mean 'v'"},
+                                                        {"parameters.widht=5", "did you mean 'width'"},
+                                                        {"fields.v.initial=x>1 ? 1 : 0", "in quotes"},
                                                         {"parameters.widht=null", "did you mean 'width'"}}) {
     const std::string refusal = refusal_of(clean, {assignment});
     EXPECT_TRUE(refusal.starts_with("--set '" + assignment)) << refusal;
@@ -202,7 +214,6 @@ std::vector<int> lines_named(const std::string& refusal) {
   for (std::sregex_iterator match(refusal.begin(), refusal.end(), place); match != std::sregex_iterator(); ++match) {
     lines.push_back(std::stoi((*match)[1]));
   }
-  std::ranges::sort(lines);
   return lines;
 }
 
@@ -235,6 +246,7 @@ time: {steps: 1, dt: 5}
 )";
   EXPECT_EQ(lines_named(refusal_of(late)), (std::vector{4, 5, 6, 7}));
   EXPECT_EQ(lines_named(refusal_of(late + "exchange: {method: fast}\n")), (std::vector{4, 5, 6, 7, 8}));
+  EXPECT_EQ(lines_named(refusal_of(late + "parallel: {process_grid: [2, 2]}\n")), (std::vector{4, 5, 6, 7, 8}));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ class Equations(HaloxTest):
 
     def test_the_large_inputs_validate_at_a_small_size(self):
         done = self.run_halox(
-            *sets("parameters.n=30", "grid.cells=[30,30,30]", "output=null"),
+            *sets("parameters.n=34", "grid.cells=[34,34,34]", "output=null"),
             file=ROOT / "inputs/large/two-billion.yaml",
         )
         self.assertTrue(done.report["validation"]["passed"])

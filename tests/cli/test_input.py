@@ -5,7 +5,7 @@ import runpy
 import shutil
 import subprocess
 
-from harness import EMULATED, HALOX, ROOT, SMALL_RUN, HaloxTest, main, sets
+from harness import EMULATED, HALOX, LAUNCH, ROOT, SMALL_RUN, HaloxTest, main, sets
 
 
 class Limits(HaloxTest):
@@ -78,6 +78,25 @@ class Names(HaloxTest):
         )
         self.run_halox(*flags, "--write-reference", "all.yaml")
         self.assertTrue(self.run_halox(*flags).report["validation"]["passed"])
+
+    def test_a_report_serves_as_a_reference(self):
+        self.call(*self.command("--report", "earlier.json"))
+        validate = sets("validate.reference=earlier.json")
+        self.assertTrue(self.run_halox(*validate, ranks=2).report["validation"]["passed"])
+        self.assert_one_error(self.run_halox(*validate, *sets("equation.order=4"), status=3), "fields.u.checksum is")
+
+    def test_the_first_rank_alone_decides_which_files_are_meant(self):
+        (self.folder / "elsewhere").mkdir()
+        rank = self.command(*sets("validate.reference=new.yaml"), "--write-reference", self.folder / "new.yaml")
+        job = self.start(LAUNCH, "-n", 1, *rank, ":", "-n", 1, "env", "--chdir=elsewhere", *rank)
+        self.assertEqual(job.finish(60).status, 0, job.err)
+        self.assertIn("steps: 6", (self.folder / "new.yaml").read_text())
+
+    def test_a_path_may_start_at_home(self):
+        self.write("expected.yaml", "steps: 6")
+        (self.folder / "runs").mkdir()
+        self.write("runs/run.yaml", SMALL_RUN + "validate: {reference: ~/expected.yaml}")
+        self.assertTrue(self.run_halox(file="runs/run.yaml", HOME=self.folder).report["validation"]["passed"])
 
     def test_a_job_script_passes_words_on_as_they_are(self):
         self.write("sbatch", '#!/bin/sh\nprintf "%s\\n" "$@"\n').chmod(0o755)

@@ -92,6 +92,17 @@ class Output(HaloxTest):
             "cannot write no/such.json",
         )
 
+    def test_check_warns_of_such_a_place(self):
+        self.assertIn(
+            "no writable folder", self.call(HALOX, "check", "run.yaml", *sets("output.directory=run.yaml/out")).err
+        )
+        self.assertIn("not expanded", self.call(HALOX, "check", "run.yaml", *sets("output.directory=$SCRATCH/out")).err)
+        self.assertEqual(self.call(HALOX, "check", "run.yaml", *sets("output.directory=new/out")).err, "")
+
+    def test_the_report_may_go_into_a_new_output_directory(self):
+        self.call(*self.command(*sets(OUT), "--report", "my results/report.json"))
+        self.assertEqual(self.files(), ["fields.xdmf", "report.json", "step_000006.h5"])
+
     def test_names_stay_text_and_inside_the_directory(self):
         name = "../<ü>&\"'"
         self.write(

@@ -95,6 +95,27 @@ class Run(HaloxTest):
         self.assertEqual((plan["per_rank"]["messages"], plan["per_rank"]["message_bytes"]), (2, 2 * 12 * 10 * 8))
         self.assertAlmostEqual(plan["dt"], 0.15)
 
+    def test_check_reads_ranks_as_a_run_file_would(self):
+        for spelling, ranks in [("010", 10), ("1e3", 1000), ("1_0", 10)]:
+            self.call(HALOX, "check", "run.yaml", "--ranks", spelling, "--report", "plan.json")
+            self.assertEqual(self.read_json("plan.json")["ranks"], ranks)
+
+    def test_check_warns_of_a_run_that_would_fail(self):
+        self.assertIn(
+            "the run will fail",
+            self.call(HALOX, "check", "run.yaml", *sets("exchange={method: shared, buffers: device}")).err,
+        )
+
+    def test_an_exact_formula_that_fails_at_the_end_leaves_the_report(self):
+        done = self.run_halox(*sets("time.tolerance=1e9", "validate.exact={u: log(-t)}"), ranks=2, status=3)
+        self.assert_one_error(done, "validate.exact.u: gives NaN")
+        self.assertEqual(done.report["steps"], 3)
+
+    def test_results_that_cannot_be_printed_fail_the_command(self):
+        self.assert_one_error(
+            self.call("sh", "-c", '"$@" >/dev/full', "sh", *self.command(), status=1), "standard output"
+        )
+
     def test_quiet_help_and_version(self):
         done = self.run_halox("--quiet")
         self.assertEqual(done.out + done.err, "")

@@ -1,14 +1,10 @@
-#include "app/input/text_file.hpp"
+#include "app/input/text.hpp"
 
 #include <fmt/format.h>
 #include <iconv.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 
-#include "app/failure.hpp"
 #include "app/input/limits.hpp"
 #include "app/words.hpp"
 
@@ -16,7 +12,7 @@ namespace halox::app {
 namespace {
 
 [[noreturn]] void refuse(const Origin& first_line, std::string_view text_before, const std::string& problem) {
-  throw bad_input(Place{first_line.lines_later(std::ranges::count(text_before, '\n'))}.says(problem));
+  Place{first_line.lines_later(std::ranges::count(text_before, '\n'))}.refuse(problem);
 }
 
 const char* encoding_of(std::string_view bytes) {
@@ -79,6 +75,9 @@ std::string fault_of(std::string_view line) {
   const std::size_t content = line.find_first_not_of(" \t");
   if (content == std::string_view::npos) return "";
   if (line[content] != '#' && line.find('\t') < content) return "this line is indented with a tab; YAML needs spaces";
+  if (line.starts_with('%') && !line.starts_with("%YAML ") && !line.starts_with("%TAG ")) {
+    return "YAML would skip this line; a comment starts with #, and a name that starts with % needs quotes";
+  }
   const std::size_t hard = line.find("\xc2\xa0");
   if (hard < line.find_first_of("#\"'") && (hard == content || line[hard - 1] == ':')) {
     return "this line has a no-break space, as web pages give; type a plain one";
@@ -118,33 +117,6 @@ void check_punctuation(std::string_view text, const Origin& first_line) {
 }
 
 }  // namespace
-
-std::string read_file(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) {
-    throw bad_input(path.string() + ": this is a folder; name a YAML file");
-  }
-  std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    throw bad_input(fmt::format("{}: cannot read it ({}); check the path", path.string(), std::strerror(errno)));
-  }
-  std::string bytes(limits::file_bytes + 1, '\0');
-  file.read(bytes.data(), std::ssize(bytes));
-  if (file.gcount() > limits::file_bytes) {
-    throw bad_input(fmt::format("{}: larger than the limit of {}; is this the file that you meant?", path.string(),
-                                bytes_text(limits::file_bytes)));
-  }
-  return bytes.substr(0, file.gcount());
-}
-
-bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
-  std::error_code ignored;
-  const auto place_of = [&](const std::filesystem::path& path) {
-    return weakly_canonical(absolute(path, ignored), ignored);
-  };
-  return !a.empty() && !b.empty() &&
-         (equivalent(a, b, ignored) || (!place_of(a).empty() && place_of(a) == place_of(b)));
-}
 
 std::optional<std::string> checked_text(const std::string& bytes, const Origin& first_line, Mistakes& mistakes) {
   std::string text = with_plain_line_ends(decoded(bytes, first_line));

@@ -1,0 +1,48 @@
+#include "app/input/files.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "app/failure.hpp"
+#include "app/input/limits.hpp"
+#include "app/words.hpp"
+#include "comm/environment.hpp"
+
+namespace halox::app {
+
+std::string read_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    throw bad_input(path.string() + ": this is a folder; name a YAML file");
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) {
+    throw bad_input(fmt::format("{}: cannot read it ({}); check the path", path.string(), std::strerror(errno)));
+  }
+  std::string bytes(limits::file_bytes + 1, '\0');
+  file.read(bytes.data(), std::ssize(bytes));
+  if (file.gcount() > limits::file_bytes) {
+    throw bad_input(fmt::format("{}: larger than the limit of {}; is this the file that you meant?", path.string(),
+                                bytes_text(limits::file_bytes)));
+  }
+  return bytes.substr(0, file.gcount());
+}
+
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code ignored;
+  const auto place_of = [&](const std::filesystem::path& path) {
+    return weakly_canonical(absolute(path, ignored), ignored);
+  };
+  return !a.empty() && !b.empty() &&
+         (equivalent(a, b, ignored) || (!place_of(a).empty() && place_of(a) == place_of(b)));
+}
+
+std::filesystem::path with_home(const std::string& path) {
+  const std::string home = detail::environment("HOME");
+  return path.starts_with("~/") && !home.empty() ? home + path.substr(1) : path;
+}
+
+}  // namespace halox::app
