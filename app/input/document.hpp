@@ -20,7 +20,6 @@ struct Node {
   std::vector<Node> children{};
   std::size_t anchor = 0;           ///< The parser's number for it, if it has one.
   bool is_used_by_aliases = false;  ///< For an entry of the root: all of it is used elsewhere, so any key will do.
-  bool added_by_set = false;
 
   [[nodiscard]] const Node* find(std::string_view child_key) const;
 };

@@ -19,14 +19,14 @@ std::vector<std::string> parts_of_key(const std::string& dotted) {
 }
 
 /// Removing a key that is not there is harmless, unless it is a slip for one of the user's own names that is.
-void refuse_slip(const Node& map, const std::string& key, const Origin& origin, Mistakes& mistakes) {
+void warn_of_slip(const Node& map, const std::string& key, const Origin& origin, Mistakes& mistakes) {
   if (map.key != "fields" && map.key != "parameters" && map.key != "exact") return;
   std::vector<std::string> names;
   for (const Node& entry : map.children) {
     if (entry.kind != Kind::removed) names.push_back(entry.key);
   }
   if (!nearest(key, names).empty()) {
-    mistakes.add({origin}, "there is no " + in_quotes(key) + " to remove; " + suggestion(key, names));
+    mistakes.warn({origin}, "there is no " + in_quotes(key) + " to remove; " + suggestion(key, names));
   }
 }
 
@@ -39,9 +39,8 @@ void set_entry(Node& root, const std::vector<std::string>& path, Node value, Mis
       return;
     }
     auto entry = std::ranges::find(map->children, path[level], &Node::key);
-    value.added_by_set = entry == map->children.end() || entry->added_by_set;
     if (entry == map->children.end()) {
-      if (value.kind == Kind::removed) refuse_slip(*map, path[level], value.origin, mistakes);
+      if (value.kind == Kind::removed) warn_of_slip(*map, path[level], value.origin, mistakes);
       entry = map->children.insert(entry, {Kind::empty, value.origin, path[level]});
     }
     const bool nothing_to_remove =

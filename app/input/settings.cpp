@@ -40,16 +40,13 @@ Parameters read_parameters(const Value& section) {
   return parameters;
 }
 
-/// A sweep over a misspelt parameter would repeat one run without a word.
-void check_use_of(const Parameters& parameters, const Value& section) {
+/// Of those given by --set, since a sweep over a misspelt one would repeat a run without a word.
+void warn_of_unused(const Parameters& parameters, const Value& section) {
   const std::vector<std::string> used(parameters.used.begin(), parameters.used.end());
   for (const Value& entry : section.entries(limits::parameters)) {
     if (entry.place().origin.line > 0 || parameters.used.contains(entry.key())) continue;
-    if (entry.was_added_by_set() && !nearest(entry.key(), used).empty()) {
-      entry.complain("no formula uses this new parameter; " + suggestion(entry.key(), used));
-    } else {
-      entry.warn("no formula uses this parameter");
-    }
+    const bool is_a_slip = !nearest(entry.key(), used).empty();
+    entry.warn("no formula uses this parameter" + (is_a_slip ? "; " + suggestion(entry.key(), used) : ""));
   }
 }
 
@@ -246,7 +243,7 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   settings.output = read_output(root["output"], axes, settings.fields);
   settings.validate = read_validate(root["validate"], settings, scope, {file, read, mistakes});
   if (scope.axes_known && !settings.grid.per_rank) check_probes(settings, settings.grid.cells, mistakes);
-  if (mistakes.count() == 0) check_use_of(parameters, root["parameters"]);  // A broken formula may have been its user.
+  warn_of_unused(parameters, root["parameters"]);
 
   if (mistakes.count() > 0 && can_be_posed && check_further) check_further(settings, mistakes);
   mistakes.raise();

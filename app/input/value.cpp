@@ -234,8 +234,9 @@ std::optional<Index> Value::integer(Index least, Index most) const {
   } else if (*number < static_cast<double>(least) || *number > static_cast<double>(most)) {
     complain(fmt::format("must be from {} to {}, not {}", least, most, described(*node_)));
   } else {
-    if (may_group_thousands(node_->text))
+    if (may_group_thousands(node_->text)) {
       warn(fmt::format("{} is read as {}; group thousands as 1_000", node_->text, *number));
+    }
     return static_cast<Index>(*number);
   }
   return std::nullopt;

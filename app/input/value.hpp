@@ -26,7 +26,6 @@ class Value {
 
   [[nodiscard]] bool is_map() const { return node_ != nullptr && node_->kind == Node::Kind::map; }
   [[nodiscard]] bool is_list() const { return node_ != nullptr && node_->kind == Node::Kind::list; }
-  [[nodiscard]] bool was_added_by_set() const { return node_ != nullptr && node_->added_by_set; }
   /// This value, or an absent one if it is `auto`.
   [[nodiscard]] Value unless_auto() const;
 

@@ -67,7 +67,7 @@ Footprint footprint_of(const Settings& settings, const Problem& problem, const S
   footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes + scratch);
   footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
   if (settings.validate.serial && rank == 0) {
-    const auto grid_cells = cells_in(problem.geometry.read(problem.mesh.grid.box(), 1));
+    const double grid_cells = cells_in(problem.geometry.read(problem.mesh.grid.box(), 1));
     footprint.host_bytes += (3 + (stencil.form == kernels::Form::flux ? stencil.axes : 0)) * grid_cells * cell_bytes;
   }
   return footprint;

@@ -74,8 +74,9 @@ void check_weights(const Settings& settings, const kernels::Stencil& stencil, Mi
   const auto fits = [&](double weight) { return std::abs(weight) <= largest; };
   const auto all_fit = [&](const auto& arm) { return std::ranges::all_of(arm, fits); };
   if (std::ranges::all_of(stencil.arms, all_fit) &&
-      std::ranges::all_of(stencil.points, fits, &kernels::Point<double>::weight))
+      std::ranges::all_of(stencil.points, fits, &kernels::Point<double>::weight)) {
     return;
+  }
   mistakes.add({settings.grid.cells_place.origin},
                fmt::format("the stencil's weights are out of range in {} precision; rescale grid.length or the weights",
                            name_of(settings.grid.precision)));

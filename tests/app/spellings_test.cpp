@@ -191,20 +191,27 @@ TEST(Ambiguity, IsRefusedWithItsLineAndCause) {
 }
 
 TEST(Ambiguity, IsRefusedInSet) {
-  for (const auto& [assignment, cause] :
-       std::vector<std::pair<std::string, std::string>>{{"equation.diffusivity=0,5", "decimal comma"},
-                                                        {"grid.cells=64,10,8", "expected a list"},
-                                                        {"grid.length=[1,2],3", "a comma stands outside all brackets"},
-                                                        {"time.steps=", "the value is empty"},
-                                                        {"time.steps=2.5", "expected a whole number"},
-                                                        {"name='abc", "never closed"},
-                                                        {"fields.V=null", "did you mean 'v'"},
-                                                        {"parameters.widht=5", "did you mean 'width'"},
-                                                        {"fields.v.initial=x>1 ? 1 : 0", "in quotes"},
-                                                        {"parameters.widht=null", "did you mean 'width'"}}) {
+  for (const auto& [assignment, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"equation.diffusivity=0,5", "decimal comma"},
+           {"grid.cells=64,10,8", "expected a list"},
+           {"grid.length=[1,2],3", "a comma stands outside all brackets"},
+           {"time.steps=", "the value is empty"},
+           {"time.steps=2.5", "expected a whole number"},
+           {"name='abc", "never closed"},
+           {"fields.v.initial=x>1 ? 1 : 0", "in quotes"},
+       }) {
     const std::string refusal = refusal_of(clean, {assignment});
     EXPECT_TRUE(refusal.starts_with("--set '" + assignment)) << refusal;
     EXPECT_NE(refusal.find(cause), std::string::npos) << assignment << ": " << refusal;
+  }
+}
+
+TEST(Ambiguity, OfASlipInTheUsersOwnNamesIsWarnedOf) {
+  for (const auto& [assignment, meant] :
+       {std::pair{"fields.V=null", "v"}, {"parameters.widht=5", "width"}, {"parameters.widht=null", "width"}}) {
+    const std::vector<std::string> warnings = settings_of(clean, {assignment}).warnings;
+    ASSERT_EQ(warnings.size(), 1U) << assignment;
+    EXPECT_TRUE(warnings[0].ends_with(fmt::format("did you mean '{}'?", meant))) << warnings[0];
   }
 }
 

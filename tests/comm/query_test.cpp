@@ -59,8 +59,9 @@ TEST_F(Environment, TrustsSlurmsLocalRankLast) {
 
 TEST_F(Environment, OfTheTrialKeepsTheUsersSettingsAndDropsTheLaunchers) {
   for (const char* name :
-       {"OMPI_MCA_pml", "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "OMPI_MCA_orte_hnp_uri", "SLURM_PROCID"})
+       {"OMPI_MCA_pml", "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "OMPI_MCA_orte_hnp_uri", "SLURM_PROCID"}) {
     set(name, "x");
+  }
   std::vector<std::string> kept = environment_without_launcher();
   std::erase_if(kept, [](const std::string& entry) { return !entry.ends_with("=x"); });
   EXPECT_EQ(kept, std::vector<std::string>{"OMPI_MCA_pml=x"});
