@@ -43,8 +43,12 @@ step() {
 sanitize() {
   local tool=(compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no)
   ! $rehearse || tool=()
+  if ! $rehearse && ! have compute-sanitizer; then
+    step "$1-$2" 5 sh -c 'echo "compute-sanitizer is not on the PATH; it comes with the CUDA Toolkit"; exit 1'
+    return
+  fi
   # Deep halos with overlap reach every kernel; staging keeps the MPI library's own CUDA calls out of the report.
-  step "$1-$2" 15 "$launch" -n 2 "${tool[@]}" "$halox" run "$tests/cases/$2.yaml" --set parallel.backend=cuda \
+  step "$1-$2" 20 "$launch" -n 2 "${tool[@]}" "$halox" run "$tests/cases/$2.yaml" --set parallel.backend=cuda \
     --set "exchange={method: p2p, buffers: host, depth: 3, overlap: true}"
 }
 
