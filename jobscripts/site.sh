@@ -10,8 +10,8 @@ ranks_per_node=4  # of a CPU job
 threads_per_rank=8
 run_on=gpu        # or cpu: where long.sbatch, survey.sbatch and scaling.sbatch run
 sbatch_flags=()   # for every job, as in (--qos=debug)
-# --wait ends the other ranks a minute after one has died. Add --mpi=pmix if halox reports the wrong launcher.
-launcher=(srun --wait=60)
+# --wait ends the other ranks 20 s after one has died. Add --mpi=pmix if halox reports the wrong launcher.
+launcher=(srun --wait=20)
 
 # Runs at the start of each job. Load the modules that halox was built with.
 load_modules() {
