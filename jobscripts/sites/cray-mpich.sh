@@ -7,7 +7,7 @@
 #   CXX=CC cmake --preset default -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared && cmake --build build
 
 cpus_per_gpu=16
-launcher=(srun --wait=60 --gpu-bind=none) # Hiding a node's other GPUs would break CUDA IPC.
+launcher=(srun --wait=20 --gpu-bind=none) # Hiding a node's other GPUs would break CUDA IPC.
 
 load_modules() {
   module load PrgEnv-gnu cudatoolkit craype-accel-nvidia80 cray-hdf5-parallel

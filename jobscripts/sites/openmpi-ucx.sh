@@ -3,7 +3,7 @@
 # Copy it, fill in your account and modules, and name the copy in HALOX_SITE.
 
 gpu_partition=gpu
-launcher=(srun --mpi=pmix --wait=60 --gpu-bind=none) # Hiding a node's other GPUs would break CUDA IPC.
+launcher=(srun --mpi=pmix --wait=20 --gpu-bind=none) # Hiding a node's other GPUs would break CUDA IPC.
 
 load_modules() {
   module load cuda openmpi hdf5
