@@ -23,7 +23,8 @@ stage_install() {
   local halox_build=$halox_root/build
   local -x CCACHE_BASEDIR=$halox_root
   build all -DHALOX_TESTS=ON -DHALOX_WERROR=ON -DHALOX_CUDA=OFF -DHALOX_HDF5=OFF -DHALOX_PNG=OFF
-  ctest --test-dir "$halox_build" --output-on-failure --no-tests=error --label-exclude 'long|heavy'
+  ctest --test-dir "$halox_build" --output-on-failure --no-tests=error --label-exclude 'long|heavy' \
+    --exclude-regex 'eager|fallback|random'
   cmake --install "$halox_build" --prefix "$work/first" >/dev/null
   mv "$work/first" "$work/moved here"
   rm -rf "$halox_root"

@@ -93,9 +93,9 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 # tests/run.sh leaves the long ones to CI unless it is given --all. Under the sanitizers, CI leaves out the heavy
-# ones: they reach no code that others do not, and would take half an hour there.
+# ones, which would take most of an hour there.
 set(heavy exchange.large_messages solver.published solver.convergence solver.same_bits.deferred cli.doctor cli.slurm
-          cli.soak cli.speed_choices)
+          cli.soak)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set_property(TEST exchange.large_messages solver.published solver.same_bits.eager cli.doctor cli.faults cli.slurm
                   cli.soak cli.speed_choices APPEND PROPERTY LABELS long)

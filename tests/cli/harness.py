@@ -172,4 +172,5 @@ class HaloxTest(unittest.TestCase):
             self.assertIn(phrase, done.err)
 
 
+heavy = unittest.skipIf(SANITIZED, "takes many minutes under the sanitizers")
 main = unittest.main

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from harness import BUILD, HALOX, HAS_HDF5, HAS_PNG, LAUNCH, ROOT, SMALL_RUN, HaloxTest, main
+from harness import BUILD, HALOX, HAS_HDF5, HAS_PNG, LAUNCH, ROOT, SMALL_RUN, HaloxTest, heavy, main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -20,6 +20,7 @@ class Manual(HaloxTest):
             self.write("run.yaml", block if "grid:" in block else SMALL_RUN + block)
             self.assertEqual(self.run_halox("--set", "time.steps=2").report["steps"], 2)
 
+    @heavy
     def test_the_commands_run(self):
         """Those of doctor, the job scripts and CMake are run by the long tests and by CI's install stage."""
         (self.folder / "inputs").symlink_to(ROOT / "inputs")

@@ -4,7 +4,7 @@ import os
 import pty
 import re
 
-from harness import EMULATED, HALOX, LAUNCH, ROOT, HaloxTest, main, sets
+from harness import EMULATED, HALOX, LAUNCH, ROOT, HaloxTest, heavy, main, sets
 
 MASK = 2**64 - 1
 
@@ -44,6 +44,7 @@ class Run(HaloxTest):
         field = self.run_halox(*sets("time.steps=0", "output.probes=[[3,2,1]]")).report["fields"]["u"]
         self.assertEqual(field["probes"], [(mix(mix(3 + 12 * (2 + 10)) ^ 1) >> 11) / 2**53])
 
+    @heavy
     def test_every_shipped_input_validates(self):
         files = sorted((ROOT / "inputs").glob("*.yaml"))
         self.assertIn(ROOT / "inputs/heat3d.yaml", files)

@@ -2,7 +2,7 @@
 
 import shlex
 
-from harness import EMULATED, HALOX, LAUNCH, METHODS, HaloxTest, main, sets
+from harness import EMULATED, HALOX, LAUNCH, METHODS, HaloxTest, heavy, main, sets
 
 SMALL_BENCH = ["--edges", "4", "--report", "bench.json", *sets("grid.cells_per_rank=[40,40,40]")]
 
@@ -39,6 +39,7 @@ class Bench(HaloxTest):
 
 
 class Auto(HaloxTest):
+    @heavy
     def test_trials_keep_the_bits_and_the_choice_can_be_pinned(self):
         for equation in ("equation.type=heat", "equation.type=wave"):
             problem = sets(equation, "grid.cells=[32,32,32]", "time.steps=100000", "time.check_every=1000")
