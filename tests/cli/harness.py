@@ -22,6 +22,8 @@ OPTIONS = json.loads((BUILD / "tests/options.json").read_text())
 HAS_HDF5 = OPTIONS["hdf5"] == "ON"
 HAS_PNG = OPTIONS["png"] == "ON"
 SANITIZED = bool(OPTIONS["sanitize"])
+# The stand-in runs a kernel's threads on fibers, which AddressSanitizer remarks on in every process.
+FIBER_NOTICE = re.compile(r"==\d+==WARNING: ASan doesn't fully support makecontext.*\n")
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|runtime error:")
 
 SMALL_RUN = """\
@@ -75,6 +77,7 @@ class Process:
             self.stop()
             raise
         self.out, self.err = (self._read(file) for file in (self._out, self._err))
+        self.err = FIBER_NOTICE.sub("", self.err)
         self.errors = [line for line in self.err.splitlines() if "halox: error:" in line]
         assert not SANITIZER_REPORT.search(self.err), self.err  # Also where the command was meant to fail.
         return self
