@@ -33,8 +33,8 @@ function(halox_configure target)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
 endfunction()
 
-# For the unrolled kernels, where UBSan's checks on each pointer would take Clang a quarter of an hour to compile.
-# AddressSanitizer still sees every access.
+# For the unrolled kernels, where UBSan's checks on each pointer make Clang's compile several times as long.
+# AddressSanitizer stays on.
 function(halox_sanitize_lightly target)
   if(HALOX_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     target_compile_options(${target} PRIVATE -fno-sanitize=null,alignment,pointer-overflow,object-size,array-bounds

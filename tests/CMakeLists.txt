@@ -93,7 +93,7 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 # tests/run.sh leaves the long ones to CI unless it is given --all. Under the sanitizers, CI leaves out the heavy
-# ones, which would take most of an hour there.
+# ones, which would not fit its time there.
 set(heavy exchange.large_messages solver.published solver.convergence solver.same_bits.deferred cli.doctor cli.slurm
           cli.soak)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)

@@ -22,7 +22,7 @@ Index3 Samples::strides() const {
 Sampler::Sampler(const Formula& formula, const Mesh& mesh, int threads, double time) : formula_(formula), mesh_(mesh) {
   for (int thread = 0; thread < (formula.varies_in_space() ? threads : 1); ++thread) {
     evaluators_.push_back(std::make_unique<Evaluator>(formula, mesh, time));
-    evaluators_.back()->at({});  // The first call parses, which muparser cannot do on two threads at once.
+    evaluators_.back()->at({});  // The first call parses, so that the threads only evaluate.
   }
 }
 
