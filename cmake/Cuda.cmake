@@ -1,5 +1,22 @@
 # Finds nvcc and sets HALOX_HAS_CUDA.
 
+# halox_forbid_host_calls(TARGET SOURCE...) makes TARGET's build fail if a kernel in those sources reaches a host
+# function. Their unoptimised PTX is the target TARGET_ptx.
+function(halox_forbid_host_calls target)
+  add_library(${target}_ptx OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  halox_configure(${target}_ptx)
+  set_target_properties(${target}_ptx PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 80-virtual)
+  target_compile_options(${target}_ptx PRIVATE -G)
+  set(script "${halox_SOURCE_DIR}/cmake/FindHostCalls.cmake")
+  add_custom_command(OUTPUT ${target}.no-host-calls
+                     COMMAND "${CMAKE_COMMAND}" "-DPTX=$<TARGET_OBJECTS:${target}_ptx>" -P "${script}"
+                     COMMAND "${CMAKE_COMMAND}" -E touch ${target}.no-host-calls
+                     DEPENDS ${target}_ptx $<TARGET_OBJECTS:${target}_ptx> "${script}"
+                     COMMENT "Looking for host calls in the kernels of ${target}" VERBATIM)
+  add_custom_target(${target}_no_host_calls DEPENDS ${target}.no-host-calls)
+  add_dependencies(${target} ${target}_no_host_calls)
+endfunction()
+
 set(HALOX_HAS_CUDA OFF)
 string(TOUPPER "${HALOX_CUDA}" halox_cuda_wanted)
 if(NOT halox_cuda_wanted)

@@ -33,6 +33,8 @@ set(HALOX_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 
 if(HALOX_HAS_CUDA)
   add_library(halox_gpu OBJECT ${cuda_sources})
+  halox_forbid_host_calls(halox_gpu ${cuda_sources})
+  target_compile_definitions(halox_gpu_ptx PRIVATE HALOX_NO_INDEX3_OVERLOAD) # halox itself must not need it.
 else()
   add_library(halox_gpu OBJECT without_cuda.cpp)
 endif()

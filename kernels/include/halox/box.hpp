@@ -1,15 +1,12 @@
-// Cell indices and boxes of cells. A grid with fewer than three axes has one cell along the others.
+// Boxes of cells. A grid with fewer than three axes has one cell along the others.
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
 #include <vector>
 
-namespace halox {
+#include "halox/index.hpp"
 
-using Index = std::int64_t;
-using Index3 = std::array<Index, 3>;
+namespace halox {
 
 /// The cells with lo <= index < hi on every axis, in global indices.
 struct Box {
@@ -32,7 +29,10 @@ struct Box {
 
   [[nodiscard]] constexpr bool contains(const Box& other) const { return other.empty() || intersect(other) == other; }
 
-  [[nodiscard]] constexpr bool contains(const Index3& cell) const { return contains(around(cell)); }
+  [[nodiscard]] constexpr bool contains(const Index3& cell) const {
+    return lo[0] <= cell[0] && cell[0] < hi[0] && lo[1] <= cell[1] && cell[1] < hi[1] && lo[2] <= cell[2] &&
+           cell[2] < hi[2];
+  }
 
   [[nodiscard]] constexpr Box grown(const Index3& low, const Index3& high) const {
     return {{lo[0] - low[0], lo[1] - low[1], lo[2] - low[2]}, {hi[0] + high[0], hi[1] + high[1], hi[2] + high[2]}};
@@ -51,7 +51,9 @@ struct Box {
   /// The box that holds one cell.
   static constexpr Box around(const Index3& cell) { return {cell, {cell[0] + 1, cell[1] + 1, cell[2] + 1}}; }
 
-  friend constexpr bool operator==(const Box&, const Box&) = default;
+  friend constexpr bool operator==(const Box& a, const Box& b) {
+    return detail::equal(a.lo, b.lo) && detail::equal(a.hi, b.hi);
+  }
 };
 
 /// Calls visit(cell) in memory order: x fastest.
@@ -92,7 +94,9 @@ struct Halo {
 
   [[nodiscard]] constexpr Box around(const Box& block) const { return block.grown(low, high); }
 
-  friend constexpr bool operator==(const Halo&, const Halo&) = default;
+  friend constexpr bool operator==(const Halo& a, const Halo& b) {
+    return detail::equal(a.low, b.low) && detail::equal(a.high, b.high) && a.corners == b.corners;
+  }
 };
 
 }  // namespace halox
