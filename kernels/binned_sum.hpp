@@ -47,8 +47,10 @@ struct BinnedSum {
   }
 
   HALOX_HOST_DEVICE friend BinnedSum operator+(const BinnedSum& a, const BinnedSum& b) {
-    BinnedSum sum{.top = a.top > b.top ? a.top : b.top, .finite = a.finite && b.finite};
-    for (int bin = 0; bin < bins; ++bin) sum.digits[bin] = a.digit(sum.top - bin) + b.digit(sum.top - bin);
+    BinnedSum sum = a.raised_to(b.top);
+    const BinnedSum other = b.raised_to(a.top);
+    for (int bin = 0; bin < bins; ++bin) sum.digits[bin] += other.digits[bin];
+    sum.finite = a.finite && b.finite;
     return sum;
   }
 
@@ -60,11 +62,16 @@ struct BinnedSum {
   }
 
  private:
-  // Constant indices keep the digits in a GPU's registers.
-  [[nodiscard]] HALOX_HOST_DEVICE Digits digit(int bin) const {
-    if (bin == top) return digits[0];
-    if (bin == top - 1) return digits[1];
-    return bin == top - 2 ? digits[2] : 0;
+  /// With a top bin of at least `least_top`. It moves a bin at a time, since an index that is known only at run time
+  /// would put the digits in a GPU's local memory.
+  [[nodiscard]] HALOX_HOST_DEVICE BinnedSum raised_to(int least_top) const {
+    BinnedSum raised = *this;
+    if (least_top <= top) return raised;
+    for (int moved = 0; moved < bins; ++moved) {
+      if (top + moved < least_top) raised.digits = {0, raised.digits[0], raised.digits[1]};
+    }
+    raised.top = least_top;
+    return raised;
   }
 };
 

@@ -22,7 +22,7 @@ class CudaBackend final : public Backend<T> {
         points_(to_device(upright_points<T>(scheme.stencil), stream_.get())),
         arguments_{weights_of(scheme.stencil, reinterpret_cast<const Point<T>*>(points_.get())), scheme_.layout.shape,
                    scheme.term, scheme.constant_term, scheme.faces},
-        reductions_{scheme_.layout, scheme_.geometry.cells, stream_.get()} {
+        reductions_(scheme_.layout, scheme_.geometry.cells, stream_.get()) {
     for (Index& threads : tuning_.tile) threads = std::min<Index>(threads, max_fused_threads);
     with_formula(scheme.stencil, [&]<class Formula>(Formula) {
       sweep_ = sweep<T, Formula>;

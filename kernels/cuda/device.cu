@@ -1,10 +1,22 @@
 // Device memory, and the high-priority stream that halos travel in.
 #include "kernels/cuda/copy_list.cuh"
-#include "kernels/cuda/reductions.cuh"
 #include "kernels/device.hpp"
 
 namespace halox::kernels {
 namespace {
+
+constexpr int fill_threads = 256;
+
+struct FillArguments {
+  std::uint64_t* words;
+  Index count;
+  std::uint64_t pattern;
+};
+
+__global__ void __launch_bounds__(fill_threads) fill_words(const FillArguments arguments) {
+  const Index n = Index{blockIdx.x} * fill_threads + threadIdx.x;
+  if (n < arguments.count) arguments.words[n] = arguments.pattern;
+}
 
 class CudaQueue final : public Queue {
  public:
@@ -82,7 +94,9 @@ class CudaDevice final : public Device {
   }
 
   void fill(std::byte* memory, Index bytes, std::uint64_t pattern) override {
-    fill_words(reinterpret_cast<std::uint64_t*>(memory), bytes / Index{sizeof pattern}, pattern, stream_.get());
+    const FillArguments arguments{reinterpret_cast<std::uint64_t*>(memory), bytes / Index{sizeof pattern}, pattern};
+    if (arguments.count == 0) return;
+    launch(fill_words, divide_up(arguments.count, fill_threads), dim3(fill_threads), stream_.get(), arguments);
     synchronize(stream_.get());
   }
 

@@ -1,121 +1,111 @@
-#include <thrust/execution_policy.h>
-#include <thrust/fill.h>
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/transform_reduce.h>
+// Each block of threads reduces its share of the cells, and the host adds up their few results.
+//
+// Thrust and CUB would pass the 128-bit digits of a sum through local memory, which the driver then reserves for
+// every thread that the GPU can hold.
+#include <numeric>
 
 #include "kernels/cuda/reductions.cuh"
 
 namespace halox::kernels {
 namespace {
 
-// Thrust unrolls and instantiates its kernels many times over. Keeping the arithmetic out of line, and the cell
-// type a run-time choice, cuts a minute from the build.
-#ifdef __CUDACC__
-#define HALOX_OUT_OF_LINE __noinline__
-#else
-#define HALOX_OUT_OF_LINE
-#endif
+constexpr int reduction_threads = 256;
+constexpr Index least_cells_per_thread = 8;  // To repay the reduction across the threads.
+constexpr Index most_thread_blocks = 1024;
 
-constexpr Index most_shares = Index{1} << 21U;
+template <class T>
+struct SumTerm {
+  using Result = BinnedSum;
 
-struct Add {
-  template <class Value>
-  HALOX_OUT_OF_LINE HALOX_HOST_DEVICE Value operator()(const Value& a, const Value& b) const {
-    return a + b;
-  }
-};
+  Summand summand;
+  const T* field;
+  const T* other;
 
-/// The cells of a block, dealt out in turn so that neighbouring threads read neighbouring cells.
-struct Shares {
-  Layout layout;
-  Index count;
-  bool single;
-
-  template <class Result, class OfCell>
-  HALOX_HOST_DEVICE Result total(Index share, OfCell of_cell) const {
-    Result result;
-    for (Index n = share; n < layout.block.volume(); n += count) {
-      const Index3 cell = cell_of(layout.block, n);
-      const Index offset = layout.shape.offset(cell);
-      result = result + (single ? of_cell(float{}, cell, offset) : of_cell(double{}, cell, offset));
-    }
-    return result;
+  __device__ Result operator()(const Index3& /*cell*/, Index offset) const {
+    const T subtracted = summand == Summand::squared_difference ? other[offset] : T{};
+    return BinnedSum::of(summand_of<double>(summand, field[offset], subtracted));
   }
 };
 
 template <class T>
-Shares shares_of(const Layout& layout) {
-  return {layout, std::min(layout.block.volume(), most_shares), std::is_same_v<T, float>};
-}
+struct FingerprintTerm {
+  using Result = Fingerprint;
 
-struct SumOfShare {
-  Shares shares;
-  Summand summand;
-  const void* field;
-  const void* other;
+  Index3 grid_cells;
+  const T* field;
 
-  HALOX_OUT_OF_LINE HALOX_HOST_DEVICE BinnedSum operator()(Index share) const {
-    return shares.total<BinnedSum>(share, [&](auto zero, const Index3& /*cell*/, Index offset) {
-      using T = decltype(zero);
-      const T subtracted = summand == Summand::squared_difference ? static_cast<const T*>(other)[offset] : zero;
-      return BinnedSum::of(summand_of<double>(summand, static_cast<const T*>(field)[offset], subtracted));
-    });
+  __device__ Result operator()(const Index3& cell, Index offset) const {
+    return Fingerprint::of(field[offset], cell_number(cell, grid_cells));
   }
 };
 
-struct FingerprintOfShare {
-  Shares shares;
-  Index3 cells;
-  const void* field;
-
-  HALOX_OUT_OF_LINE HALOX_HOST_DEVICE Fingerprint operator()(Index share) const {
-    return shares.total<Fingerprint>(share, [&](auto zero, const Index3& cell, Index offset) {
-      return Fingerprint::of(static_cast<const decltype(zero)*>(field)[offset], cell_number(cell, cells));
-    });
-  }
+template <class Term>
+struct ReductionArguments {
+  Term term;
+  Box box;
+  ArrayShape shape;
+  typename Term::Result* partial_results;
 };
 
-template <class OfShare>
-auto reduce(OfShare of_share, Workspace& workspace, cudaStream_t stream) {
-  const thrust::counting_iterator<Index> first(0);
-  return thrust::transform_reduce(thrust::cuda::par(workspace).on(stream), first, first + of_share.shares.count,
-                                  of_share, decltype(of_share(0)){}, Add{});
+template <class Term>
+__global__ void __launch_bounds__(reduction_threads)
+    reduce_cells(const __grid_constant__ ReductionArguments<Term> arguments) {
+  using Result = typename Term::Result;
+  Result mine;
+  const Index all_threads = Index{gridDim.x} * reduction_threads;
+  for (Index n = Index{blockIdx.x} * reduction_threads + threadIdx.x; n < arguments.box.volume(); n += all_threads) {
+    const Index3 cell = cell_of(arguments.box, n);
+    mine = mine + arguments.term(cell, arguments.shape.offset(cell));
+  }
+
+  alignas(Result) __shared__ std::byte storage[reduction_threads * sizeof(Result)];  // NOLINT(*-c-arrays)
+  Result* const handed_down = reinterpret_cast<Result*>(storage);
+#pragma unroll 1
+  for (unsigned half = reduction_threads / 2; half > 0; half /= 2) {
+    if (threadIdx.x >= half && threadIdx.x < 2 * half) handed_down[threadIdx.x] = mine;
+    __syncthreads();
+    if (threadIdx.x < half) mine = mine + handed_down[threadIdx.x + half];
+  }
+  if (threadIdx.x == 0) arguments.partial_results[blockIdx.x] = mine;
 }
 
 }  // namespace
 
-char* Workspace::allocate(std::ptrdiff_t bytes) {
-  for (Block& block : blocks_) {
-    if (!block.in_use && block.bytes >= bytes) {
-      block.in_use = true;
-      return reinterpret_cast<char*>(block.memory.get());
-    }
-  }
-  blocks_.push_back({allocate_uninitialized(bytes), bytes, true});
-  return reinterpret_cast<char*>(blocks_.back().memory.get());
-}
+template <class T>
+Reductions<T>::Reductions(const Layout& layout, const Index3& grid_cells, cudaStream_t stream)
+    : layout_(layout),
+      grid_cells_(grid_cells),
+      stream_(stream),
+      thread_blocks_(
+          std::min(divide_up(layout.block.volume(), reduction_threads * least_cells_per_thread), most_thread_blocks)),
+      partial_results_(
+          allocate_uninitialized(thread_blocks_ * std::max<Index>(sizeof(BinnedSum), sizeof(Fingerprint)))) {}
 
-void Workspace::deallocate(const char* memory, std::size_t /*bytes*/) {
-  for (Block& block : blocks_) {
-    if (reinterpret_cast<char*>(block.memory.get()) == memory) block.in_use = false;
-  }
+template <class T>
+template <class Term>
+typename Term::Result Reductions<T>::reduce(const Term& term) {
+  using Result = typename Term::Result;
+  auto* const on_device = reinterpret_cast<Result*>(partial_results_.get());
+  launch(reduce_cells<Term>, thread_blocks_, dim3(reduction_threads), stream_,
+         {term, layout_.block, layout_.shape, on_device});
+  std::vector<Result> results(thread_blocks_);
+  check(cudaMemcpyAsync(results.data(), on_device, results.size() * sizeof(Result), cudaMemcpyDeviceToHost, stream_),
+        "cudaMemcpyAsync");
+  synchronize(stream_);
+  return std::accumulate(results.begin(), results.end(), Result{});
 }
 
 template <class T>
 BinnedSum Reductions<T>::sum(Summand summand, const T* field, const T* other) {
-  return reduce(SumOfShare{shares_of<T>(layout), summand, field, other}, workspace, stream);
+  return reduce(SumTerm<T>{summand, field, other});
 }
 
 template <class T>
 Fingerprint Reductions<T>::fingerprint(const T* field) {
-  return reduce(FingerprintOfShare{shares_of<T>(layout), cells, field}, workspace, stream);
+  return reduce(FingerprintTerm<T>{grid_cells_, field});
 }
 
-template struct Reductions<float>;
-template struct Reductions<double>;
-
-void fill_words(std::uint64_t* words, Index count, std::uint64_t pattern, cudaStream_t stream) {
-  thrust::fill_n(thrust::cuda::par.on(stream), words, count, pattern);
-}
+template class Reductions<float>;
+template class Reductions<double>;
 
 }  // namespace halox::kernels

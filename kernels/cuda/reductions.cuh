@@ -1,4 +1,4 @@
-// All uses of Thrust, kept in one source because it is slow to compile.
+// Sums and extrema over a block. Their results do not depend on the order, so any tree of additions will do.
 #pragma once
 
 #include "kernels/cuda/runtime.cuh"
@@ -7,34 +7,24 @@
 
 namespace halox::kernels {
 
-/// Thrust's temporary storage. It is kept between reductions, because cudaFree waits for the whole device.
-class Workspace {
- public:
-  using value_type = char;
-
-  char* allocate(std::ptrdiff_t bytes);
-  void deallocate(const char* memory, std::size_t bytes);
-
- private:
-  struct Block {
-    Buffer memory;
-    std::ptrdiff_t bytes;
-    bool in_use;
-  };
-  std::vector<Block> blocks_;
-};
-
 template <class T>
-struct Reductions {
-  Layout layout;
-  Index3 cells;
-  cudaStream_t stream;
-  Workspace workspace{};
+class Reductions {
+ public:
+  /// Allocates all that it will need, so that a check cannot run out of memory.
+  Reductions(const Layout& layout, const Index3& grid_cells, cudaStream_t stream);
 
   BinnedSum sum(Summand summand, const T* field, const T* other);
   Fingerprint fingerprint(const T* field);
-};
 
-void fill_words(std::uint64_t* words, Index count, std::uint64_t pattern, cudaStream_t stream);
+ private:
+  template <class Term>
+  typename Term::Result reduce(const Term& term);
+
+  Layout layout_;
+  Index3 grid_cells_;
+  cudaStream_t stream_;
+  Index thread_blocks_;
+  Buffer partial_results_;
+};
 
 }  // namespace halox::kernels
