@@ -1,5 +1,3 @@
-halox_require_program_libraries()
-
 file(GLOB sources CONFIGURE_DEPENDS words.cpp bench/*.cpp commands/*.cpp doctor/*.cpp equations/*.cpp input/*.cpp
                                     job/*.cpp output/*.cpp solver/*.cpp storage/*.cpp validate/*.cpp)
 if(HALOX_HAS_HDF5)

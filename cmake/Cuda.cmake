@@ -1,11 +1,13 @@
 # Finds nvcc and sets HALOX_HAS_CUDA.
 
+set(HALOX_OLDEST_PTX 75-virtual) # That every toolkit from CUDA 12 on can write.
+
 # halox_forbid_host_calls(TARGET SOURCE...) makes TARGET's build fail if a kernel in those sources reaches a host
 # function. Their unoptimised PTX is the target TARGET_ptx.
 function(halox_forbid_host_calls target)
   add_library(${target}_ptx OBJECT EXCLUDE_FROM_ALL ${ARGN})
   halox_configure(${target}_ptx)
-  set_target_properties(${target}_ptx PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 80-virtual)
+  set_target_properties(${target}_ptx PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES ${HALOX_OLDEST_PTX})
   target_compile_options(${target}_ptx PRIVATE -G)
   set(script "${halox_SOURCE_DIR}/cmake/FindHostCalls.cmake")
   add_custom_command(OUTPUT ${target}.no-host-calls
@@ -23,9 +25,6 @@ if(NOT halox_cuda_wanted)
   return()
 endif()
 
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "GPU architectures; the last also gives PTX for newer cards")
-endif()
 if(NOT CMAKE_CUDA_COMPILER)
   unset(CMAKE_CUDA_COMPILER CACHE) # Look again: a module may have been loaded since the last time.
   include(CheckLanguage)
@@ -40,6 +39,11 @@ if(NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  include(cmake/CudaArchitectures.cmake)
+  halox_default_architectures(halox_architectures)
+  set(CMAKE_CUDA_ARCHITECTURES ${halox_architectures} CACHE STRING "GPU architectures, each with its PTX")
+endif()
 enable_language(CUDA)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
   set(halox_too_old "nvcc ${CMAKE_CUDA_COMPILER_VERSION} is too old for C++20; halox needs CUDA 12 or later")

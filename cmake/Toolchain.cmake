@@ -20,6 +20,7 @@ function(halox_configure target)
   # Every back end must give the same bits, so no compiler may fuse or reorder arithmetic on its own.
   set(cxx -ffp-contract=off -fno-fast-math -Wall -Wextra -Wpedantic)
   set(cuda --fmad=false --expt-relaxed-constexpr -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
+  list(APPEND cuda --no-compress) # The tests read the PTX out of these very objects.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
     list(APPEND cxx -Wno-restrict) # GCC bug 105329: it fires on "text" + std::string.
   endif()

@@ -63,9 +63,7 @@ install_for_program() {
 
 install_for_tests() {
   install_for_program && require_tools python3:python3 || return
-  local libraries=(gtest/gtest.h:libgtest-dev)
-  have nvcc || libraries+=(thrust/version.h:libthrust-dev)
-  want_libraries "${libraries[@]}"
+  want_libraries gtest/gtest.h:libgtest-dev
 }
 
 # build "TARGET..." [CMAKE_OPTION...]

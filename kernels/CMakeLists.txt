@@ -26,13 +26,12 @@ foreach(target IN LISTS targets)
 endforeach()
 set(HALOX_CPU_OBJECTS ${objects} PARENT_SCOPE)
 
-# The tests compile these very files against their stand-in for the CUDA runtime.
-set(cuda_sources backend.cu copy_list.cu device.cu gpus.cu reductions.cu)
-list(TRANSFORM cuda_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/cuda/")
-set(HALOX_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
-
 if(HALOX_HAS_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
   add_library(halox_gpu OBJECT ${cuda_sources})
+  if(HALOX_WERROR) # The driver would reserve it for every thread that the GPU can hold.
+    target_compile_options(halox_gpu PRIVATE -Xptxas=--warn-on-local-memory-usage)
+  endif()
   halox_forbid_host_calls(halox_gpu ${cuda_sources})
   target_compile_definitions(halox_gpu_ptx PRIVATE HALOX_NO_INDEX3_OVERLOAD) # halox itself must not need it.
 else()

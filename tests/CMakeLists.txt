@@ -5,29 +5,48 @@ function(halox_test_objects name)
   add_library(${name} OBJECT ${ARGN})
   halox_configure(${name})
   halox_compile_by_folder(${name})
-  target_compile_options(${name} PRIVATE -O0)
-  target_compile_definitions(${name} PRIVATE HALOX_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  target_compile_definitions(${name} PRIVATE HALOX_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                             HALOX_HAS_CUDA=$<BOOL:${HALOX_HAS_CUDA}>)
   target_link_libraries(${name} PUBLIC MPI::MPI_CXX GTest::gtest)
 endfunction()
 
 # Tests that need no launcher.
 halox_test_objects(unit_objects app/formula_test.cpp app/memory_limit_test.cpp app/settings_test.cpp
-                   app/spellings_test.cpp comm/plan_test.cpp comm/query_test.cpp
-                   emulator/strictness_test.cpp kernels/sums_test.cpp)
-target_link_libraries(unit_objects PUBLIC halox_app halox_emulated_gpu)
-add_executable(unit-tests)
-target_link_libraries(unit-tests PRIVATE unit_objects halox_emulated GTest::gtest_main)
+                   app/spellings_test.cpp comm/plan_test.cpp comm/query_test.cpp kernels/sums_test.cpp)
+target_link_libraries(unit_objects PUBLIC halox_app)
+halox_add_emulated(unit-tests)
+target_link_libraries(unit-tests PRIVATE unit_objects GTest::gtest_main)
 add_test(NAME unit COMMAND unit-tests)
+
+halox_test_objects(interpreter_objects emulator/tests/execution_test.cpp emulator/tests/instructions_test.cpp)
+target_link_libraries(interpreter_objects PUBLIC emulator_ptx)
+add_executable(interpreter-tests)
+target_link_libraries(interpreter-tests PRIVATE interpreter_objects emulator_ptx GTest::gtest_main)
+add_test(NAME emulator.interpreter COMMAND interpreter-tests)
+if(HALOX_HAS_CUDA)
+  halox_add_emulated(runtime-tests emulator/tests/runtime_test.cu)
+  halox_configure(runtime-tests)
+  target_link_libraries(runtime-tests PRIVATE GTest::gtest_main)
+  set_target_properties(runtime-tests PROPERTIES CUDA_ARCHITECTURES ${HALOX_OLDEST_PTX})
+endif()
+add_test(NAME emulator.runtime COMMAND runtime-tests)
 
 # Tests that run as one MPI job: on the emulated device here, and on a real one in gpu.sh.
 halox_test_objects(rank_objects support/ranks.cpp)
-halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/library_test.cpp comm/methods_test.cpp)
+if(HALOX_HAS_CUDA)
+  set(header_test kernels/public_headers.cu kernels/public_headers_test.cpp)
+endif()
+halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/library_test.cpp comm/methods_test.cpp ${header_test})
+if(HALOX_HAS_CUDA)
+  halox_forbid_host_calls(exchange_objects kernels/public_headers.cu)
+endif()
 halox_test_objects(solver_objects support/solve.cpp app/cases_test.cpp app/convergence_test.cpp
                    app/random_problems_test.cpp app/same_bits_test.cpp app/stress_test.cpp)
 target_link_libraries(solver_objects PUBLIC halox_app)
 foreach(suite exchange solver)
-  add_executable(${suite}-tests-emulated)
-  target_link_libraries(${suite}-tests-emulated PRIVATE rank_objects ${suite}_objects halox_emulated)
+  halox_add_emulated(${suite}-tests-emulated)
+  target_link_libraries(${suite}-tests-emulated PRIVATE rank_objects ${suite}_objects)
   add_dependencies(${suite}-tests-emulated halox-emulated-trial)
 endforeach()
 add_executable(gpu-tests)
@@ -54,33 +73,46 @@ if(HALOX_SANITIZE)
   # Some tests let MPI crash on device memory, and expect a plain crash. MPI itself leaks.
   list(APPEND environment ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:allocator_may_return_null=1:detect_leaks=0)
 endif()
-file(CONFIGURE OUTPUT options.json
-     CONTENT [[{"hdf5": "@HALOX_HAS_HDF5@", "png": "@HALOX_HAS_PNG@", "sanitize": "@HALOX_SANITIZE@"}]])
+file(CONFIGURE OUTPUT options.json CONTENT [[{
+  "cuda": "@HALOX_HAS_CUDA@", "hdf5": "@HALOX_HAS_HDF5@", "png": "@HALOX_HAS_PNG@", "sanitize": "@HALOX_SANITIZE@",
+  "nvcc": "@CMAKE_CUDA_COMPILER@", "cmake": "@CMAKE_COMMAND@", "architectures": "@CMAKE_CUDA_ARCHITECTURES@"}]])
 
 # halox_job_test(SUITE.NAME FILTER [VARIABLE=VALUE...]) runs on the aware MPI unless a variable says otherwise.
+# A test with OnGpu in its name is nothing without CUDA; the others then run on the CPU alone.
 function(halox_job_test name filter)
   cmake_path(GET name STEM suite)
-  add_test(NAME ${name} COMMAND "${launch}" -n 8 $<TARGET_FILE:${suite}-tests-emulated> --gtest_filter=${filter})
+  if(NOT HALOX_HAS_CUDA)
+    string(REGEX REPLACE "^([^-]*)-?(.*)$" "\\1-\\2:*OnGpu*" without_gpu "${filter}")
+  endif()
+  add_test(NAME ${name} COMMAND "${launch}" -n 8 $<TARGET_FILE:${suite}-tests-emulated>
+                                --gtest_filter=$<IF:$<BOOL:${HALOX_HAS_CUDA}>,${filter},${without_gpu}>)
   set(variables ${environment} HALOX_TEST_RANKS=8 HALOX_TRIAL=$<TARGET_FILE:halox-emulated-trial>
                 HALOX_EMULATED_MPI=aware ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 900)
+  if(NOT HALOX_HAS_CUDA AND filter MATCHES "OnGpu")
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+  endif()
 endfunction()
 
-foreach(streams deferred eager)
+set(deferred HALOX_EMULATED_STREAMS=deferred HALOX_EMULATED_ORDER=forward)
+set(eager HALOX_EMULATED_STREAMS=eager HALOX_EMULATED_ORDER=reverse)
+foreach(schedule deferred eager)
   foreach(mpi aware unaware send-only lying)
-    set(variables HALOX_EMULATED_MPI=${mpi} HALOX_EMULATED_STREAMS=${streams})
-    halox_job_test(solver.${mpi}.${streams} "*OnThePathThatThisMpiAllows/double" ${variables})
+    halox_job_test(solver.${mpi}.${schedule} "*OnGpuByThePathThatThisMpiAllows/double" HALOX_EMULATED_MPI=${mpi}
+                   ${${schedule}})
   endforeach()
-  halox_job_test(exchange.${streams} "Exchange*" HALOX_EMULATED_STREAMS=${streams})
+  halox_job_test(exchange.${schedule} "Exchange*" ${${schedule}})
+  halox_job_test(solver.gpu_cases.${schedule} "*CaseOnGpu*" ${${schedule}})
+  halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})
 endforeach()
 halox_job_test(exchange.three_nodes "Exchange*shared*" HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
 halox_job_test(solver.cases "Cases*:Conservation*-*published*")
-halox_job_test(solver.published "*published*")
+halox_job_test(solver.published "Cases*published*")
 halox_job_test(solver.convergence "Convergence*")
-halox_job_test(solver.random "Random*")
+halox_job_test(solver.random "RandomProblems.Match*")
 halox_job_test(solver.stress "Stress*")
 halox_job_test(solver.same_bits.deferred "*SameBits*-*RankCount/single")
-halox_job_test(solver.same_bits.eager "*SameBits*/single" HALOX_EMULATED_STREAMS=eager HALOX_EMULATED_FAULT=delay)
+halox_job_test(solver.same_bits.eager "*SameBits*/single" ${eager} HALOX_EMULATED_FAULT=delay)
 halox_job_test(exchange.large_messages "Messages*")
 
 # Tests that use the programs as a user would.
@@ -91,15 +123,21 @@ foreach(script IN LISTS scripts)
   add_test(NAME ${name} COMMAND python3 -B "${script}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
 endforeach()
+add_test(NAME cli.whole_jobs COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_main_job.py")
+set_tests_properties(cli.whole_jobs PROPERTIES ENVIRONMENT "${environment};HALOX_TEST_WHOLE=1" TIMEOUT 3600
+                                               LABELS "long;heavy;whole")
 
-# tests/run.sh leaves the long ones to CI unless it is given --all. Under the sanitizers, CI leaves out the heavy
-# ones, which would not fit its time there.
+# tests/run.sh leaves out the long ones unless it is given --all. CI runs them, but for the whole ones; and under the
+# sanitizers it leaves out the heavy ones, which would not fit its time there.
 set(heavy exchange.large_messages solver.published solver.convergence solver.same_bits.deferred cli.doctor cli.slurm
-          cli.soak)
+          cli.soak cli.main_job solver.gpu_cases.eager solver.gpu_random.eager)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set_property(TEST exchange.large_messages solver.published solver.same_bits.eager cli.doctor cli.faults cli.slurm
                   cli.soak cli.speed_choices APPEND PROPERTY LABELS long)
 set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
+if(NOT HALOX_HAS_CUDA)
+  set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs PROPERTIES DISABLED ON)
+endif()
 if(NOT HALOX_HAS_HDF5 OR NOT HALOX_HAS_PNG)
   set_tests_properties(cli.output cli.restart cli.slurm PROPERTIES DISABLED ON)
 endif()

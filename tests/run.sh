@@ -9,4 +9,20 @@ if [[ ${1:-} == --all ]]; then selection=() && shift; fi
 
 install_for_tests
 build all -DHALOX_TESTS=ON
-exec ctest --test-dir "$halox_build" --output-on-failure --no-tests=error "${selection[@]}" "$@"
+has_cuda() { grep -q '"cuda": "ON"' "$halox_build/tests/options.json"; }
+how_to_get_cuda="put nvcc from CUDA 12 or later on the PATH (conda-forge has it; no GPU is needed), and run this again"
+if [[ -n ${CI:-} ]] && ! has_cuda; then
+  say "CI must test the GPU code, and this build has none; $how_to_get_cuda"
+  exit 1
+fi
+
+left_out=$halox_build/tests/left-out.txt
+: >"$left_out"
+status=0
+ctest --test-dir "$halox_build" --output-on-failure --no-tests=error "${selection[@]}" "$@" || status=$?
+[[ ! -s $left_out ]] || { say "these tests were left out:" && sed 's/^/  /' "$left_out" >&2; }
+if ! has_cuda; then
+  say "NO GPU CODE WAS TESTED, since this build has no CUDA. Left out: the tests listed above, those marked Disabled," \
+    "and the runs on device memory in exchange.* and solver.*. To get them, $how_to_get_cuda."
+fi
+exit "$status"

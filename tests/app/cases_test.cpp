@@ -1,4 +1,5 @@
 // The files in tests/cases, whose expected values come from independent solvers.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "tests/support/ranks.hpp"
@@ -16,19 +17,25 @@ std::vector<std::string> case_names() {
   return names;
 }
 
-class Case : public testing::TestWithParam<std::string> {};
+class Case : public testing::TestWithParam<std::string> {
+ protected:
+  static app::Results solve_case(MPI_Comm comm, Overrides overrides) {
+    overrides.emplace_back("parallel.threads=1");
+    return solve(comm, "tests/cases/" + GetParam() + ".yaml", overrides);
+  }
+
+  /// Whole, it takes the emulator minutes; cli.whole_jobs runs it so.
+  static bool is_large() { return GetParam() == "published-jacobi"; }
+};
 
 TEST_P(Case, PassesOnEveryRankCountAndBackEnd) {
-  for (const std::string backend : {"cpu", "cuda"}) {
-    if (backend == "cuda" && GetParam() == "published-jacobi" && gpu().name == "emulated") {
-      continue;  // It would take hours.
-    }
-    std::string first;
+  std::string first;
+  for (const std::string& backend : backends()) {
+    if (backend == "cuda" && is_large() && gpu().name == "emulated") continue;
     for (const int ranks : {1, 2, 3, 4, 7}) {
       SCOPED_TRACE(backend + " on " + std::to_string(ranks));
       on_first(ranks, [&](MPI_Comm comm) {
-        const app::Results results =
-            solve(comm, "tests/cases/" + GetParam() + ".yaml", {"parallel.backend=" + backend, "parallel.threads=1"});
+        const app::Results results = solve_case(comm, {"parallel.backend=" + backend});
         expect_validated(results);
         if (first.empty()) first = fingerprint(results);
         EXPECT_EQ(fingerprint(results), first);
@@ -37,7 +44,30 @@ TEST_P(Case, PassesOnEveryRankCountAndBackEnd) {
   }
 }
 
+using CaseOnGpu = Case;
+
+TEST_P(CaseOnGpu, GivesTheCpusBitsAtEveryDepthAndPrecision) {
+  for (const std::string precision : {"double", "single"}) {
+    Overrides problem{"validate=null", "grid.precision=" + precision};
+    if (is_large()) problem.insert(problem.end(), {"time={steps: 4, check_every: 4}", "grid.cells=[254,700]"});
+    const auto bits = [&](MPI_Comm comm, Overrides how) {
+      how.insert(how.end(), problem.begin(), problem.end());
+      return fingerprint(solve_case(comm, how));
+    };
+    const std::string on_cpu = bits(MPI_COMM_SELF, {"parallel.backend=cpu"});
+    for (const auto& [ranks, depth] : {std::pair{1, 2}, {2, 1}, {3, 4}, {4, 2}, {7, 3}}) {
+      for (const bool overlap : {false, true}) {
+        const Overrides how{"parallel.backend=cuda",
+                            fmt::format("exchange={{depth: {}, overlap: {}}}", depth, overlap)};
+        SCOPED_TRACE(fmt::format("{} on {} ranks with {}", precision, ranks, how.back()));
+        on_first(ranks, [&](MPI_Comm comm) { EXPECT_EQ(bits(comm, how), on_cpu); });
+      }
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Cases, Case, testing::ValuesIn(case_names()), test_name);
+INSTANTIATE_TEST_SUITE_P(Gpu, CaseOnGpu, testing::ValuesIn(case_names()), test_name);
 
 }  // namespace
 }  // namespace halox::tests

@@ -99,8 +99,7 @@ Drawn draw(std::uint64_t seed) {
   yaml += fmt::format("boundary: {{{}}}\n", draw_walls(random, cells, axes, equation.radius));
   yaml += fmt::format("time: {{steps: {}, ", random.between(0, 14));
   yaml += fmt::format("check_every: {}}}\n", random.between(1, 20));
-  yaml += fmt::format("parallel: {{process_grid: {}, backend: {}, ", list(parts, axes),
-                      random.between(0, 2) == 0 ? "cuda" : "cpu");
+  yaml += fmt::format("parallel: {{process_grid: {}, ", list(parts, axes));
   yaml += fmt::format("threads: {}, ", random.between(1, 3));
   yaml += fmt::format("simd: {}, ", random.one_of(kernels::instruction_sets()));
   yaml += fmt::format("tile: {}}}\n", random.one_of<std::string>({"auto", "16x4", "32x7"}));
@@ -111,13 +110,28 @@ Drawn draw(std::uint64_t seed) {
   return {yaml, static_cast<int>(Box{{}, parts}.volume())};
 }
 
-TEST(RandomProblems, MatchTheSerialRecomputation) {
-  const std::string more = detail::environment("HALOX_TEST_DRAWS");
-  for (int seed = 0; seed < (more.empty() ? 250 : std::stoi(more)); ++seed) {
+template <class Check>
+void for_each_draw(Check check) {
+  const std::string wanted = detail::environment("HALOX_TEST_DRAWS");
+  for (int seed = 0; seed < (wanted.empty() ? 250 : std::stoi(wanted)); ++seed) {
     const Drawn drawn = draw(seed);
     SCOPED_TRACE(fmt::format("seed {} on {} ranks:\n{}", seed, drawn.ranks, drawn.yaml));
-    on_first(drawn.ranks, [&](MPI_Comm comm) { expect_validated(solve_text(comm, drawn.yaml)); });
+    on_first(drawn.ranks, [&](MPI_Comm comm) { check(comm, drawn.yaml); });
   }
+}
+
+TEST(RandomProblems, MatchTheSerialRecomputation) {
+  for_each_draw([](MPI_Comm comm, const std::string& yaml) {
+    expect_validated(solve_text(comm, yaml, {"parallel.backend=cpu"}));
+  });
+}
+
+TEST(RandomProblems, OnGpuAlsoGiveTheCpusSums) {
+  for_each_draw([](MPI_Comm comm, const std::string& yaml) {
+    const app::Results on_gpu = solve_text(comm, yaml, {"parallel.backend=cuda"});
+    expect_validated(on_gpu);
+    EXPECT_EQ(fingerprint(on_gpu), fingerprint(solve_text(comm, yaml, {"parallel.backend=cpu", "validate=null"})));
+  });
 }
 
 }  // namespace

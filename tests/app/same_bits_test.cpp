@@ -69,18 +69,19 @@ TEST_P(SameBits, ForEveryMethodBufferKindAndRankCount) {
   for (const std::string& method : method_names()) {
     for (int ranks = 1; ranks <= world_size(); ++ranks) {
       expect_same_by(method, ranks, "cpu", "auto", ranks % 2 == 0);
+      if (backends().size() == 1) continue;
       expect_same_by(method, ranks, "cuda", "host", ranks % 2 == 1);
       expect_same_by(method, ranks, "cuda", "auto", ranks % 4 < 2);
     }
   }
 }
 
-TEST_P(SameBits, OnThePathThatThisMpiAllows) {
+TEST_P(SameBits, OnGpuByThePathThatThisMpiAllows) {
   for (const std::string& method : method_names()) expect_same_by(method, 3, "cuda", "auto", true);
 }
 
 TEST_P(SameBits, ForEveryProcessGridAndDepth) {
-  for (const std::string backend : {"cpu", "cuda"}) {
+  for (const std::string& backend : backends()) {
     for (const Index3 parts : {Index3{1, 1, 1}, {4, 1, 1}, {1, 3, 1}, {1, 1, 7}, {2, 2, 2}, {3, 1, 2}}) {
       for (const int depth : {1, 2, 3, 6}) {
         expect_same(
@@ -104,6 +105,9 @@ TEST_P(SameBits, ForEveryThreadCountTileAndInstructionSet) {
     }
   }
   expect_same(2, {"parallel.threads=3", "exchange.overlap=true"});
+}
+
+TEST_P(SameBits, OnGpuForEveryTile) {
   for (const std::string tile : {"32x8", "128x2", "4x3"}) {
     expect_same(2, {"parallel.backend=cuda", "parallel.tile=" + tile});
   }

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -22,9 +23,8 @@ OPTIONS = json.loads((BUILD / "tests/options.json").read_text())
 HAS_HDF5 = OPTIONS["hdf5"] == "ON"
 HAS_PNG = OPTIONS["png"] == "ON"
 SANITIZED = bool(OPTIONS["sanitize"])
-# The stand-in runs a kernel's threads on fibers, which AddressSanitizer remarks on in every process.
-FIBER_NOTICE = re.compile(r"==\d+==WARNING: ASan doesn't fully support makecontext.*\n")
-SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|runtime error:")
+HAS_CUDA = OPTIONS["cuda"] == "ON"
+SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|runtime error:|^emulator: ", re.MULTILINE)
 
 SMALL_RUN = """\
 grid: {cells: [12, 10, 16]}
@@ -77,7 +77,6 @@ class Process:
             self.stop()
             raise
         self.out, self.err = (self._read(file) for file in (self._out, self._err))
-        self.err = FIBER_NOTICE.sub("", self.err)
         self.errors = [line for line in self.err.splitlines() if "halox: error:" in line]
         assert not SANITIZER_REPORT.search(self.err), self.err  # Also where the command was meant to fail.
         return self
@@ -106,6 +105,9 @@ class Process:
 
 class HaloxTest(unittest.TestCase):
     def setUp(self):
+        test = getattr(self, self._testMethodName)
+        if not HAS_CUDA and (hasattr(self, "needs_cuda") or hasattr(test, "needs_cuda")):
+            self.leave_out("it needs nvcc")
         folder = tempfile.TemporaryDirectory(prefix="halox test ")
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
@@ -142,6 +144,12 @@ class HaloxTest(unittest.TestCase):
 
     def skip_outside_ci(self, reason):
         self.assertFalse(os.environ.get("CI"), reason)
+        self.leave_out(reason)
+
+    def leave_out(self, reason):
+        """Skips the test, and has tests/run.sh say so."""
+        with open(BUILD / "tests/left-out.txt", "a") as log:
+            print(f"{Path(sys.argv[0]).name}: {self.id().removeprefix('__main__.')}: {reason}", file=log)
         self.skipTest(reason)
 
     def read_json(self, name):
@@ -173,6 +181,11 @@ class HaloxTest(unittest.TestCase):
         self.assertEqual(len(done.errors), 1, done.err[-4000:])
         for phrase in phrases:
             self.assertIn(phrase, done.err)
+
+
+def needs_cuda(test_or_class):
+    test_or_class.needs_cuda = True
+    return test_or_class
 
 
 heavy = unittest.skipIf(SANITIZED, "takes many minutes under the sanitizers")

@@ -59,15 +59,18 @@ TEST_P(Ghosts, HoldTheirOwnersValues) {
   }
 }
 
+std::vector<Way> ways() {
+  if (memories().size() == 1) return {Way::host_arrays};
+  return {Way::host_arrays, Way::staged, Way::automatic};
+}
+
 std::string name_of(const testing::TestParamInfo<Ghosts::ParamType>& info) {
   return test_name({std::get<0>(info.param), 0}) +
          std::array{"_host", "_staged", "_automatic"}[static_cast<int>(std::get<1>(info.param))];
 }
 
 INSTANTIATE_TEST_SUITE_P(Exchange, Ghosts,
-                         testing::Combine(testing::ValuesIn(method_names()),
-                                          testing::Values(Way::host_arrays, Way::staged, Way::automatic)),
-                         name_of);
+                         testing::Combine(testing::ValuesIn(method_names()), testing::ValuesIn(ways())), name_of);
 
 }  // namespace
 }  // namespace halox::tests

@@ -40,7 +40,7 @@ TEST(ExchangeLibrary, TakesADecompositionThatIsNoProcessGrid) {
 }
 
 TEST(ExchangeLibrary, KeepsExchangesOfAllMethodsInFlightAtOnce) {
-  for (const Memory memory : {Memory::host, Memory::device}) {
+  for (const Memory memory : memories()) {
     on_first(4, [&](MPI_Comm comm) {
       const Decomposition decomposition(grid, Index3{2, 2, 1});
       std::vector<NumberedArray<double>> arrays;
@@ -98,7 +98,7 @@ TEST(ExchangeLibrary, RefusesMisuseOnAllRanks) {
   });
 }
 
-TEST(ExchangeLibrary, RefusesArraysInTheOtherMemoryRatherThanCrash) {
+TEST(ExchangeOnGpu, RefusesArraysInTheOtherMemoryRatherThanCrash) {
   on_first(2, [&](MPI_Comm comm) {
     const Decomposition decomposition(grid, 2);
     const Box block = decomposition.block(rank_in(comm));
@@ -118,14 +118,15 @@ TEST(ExchangeLibrary, RefusesArraysInTheOtherMemoryRatherThanCrash) {
 
 TEST(ExchangeLibrary, LeavesSignalHandlersAloneAndMayOutliveMpi) {
   static std::optional<Exchange> destroyed_after_main;
+  const Memory memory = memories().back();
   struct sigaction before{};
   struct sigaction after{};
   sigaction(SIGSEGV, nullptr, &before);
   on_first(2, [&](MPI_Comm comm) {
     const Decomposition decomposition(grid, 2);
-    const NumberedArray<double> array(grid, halo, decomposition.block(rank_in(comm)), Memory::device, 0);
+    const NumberedArray<double> array(grid, halo, decomposition.block(rank_in(comm)), memory, 0);
     destroyed_after_main =
-        Exchange(comm, decomposition, halo, {array.view()}, {.memory = Memory::device, .method = "persistent"});
+        Exchange(comm, decomposition, halo, {array.view()}, {.memory = memory, .method = "persistent"});
   });
   sigaction(SIGSEGV, nullptr, &after);
   EXPECT_EQ(before.sa_handler, after.sa_handler);

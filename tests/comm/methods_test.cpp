@@ -16,7 +16,7 @@ class EveryMethod : public testing::TestWithParam<std::string> {};
 
 // With an open-ended, one-sided halo the first rank needs nothing from anyone, and would race ahead if it could.
 TEST_P(EveryMethod, KeepsAFastRankFromOverwritingWhatASlowOneReads) {
-  for (const Memory memory : {Memory::host, Memory::device}) {
+  for (const Memory memory : memories()) {
     for (const Halo& halo : {Halo{{2, 0, 0}, {}}, Halo::uniform(1, 2)}) {
       on_first(4, [&](MPI_Comm comm) {
         const Grid grid{{12, 300, 1}, {false, true, false}};

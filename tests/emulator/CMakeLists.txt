@@ -1,41 +1,50 @@
-# The product's CUDA sources, compiled as C++ against the stand-in.
+# A CUDA runtime that executes the PTX in nvcc's objects, and a layer over MPI. Without nvcc only the layer is of use,
+# for its faults.
 
-find_package(CUDAToolkit QUIET) # Its Thrust will do, even in a build without CUDA.
-find_path(HALOX_THRUST_INCLUDE thrust/transform_reduce.h HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl)
-if(HALOX_THRUST_INCLUDE)
-  set(thrust_includes "${HALOX_THRUST_INCLUDE}")
-else()
-  halox_require(thrust_source "" NVIDIA/thrust 1.17.2 HEADERS_ONLY=ON)
-  set(thrust_includes "${halox_thrust_source}")
+file(GLOB sources CONFIGURE_DEPENDS ptx/*.cpp ptx/instructions/*.cpp)
+add_library(emulator_ptx OBJECT ${sources})
+halox_configure(emulator_ptx)
+halox_compile_by_folder(emulator_ptx)
+halox_sanitize_lightly(emulator_ptx)
+# An instruction is a loop over 32 lanes, which wants this machine's widest vectors.
+target_compile_options(emulator_ptx PRIVATE -O3 -fno-math-errno -fno-trapping-math
+                       $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native>)
+target_link_libraries(emulator_ptx PUBLIC fmt::fmt)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp mpi/*.cpp)
+if(HALOX_HAS_CUDA)
+  file(GLOB runtime CONFIGURE_DEPENDS runtime/*.cpp)
 endif()
+add_library(emulator OBJECT ${sources} ${runtime})
+halox_configure(emulator)
+halox_compile_by_folder(emulator)
+halox_compile_quickly(emulator)
+target_include_directories(emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(emulator PUBLIC MPI::MPI_CXX PRIVATE nlohmann_json::nlohmann_json)
 
-set_source_files_properties(${HALOX_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
-add_library(halox_emulated_gpu OBJECT ${HALOX_CUDA_SOURCES} devices.cpp launch.cpp memory.cpp mpi_layer.cpp
-                                      rank_faults.cpp streams.cpp)
-halox_configure(halox_emulated_gpu)
-halox_sanitize_lightly(halox_emulated_gpu)
-target_include_directories(halox_emulated_gpu BEFORE PUBLIC include)
-target_include_directories(halox_emulated_gpu SYSTEM PRIVATE ${thrust_includes})
-target_compile_definitions(halox_emulated_gpu PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
-target_compile_options(halox_emulated_gpu PUBLIC -Wno-unknown-pragmas PRIVATE -O2 -fno-strict-aliasing)
-target_link_libraries(halox_emulated_gpu PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX)
+# halox_add_emulated(NAME [SOURCE...]) makes a program from the library's own objects, with the emulator in the place
+# of libcudart. A CUDA call that the emulator lacks is thus an undefined symbol.
+function(halox_add_emulated name)
+  get_target_property(library_objects halox SOURCES)
+  add_executable(${name} ${ARGN} ${library_objects})
+  target_link_libraries(${name} PRIVATE emulator emulator_ptx OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None)
+endfunction()
 
-# Objects rather than an archive: the MPI layer must be linked though nothing refers to it.
-add_library(halox_emulated INTERFACE)
-target_sources(halox_emulated INTERFACE $<TARGET_OBJECTS:halox_comm> ${HALOX_CPU_OBJECTS} $<TARGET_OBJECTS:halox_emulated_gpu>)
-target_link_libraries(halox_emulated INTERFACE halox_emulated_gpu)
-
-add_executable(halox-emulated-trial $<TARGET_OBJECTS:halox_trial_main>)
-target_link_libraries(halox-emulated-trial PRIVATE halox_emulated)
-add_executable(halox-emulated $<TARGET_OBJECTS:halox_main>)
-target_link_libraries(halox-emulated PRIVATE halox_app halox_emulated)
+halox_add_emulated(halox-emulated-trial $<TARGET_OBJECTS:halox_trial_main>)
+halox_add_emulated(halox-emulated $<TARGET_OBJECTS:halox_main>)
+target_link_libraries(halox-emulated PRIVATE halox_app)
 add_dependencies(halox-emulated halox-emulated-trial)
 
-add_executable(device_ring-emulated "${PROJECT_SOURCE_DIR}/app/examples/device_ring.cpp")
-halox_configure(device_ring-emulated)
-target_link_libraries(device_ring-emulated PRIVATE halox_emulated)
-
-add_executable(gray_scott-emulated "${PROJECT_SOURCE_DIR}/app/examples/gray_scott/gray_scott.cpp")
+set(gray_scott "${PROJECT_SOURCE_DIR}/app/examples/gray_scott/gray_scott.cpp")
+halox_add_emulated(gray_scott-emulated "${gray_scott}")
 halox_configure(gray_scott-emulated)
-target_compile_definitions(gray_scott-emulated PRIVATE WITH_CUDA)
-target_link_libraries(gray_scott-emulated PRIVATE halox_emulated)
+if(HALOX_HAS_CUDA)
+  set_source_files_properties("${gray_scott}" PROPERTIES LANGUAGE CUDA COMPILE_DEFINITIONS WITH_CUDA)
+  set_target_properties(gray_scott-emulated PROPERTIES CUDA_ARCHITECTURES ${HALOX_OLDEST_PTX})
+  halox_forbid_host_calls(gray_scott-emulated "${gray_scott}")
+  target_link_libraries(gray_scott-emulated_ptx PRIVATE MPI::MPI_CXX)
+
+  halox_add_emulated(device_ring-emulated "${PROJECT_SOURCE_DIR}/app/examples/device_ring.cpp")
+  halox_configure(device_ring-emulated)
+endif()

@@ -1,22 +1,43 @@
-// The environment variables that steer the stand-in. docs/testing.md lists them.
+// The environment variables that steer the emulator. docs/emulator.md lists them.
 #pragma once
 
+#include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <map>
 #include <string>
 
+#include "tests/emulator/stop.hpp"
+
 namespace emulator {
 
-inline std::string setting(const char* variable, const char* otherwise) {
+inline std::string setting(const char* variable, const std::string& otherwise) {
   const char* value = std::getenv(variable);
   return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+/// The first choice is the default.
+inline std::string choice_setting(const char* variable, std::initializer_list<const char*> choices) {
+  std::string value = setting(variable, *choices.begin());
+  if (std::ranges::count(choices, value) > 0) return value;
+  std::string known;
+  for (const char* choice : choices) known += (known.empty() ? "" : ", ") + std::string(choice);
+  stop(std::string(variable) + " must be one of " + known);
+}
+
+inline int number_setting(const char* variable, int otherwise) {
+  const std::string text = setting(variable, std::to_string(otherwise));
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) stop(std::string(variable) + " must be a whole number");
+  return number;
 }
 
 /// Counts one occasion for a fault, and says whether it strikes. HALOX_EMULATED_FAULT lists faults between commas:
 /// NAME strikes always, and NAME:N from its Nth occasion on.
 inline bool fault_strikes(const std::string& name) {
-  static const std::string faults = "," + setting("HALOX_EMULATED_FAULT", "") + ",";
-  static std::map<std::string, long> occasions;
+  static const std::string& faults = *new std::string("," + setting("HALOX_EMULATED_FAULT", "") + ",");
+  static auto& occasions = *new std::map<std::string, long>;
   if (faults.size() == 2) return false;
   if (faults.find("," + name + ",") != std::string::npos) return true;
   const std::size_t counted = faults.find("," + name + ":");

@@ -13,7 +13,11 @@
 namespace halox::tests {
 namespace {
 
+constexpr int full_job = 8;
+constexpr bool built_with_cuda = HALOX_HAS_CUDA;
+
 Prepared prepared;
+int scenarios_left_out = 0;
 
 void rest_until_all_arrive() {
   MPI_Request barrier = MPI_REQUEST_NULL;
@@ -55,7 +59,11 @@ std::string test_name(const testing::TestParamInfo<std::string>& info) {
 }
 
 void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario) {
-  ASSERT_LE(ranks, world_size());
+  ASSERT_LE(ranks, full_job);
+  if (ranks > world_size()) {
+    ++scenarios_left_out;
+    return;
+  }
   if (detail::rank_in(MPI_COMM_WORLD) < ranks) {
     MPI_Group all = MPI_GROUP_NULL;
     MPI_Group first = MPI_GROUP_NULL;
@@ -73,6 +81,14 @@ void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario) {
 }
 
 const Prepared& gpu() { return prepared; }
+
+std::vector<Memory> memories() {
+  return built_with_cuda ? std::vector{Memory::host, Memory::device} : std::vector{Memory::host};
+}
+
+std::vector<std::string> backends() {
+  return built_with_cuda ? std::vector<std::string>{"cpu", "cuda"} : std::vector<std::string>{"cpu"};
+}
 
 std::optional<bool> takes_device_memory(MPI_Comm comm, const std::string& method) {
   if (method == "shared") return false;
@@ -94,7 +110,8 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
 
   // Under the wrong launcher, one-rank jobs would pass everything.
-  if (std::to_string(tests::world_size()) != detail::environment("HALOX_TEST_RANKS") || tests::gpu().gpu < 0) {
+  if (std::to_string(tests::world_size()) != detail::environment("HALOX_TEST_RANKS") ||
+      (tests::built_with_cuda && tests::gpu().gpu < 0)) {
     std::cerr << "these tests need a GPU and HALOX_TEST_RANKS ranks, and have " << tests::world_size() << " ranks. "
               << tests::gpu().why_none << '\n';
     MPI_Abort(MPI_COMM_WORLD, 1);
@@ -103,6 +120,9 @@ int main(int argc, char** argv) {
   if (detail::rank_in(MPI_COMM_WORLD) > 0) delete listeners.Release(listeners.default_result_printer());
   listeners.Append(new tests::AbortOnFailure);
   const int status = RUN_ALL_TESTS();
+  if (tests::scenarios_left_out > 0 && detail::rank_in(MPI_COMM_WORLD) == 0) {
+    std::cout << "left out: " << tests::scenarios_left_out << " scenarios that need more ranks\n";
+  }
   MPI_Finalize();
   return testing::UnitTest::GetInstance()->test_to_run_count() > 0 ? status : 1;
 }

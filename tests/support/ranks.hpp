@@ -15,11 +15,16 @@ int world_size();
 /// A parameter as GoogleTest allows it in a name.
 std::string test_name(const testing::TestParamInfo<std::string>& info);
 
-/// Runs `scenario` on a communicator of the first `ranks` ranks while the others rest.
+/// Runs `scenario` on a communicator of the first `ranks` ranks while the others rest. A job with fewer than
+/// eight ranks, as on GPUs in exclusive mode, leaves out the scenarios that need more, and says so.
 void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario);
 
 /// What prepare() found before MPI_Init.
 const Prepared& gpu();
+
+/// The CPU's alone in a build without CUDA.
+std::vector<Memory> memories();
+std::vector<std::string> backends();
 
 /// Whether the MPI of this job is known to take device memory in a method, or known not to; empty on a real GPU.
 /// Collective.

@@ -5,19 +5,17 @@
 #include <mpi.h>
 
 #include <chrono>
-#include <cstdio>
 #include <random>
 #include <thread>
 #include <utility>
 
-#include "tests/emulator/memory.hpp"
+#include "tests/emulator/device_memory.hpp"
 #include "tests/emulator/settings.hpp"
 
 namespace {
 
 using emulator::fault_strikes;
 using emulator::is_device;
-using emulator::setting;
 
 struct Personality {
   bool says_yes;
@@ -26,13 +24,11 @@ struct Personality {
 };
 
 Personality personality() {
-  static const std::string name = setting("HALOX_EMULATED_MPI", "unaware");
-  if (name == "unaware") return {false, false, false};
-  if (name == "aware") return {true, true, true};
-  if (name == "send-only") return {true, true, false};
-  if (name == "lying") return {true, false, false};
-  std::fputs("HALOX_EMULATED_MPI must be unaware, aware, send-only or lying\n", stderr);
-  std::exit(2);
+  static const Personality chosen = [] {
+    const std::string name = emulator::choice_setting("HALOX_EMULATED_MPI", {"unaware", "aware", "send-only", "lying"});
+    return Personality{name != "unaware", name == "aware" || name == "send-only", name == "aware"};
+  }();
+  return chosen;
 }
 
 int world_rank() {
@@ -103,8 +99,9 @@ int MPI_Recv_init(void* buffer, int count, MPI_Datatype type, int from, int tag,
 int MPI_Ineighbor_alltoallv(const void* out, const int* out_counts, const int* out_offsets, MPI_Datatype out_type,
                             void* in, const int* in_counts, const int* in_offsets, MPI_Datatype in_type, MPI_Comm comm,
                             MPI_Request* request) {
-  return PMPI_Ineighbor_alltoallv(for_send(out), out_counts, out_offsets, out_type, for_send(in), in_counts, in_offsets,
-                                  in_type, comm, request);
+  const bool aware = personality().sends && !fault_strikes("crash-collective");
+  return PMPI_Ineighbor_alltoallv(seen_by(aware, out), out_counts, out_offsets, out_type, seen_by(aware, in), in_counts,
+                                  in_offsets, in_type, comm, request);
 }
 
 int MPI_Win_create(void* base, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* window) {
@@ -145,7 +142,7 @@ int MPI_Get(void* buffer, int count, MPI_Datatype type, int target, MPI_Aint pla
 
 // Deals the ranks out to HALOX_EMULATED_NODES pretend nodes, two at a time.
 int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* part) {
-  const int nodes = std::stoi(setting("HALOX_EMULATED_NODES", "1"));
+  const int nodes = emulator::number_setting("HALOX_EMULATED_NODES", 1);
   if (nodes == 1) return PMPI_Comm_split_type(comm, kind, key, info, part);
   return PMPI_Comm_split(comm, world_rank() / 2 % nodes, key, part);
 }

@@ -1,0 +1,65 @@
+#include "tests/emulator/counts.hpp"
+
+#include <cxxabi.h>
+
+#include <fstream>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "tests/emulator/settings.hpp"
+
+namespace emulator {
+namespace {
+
+nlohmann::ordered_json json_of(const ptx::Counts& executed) {
+  return {{"thread_instructions", executed.thread_instructions}, {"local_bytes", executed.local_bytes}};
+}
+
+class CountsFile {
+ public:
+  // A child, such as the trial, must not write over a rank's file.
+  CountsFile() { unsetenv(variable); }
+  CountsFile(const CountsFile&) = delete;
+  CountsFile& operator=(const CountsFile&) = delete;
+
+  ~CountsFile() {
+    if (prefix_.empty()) return;
+    ptx::Counts total;
+    auto kernels = nlohmann::ordered_json::object();
+    for (const auto& [name, executed] : counts().kernels) {
+      total.thread_instructions += executed.thread_instructions;
+      total.local_bytes += executed.local_bytes;
+      kernels[demangled(name)] = json_of(executed);
+    }
+    nlohmann::ordered_json all = json_of(total);
+    all.update({{"calls", counts().calls},
+                {"launches", counts().launches},
+                {"host_waits", counts().host_waits},
+                {"kernels", kernels}});
+    const std::string path = prefix_ + "." + std::to_string(counts().rank) + ".json";
+    if (!(std::ofstream(path) << all.dump(1) << '\n' << std::flush)) stop("cannot write " + path);
+  }
+
+ private:
+  static constexpr const char* variable = "HALOX_EMULATED_COUNTS";
+
+  std::string prefix_ = setting(variable, "");
+};
+
+const CountsFile written_at_exit;
+
+}  // namespace
+
+// Never destroyed, like all the emulator's state: other static objects may use the GPU as they go.
+Counts& counts() {
+  static Counts& all = *new Counts;
+  return all;
+}
+
+std::string demangled(const std::string& name) {
+  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+                                                    std::free);
+  return text && name.starts_with("_Z") ? text.get() : name;
+}
+
+}  // namespace emulator

@@ -1,0 +1,24 @@
+// What a rank has asked of its GPU. With HALOX_EMULATED_COUNTS=PREFIX it goes to PREFIX.RANK.json as the rank ends.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "tests/emulator/ptx/grid.hpp"
+
+namespace emulator {
+
+struct Counts {
+  int rank = 0;
+  std::uint64_t calls = 0;
+  std::uint64_t launches = 0;
+  std::uint64_t host_waits = 0;
+  std::map<std::string, ptx::Counts> kernels{};  ///< By mangled name.
+};
+
+Counts& counts();
+
+/// "halox::sweep<float>(Arguments)" for its mangled name.
+std::string demangled(const std::string& name);
+
+}  // namespace emulator

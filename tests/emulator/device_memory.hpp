@@ -1,0 +1,43 @@
+// Device memory, which the host cannot touch, and the host memory that GPUs can.
+//
+// A device address is never mapped and never used twice, and has a wide gap on either side. So the host faults on it,
+// and a stray or stale access cannot land in another allocation. The contents are kept elsewhere.
+#pragma once
+
+#include <cstddef>
+#include <map>
+
+namespace emulator {
+
+struct Allocation {
+  enum class Kind { device, registered, pinned_by_cuda };
+
+  Kind kind = Kind::device;
+  std::byte* address = nullptr;
+  std::size_t size = 0;
+  std::byte* contents = nullptr;
+  int gpu = 0;
+
+  [[nodiscard]] bool holds(const void* first, std::size_t bytes) const;
+};
+
+/// By address.
+std::map<const void*, Allocation>& allocations();
+/// The one that holds `address`, or null.
+const Allocation* allocation_at(const void* address);
+
+std::size_t total_bytes();
+std::size_t free_bytes(int gpu);
+
+/// Poisoned. Null if there is no room.
+void* allocate_device_memory(int gpu, std::size_t bytes);
+void* allocate_pinned_memory(std::size_t bytes);
+/// Frees what those two gave, and forgets what was only registered.
+void release(const void* address);
+
+bool is_device(const void* address);
+
+/// Where the host can read what a device address holds; any other address as it is.
+void* behind(const void* address);
+
+}  // namespace emulator

@@ -1,0 +1,54 @@
+#include "tests/emulator/runtime/errors.hpp"
+
+#include <map>
+
+namespace emulator {
+namespace {
+
+cudaError_t last = cudaSuccess;
+cudaError_t sticky = cudaSuccess;
+
+}  // namespace
+
+cudaError_t noted(cudaError_t status) {
+  if (status != cudaSuccess && status != cudaErrorNotReady) last = status;
+  return status;
+}
+
+cudaError_t sticky_error() { return sticky; }
+void set_sticky_error(cudaError_t error) { sticky = error; }
+
+}  // namespace emulator
+
+cudaError_t cudaPeekAtLastError() { return emulator::sticky != cudaSuccess ? emulator::sticky : emulator::last; }
+
+cudaError_t cudaGetLastError() {
+  const cudaError_t status = cudaPeekAtLastError();
+  emulator::last = cudaSuccess;
+  return status;
+}
+
+const char* cudaGetErrorString(cudaError_t error) {
+  static const auto& texts = *new std::map<cudaError_t, const char*>{
+      {cudaSuccess, "no error"},
+      {cudaErrorDevicesUnavailable, "the device is busy"},
+      {cudaErrorHostMemoryAlreadyRegistered, "the memory is pinned already"},
+      {cudaErrorHostMemoryNotRegistered, "the memory is not pinned"},
+      {cudaErrorIllegalAddress, "a kernel made an illegal memory access"},
+      {cudaErrorInvalidConfiguration, "invalid launch configuration"},
+      {cudaErrorInvalidDevice, "invalid device number"},
+      {cudaErrorInvalidDeviceFunction, "not a kernel"},
+      {cudaErrorInvalidMemcpyDirection, "wrong direction for a copy"},
+      {cudaErrorInvalidPitchValue, "invalid pitch"},
+      {cudaErrorInvalidResourceHandle, "invalid stream or event"},
+      {cudaErrorInvalidValue, "invalid argument"},
+      {cudaErrorLaunchFailure, "the launch failed"},
+      {cudaErrorLaunchOutOfResources, "more threads than the kernel's launch bounds allow"},
+      {cudaErrorMemoryAllocation, "out of memory"},
+      {cudaErrorMisalignedAddress, "a kernel made a misaligned access"},
+      {cudaErrorNoDevice, "no device"},
+      {cudaErrorNoKernelImageForDevice, "no kernel image for this device"},
+      {cudaErrorNotReady, "not ready"},
+      {cudaErrorPeerAccessAlreadyEnabled, "peer access is enabled already"}};
+  return texts.contains(error) ? texts.at(error) : "an error that the emulator never gives";
+}

@@ -1,0 +1,81 @@
+#include "tests/emulator/runtime/launch.hpp"
+
+#include <cstring>
+
+#include "tests/emulator/counts.hpp"
+#include "tests/emulator/device_memory.hpp"
+#include "tests/emulator/runtime/errors.hpp"
+#include "tests/emulator/runtime/streams.hpp"
+#include "tests/emulator/settings.hpp"
+
+namespace emulator {
+namespace {
+
+bool is_within(const dim3& extents, const dim3& limits) {
+  return extents.x >= 1 && extents.x <= limits.x && extents.y >= 1 && extents.y <= limits.y && extents.z >= 1 &&
+         extents.z <= limits.z;
+}
+
+cudaError_t check_limits(const ptx::Program& program, const cudaLaunchConfig_t& config) {
+  const dim3& block = config.blockDim;
+  const unsigned threads = block.x * block.y * block.z;
+  if (!is_within(config.gridDim, {0x7fffffff, 65535, 65535}) || !is_within(block, {1024, 1024, 64}) ||
+      threads > most_threads_per_block || config.dynamicSmemBytes > most_shared_bytes_per_block ||
+      program.shared_bytes + config.dynamicSmemBytes > most_shared_bytes_per_block) {
+    return cudaErrorInvalidConfiguration;
+  }
+  return threads > program.most_threads ? cudaErrorLaunchOutOfResources : cudaSuccess;
+}
+
+std::vector<ptx::Region> memory_within_reach_of(int gpu) {
+  std::vector<ptx::Region> regions;
+  for (const auto& [address, allocation] : allocations()) {
+    if (allocation.kind == Allocation::Kind::device && !has_access(gpu, allocation.gpu)) continue;
+    regions.push_back({reinterpret_cast<ptx::u64>(address), allocation.size, allocation.contents});
+  }
+  return regions;
+}
+
+cudaError_t error_for(ptx::Fault::Kind kind) {
+  if (kind == ptx::Fault::Kind::illegal_address) return cudaErrorIllegalAddress;
+  return kind == ptx::Fault::Kind::misaligned_address ? cudaErrorMisalignedAddress : cudaErrorLaunchFailure;
+}
+
+void execute(const ptx::Program& program, const ptx::Launch& shape, int gpu) {
+  const std::optional<ptx::Fault> fault =
+      ptx::run_grid(program, shape, memory_within_reach_of(gpu), counts().kernels[program.name]);
+  if (!fault) return;
+  std::fprintf(stderr, "emulator: %s\n  of %s\n", fault->text.c_str(), demangled(program.name).c_str());
+  set_sticky_error(error_for(fault->kind));
+}
+
+}  // namespace
+
+cudaError_t launch(const Kernel& kernel, const cudaLaunchConfig_t& config, void** arguments) {
+  if (config.numAttrs != 0) stop("not implemented: launch attributes");
+  const std::shared_ptr<Queue> queue = queue_of(config.stream);
+  if (!queue || queue->gpu != current_gpu()) return cudaErrorInvalidResourceHandle;
+  ptx::Module* const module = kernel.binary->module_for(compute_capability());
+  if (module == nullptr) return cudaErrorNoKernelImageForDevice;
+  const ptx::Program& program = module->kernel(kernel.name);
+  if (const cudaError_t status = check_limits(program, config); status != cudaSuccess) return status;
+  if (fault_strikes("launch")) {
+    set_sticky_error(cudaErrorLaunchFailure);
+    return sticky_error();
+  }
+
+  const bool forward = choice_setting("HALOX_EMULATED_ORDER", {"forward", "reverse"}) == "forward";
+  ptx::Launch shape{{config.gridDim.x, config.gridDim.y, config.gridDim.z},
+                    {config.blockDim.x, config.blockDim.y, config.blockDim.z},
+                    config.dynamicSmemBytes,
+                    std::vector<std::byte>(program.parameter_bytes),
+                    forward ? ptx::Order::forward : ptx::Order::reverse};
+  for (const ptx::Parameter& parameter : program.parameters) {
+    std::memcpy(&shape.parameters[parameter.offset], *arguments++, parameter.size);
+  }
+  ++counts().launches;
+  enqueue(queue, [&program, shape = std::move(shape), gpu = queue->gpu] { execute(program, shape, gpu); });
+  return cudaSuccess;
+}
+
+}  // namespace emulator
