@@ -85,4 +85,15 @@ std::string first_nonempty(MPI_Comm comm, const std::string& mine) {
   return first == nobody ? "" : broadcast(comm, mine, first);
 }
 
+void allocate_together(MPI_Comm comm, const std::function<void()>& allocate) {
+  std::string failure;
+  try {
+    allocate();
+  } catch (const DeviceError& error) {
+    failure = (size_of(comm) > 1 ? "rank " + std::to_string(rank_in(comm)) + ": " : "") + error.what();
+  }
+  failure = first_nonempty(comm, failure);
+  if (!failure.empty()) throw AllocationError(failure);
+}
+
 }  // namespace halox::detail

@@ -4,6 +4,7 @@
 #include <mpi.h>
 
 #include <exception>
+#include <functional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -62,6 +63,9 @@ double max_over(MPI_Comm comm, double mine);
 std::string broadcast(MPI_Comm comm, std::string text, int root);
 /// The text of the lowest rank that has one. This is how ranks agree on a failure and its reason.
 std::string first_nonempty(MPI_Comm comm, const std::string& mine);
+
+/// Throws AllocationError on all ranks if `allocate` throws DeviceError on any, so that none waits for another.
+void allocate_together(MPI_Comm comm, const std::function<void()>& allocate);
 
 template <class Item>
   requires std::is_trivially_copyable_v<Item>

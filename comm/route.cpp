@@ -19,6 +19,14 @@ std::vector<Index> element_sizes(std::span<const Field> fields) {
   return sizes;
 }
 
+/// Empty if all ranks have pinned what they stage through. Collective.
+std::string note_on_pinning(MPI_Comm comm, const kernels::Device& device) {
+  const std::string failure = device.pin_failure();
+  return first_nonempty(comm, failure.empty() ? ""
+                                              : "; staging is slow, since rank " + std::to_string(rank_in(comm)) +
+                                                    " could not pin its memory (" + failure + ")");
+}
+
 }  // namespace
 
 Route::Route(MPI_Comm comm, const Plan& plan, std::span<const Field> fields, const Options& options)
@@ -26,15 +34,28 @@ Route::Route(MPI_Comm comm, const Plan& plan, std::span<const Field> fields, con
       interior_(plan.interior),
       rim_(shell(plan.block, plan.interior)),
       expected_(fields.begin(), fields.end()),
-      device_(options.memory == Memory::device ? kernels::make_cuda_device()
-                                               : kernels::make_cpu_device(options.threads)),
       traffic_(traffic_of(plan, element_sizes(fields))),
       patience_{options.timeout, on_any(comm, share_of_cores(Communicator::node_of(comm)).crowded())},
-      queue_(device_->make_queue(staged(traffic_.links.size()))),
       arrays_(fields.size() + 1) {
+  allocate_together(comm, [&] {
+    device_ =
+        options.memory == Memory::device ? kernels::make_cuda_device() : kernels::make_cpu_device(options.threads);
+    queue_ = device_->make_queue(staged(traffic_.links.size()));
+  });
   method_ = choose_method({comm, traffic_, options.memory, device_.get(), patience_}, options, path_);
+  try {
+    allocate_together(comm, [&] { prepare_packing(plan, fields, path_.buffers != options.memory); });
+  } catch (const AllocationError&) {
+    method_.reset();  // All ranks are here; while unwinding, its buffers would be abandoned.
+    throw;
+  }
+  path_.reason += note_on_pinning(comm, *device_);
 
-  const bool staging = path_.buffers != options.memory;
+  counters_.bytes = traffic_.send_bytes;
+  counters_.messages = std::ranges::count_if(traffic_.links, [](const Link& link) { return link.send.bytes > 0; });
+}
+
+void Route::prepare_packing(const Plan& plan, std::span<const Field> fields, bool staging) {
   if (staging) {
     device_outbox_ = device_->allocate(traffic_.send_bytes);
     device_inbox_ = device_->allocate(traffic_.receive_bytes);
@@ -42,9 +63,6 @@ Route::Route(MPI_Comm comm, const Plan& plan, std::span<const Field> fields, con
   const std::vector<Link>& packed_links = staging ? traffic_.links : method_->links();
   pack_ = queue_->prepare(pack_copies(plan, fields, packed_links));
   unpack_ = queue_->prepare(unpack_copies(plan, fields, packed_links));
-
-  counters_.bytes = traffic_.send_bytes;
-  counters_.messages = std::ranges::count_if(traffic_.links, [](const Link& link) { return link.send.bytes > 0; });
 }
 
 Route::~Route() {
@@ -160,7 +178,8 @@ void Route::take_addresses(std::span<const Field> fields) {
     }
     if (arrays_[n] == nullptr && !device_->can_reach(fields[n].data)) {  // Only in the first exchange.
       throw UsageError("field " + std::to_string(n) + " is not in the memory that Options::memory names; set that to " +
-                       "Memory::device for arrays on a GPU, and to Memory::host for others");
+                       "Memory::device for arrays on the GPU that was current when the exchange was made, and to "
+                       "Memory::host for arrays on the host");
     }
     arrays_[n] = fields[n].data;
   }

@@ -31,6 +31,7 @@ class Route {
   enum class State { idle, in_flight, failed };
   enum class Blocking { no, yes };
 
+  void prepare_packing(const Plan& plan, std::span<const Field> fields, bool staging);
   void expect(State state) const;
   void take_addresses(std::span<const Field> fields);
   void send_ready_messages(Blocking blocking);

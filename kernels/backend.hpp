@@ -44,6 +44,8 @@ struct Tuning {
   std::array<Index, 2> tile{};    ///< Cells along x and y in a CPU tile, or threads in a CUDA block.
   bool streaming = false;         ///< CPU: write past the cache, because the grid does not fit in it.
   std::string instruction_set{};  ///< CPU: one of instruction_sets(); empty for the best.
+
+  friend bool operator==(const Tuning&, const Tuning&) = default;
 };
 
 /// Called now and then during advance(), on the calling thread, to keep messages moving. May be empty.

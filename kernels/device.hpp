@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "halox/view.hpp"
@@ -14,6 +15,12 @@ namespace halox::kernels {
 
 /// Owns memory, or the pinning of someone else's.
 using Buffer = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+/// For a message about an allocation. Rounds up.
+inline std::string size_text(Index bytes) {
+  const Index kibibytes = (std::max<Index>(bytes, 1) + 1023) / 1024;
+  return kibibytes < 1024 ? std::to_string(kibibytes) + " KiB" : std::to_string((kibibytes + 1023) / 1024) + " MiB";
+}
 
 /// The arrays of a CopyList travel as kernel arguments, which are limited to 4 KB.
 constexpr std::size_t max_arrays_per_copy = 384;
@@ -88,6 +95,8 @@ class Device {
   virtual Buffer allocate(Index bytes) = 0;
   /// Lets this device copy to and from host memory asynchronously while the result lives.
   virtual Buffer pin(std::byte* host, Index bytes) = 0;
+  /// Why pin() last failed, if it did. Copies then still work, but the host waits for each.
+  [[nodiscard]] virtual std::string pin_failure() const { return {}; }
   virtual std::unique_ptr<Queue> make_queue(std::size_t markers) = 0;
   /// False if touching `memory` from this device would fault. Too slow to ask at every exchange.
   virtual bool can_reach(const std::byte* memory) = 0;

@@ -1,6 +1,7 @@
 // Finds and picks GPUs. These calls work, and find none, in a build without CUDA or on a node without a driver.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "halox/box.hpp"
@@ -15,7 +16,8 @@ struct GpuCount {
 struct Gpu {
   int index = -1;
   std::string name{};
-  std::string bus_id{};  ///< Tells GPUs apart where each rank is shown only its own, as number 0.
+  std::string bus_id{};  ///< Of the card, which its MIG slices share.
+  std::array<char, 16> uuid{};
   Index free_bytes = 0;
 };
 
@@ -24,6 +26,9 @@ GpuCount count_gpus();
 
 /// Makes a GPU current. Throws DeviceError if this build's kernels cannot run on it.
 Gpu select_gpu(int index);
+
+/// The calling thread's GPU, with the memory that is free now.
+Gpu current_gpu();
 
 /// The versions of the CUDA runtime and driver, in words.
 std::string cuda_versions();

@@ -14,6 +14,7 @@ constexpr const char* reason = "halox was built without CUDA; put nvcc on the PA
 
 GpuCount count_gpus() { return {0, reason}; }
 Gpu select_gpu(int /*index*/) { throw DeviceError(reason); }
+Gpu current_gpu() { throw DeviceError(reason); }
 void ProfileRange::begin(const char* /*name*/) {}
 void ProfileRange::end() {}
 std::string cuda_versions() { return "not built"; }

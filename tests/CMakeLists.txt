@@ -13,7 +13,7 @@ endfunction()
 
 # Tests that need no launcher.
 halox_test_objects(unit_objects app/formula_test.cpp app/memory_limit_test.cpp app/settings_test.cpp
-                   app/spellings_test.cpp comm/plan_test.cpp comm/query_test.cpp kernels/sums_test.cpp)
+                   app/spellings_test.cpp app/tuner_test.cpp comm/plan_test.cpp comm/query_test.cpp kernels/sums_test.cpp)
 target_link_libraries(unit_objects PUBLIC halox_app)
 halox_add_emulated(unit-tests)
 target_link_libraries(unit-tests PRIVATE unit_objects GTest::gtest_main)
@@ -101,7 +101,7 @@ foreach(schedule deferred eager)
     halox_job_test(solver.${mpi}.${schedule} "*OnGpuByThePathThatThisMpiAllows/double" HALOX_EMULATED_MPI=${mpi}
                    ${${schedule}})
   endforeach()
-  halox_job_test(exchange.${schedule} "Exchange*" ${${schedule}})
+  halox_job_test(exchange.${schedule} "Exchange*" ${${schedule}} HALOX_EMULATED_GPUS=2)
   halox_job_test(solver.gpu_cases.${schedule} "*CaseOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})
 endforeach()
@@ -130,13 +130,13 @@ set_tests_properties(cli.whole_jobs PROPERTIES ENVIRONMENT "${environment};HALOX
 # tests/run.sh leaves out the long ones unless it is given --all. CI runs them, but for the whole ones; and under the
 # sanitizers it leaves out the heavy ones, which would not fit its time there.
 set(heavy exchange.large_messages solver.published solver.convergence solver.same_bits.deferred cli.doctor cli.slurm
-          cli.soak cli.main_job solver.gpu_cases.eager solver.gpu_random.eager)
+          cli.soak cli.gpu_script cli.main_job solver.gpu_cases.eager solver.gpu_random.eager)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set_property(TEST exchange.large_messages solver.published solver.same_bits.eager cli.doctor cli.faults cli.slurm
-                  cli.soak cli.speed_choices APPEND PROPERTY LABELS long)
+                  cli.soak cli.gpu_script cli.speed_choices solver.gpu_cases.eager APPEND PROPERTY LABELS long)
 set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
 if(NOT HALOX_HAS_CUDA)
-  set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs PROPERTIES DISABLED ON)
+  set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs cli.slurm PROPERTIES DISABLED ON)
 endif()
 if(NOT HALOX_HAS_HDF5 OR NOT HALOX_HAS_PNG)
   set_tests_properties(cli.output cli.restart cli.slurm PROPERTIES DISABLED ON)

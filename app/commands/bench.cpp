@@ -178,7 +178,8 @@ int bench_command(const Arguments& arguments) {
   const FileReader read = [&](const std::filesystem::path& path) {
     return built_in && path == default_name ? default_run_file : read_file(path);
   };
-  return with_settings(file, read, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
+  constexpr auto scope = detail::TrialScope::every_method;
+  return with_settings(file, read, scope, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
     const Setup setup(job, settings, gpu);
     job.on_leader([&] { check_outputs(arguments); });
     return bench(arguments, setup.run(), setup.strategy());

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "app/commands/commands.hpp"
 #include "app/doctor/examination.hpp"
 #include "app/output/report.hpp"
@@ -28,6 +30,16 @@ std::vector<std::string> variables_that_matter() {
   return found;
 }
 
+/// A host whose ranks have different GPUs and each see only their own, if there is one.
+std::optional<std::string> host_with_hidden_gpus(const std::vector<RankDescription>& ranks) {
+  std::map<std::string, std::string> first_gpu_by_host;
+  for (const RankDescription& rank : ranks) {
+    if (rank.visible_gpus != 1) continue;
+    if (first_gpu_by_host.try_emplace(rank.host, rank.gpu).first->second != rank.gpu) return rank.host;
+  }
+  return std::nullopt;
+}
+
 std::string surroundings(const Examiner& examiner) {
   std::string text =
       "halox doctor\n" + labelled("MPI", detail::mpi_library()) + labelled("CUDA", kernels::cuda_versions());
@@ -47,6 +59,9 @@ std::string surroundings(const Examiner& examiner) {
       labelled("variables", variables.empty() ? "none that matter are set"
                                               : fmt::format("{}", fmt::join(variables, "\n" + std::string(14, ' '))));
   for (const std::string& warning : detail::warnings_about_environment()) text += labelled("warning", warning);
+  if (const auto host = host_with_hidden_gpus(examiner.ranks())) {
+    text += labelled("warning", detail::warning_about_hidden_gpus(*host));
+  }
   return text;
 }
 

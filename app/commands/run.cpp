@@ -56,7 +56,8 @@ int run_command(const Arguments& arguments) {
     if (path != arguments.file.path && is_same_file(path, arguments.reference_to_write)) return std::nullopt;
     return read_file(path);
   };
-  return with_settings(arguments.file, read, [&](const Job& job, const Settings& as_read, const Prepared& gpu) {
+  constexpr auto scope = detail::TrialScope::automatic_methods;
+  return with_settings(arguments.file, read, scope, [&](const Job& job, const Settings& as_read, const Prepared& gpu) {
     catch_stop_signals();
     const Settings settings = arguments.restart ? with_stored_grid(job, as_read) : as_read;
     job.on_leader([&] {

@@ -29,7 +29,7 @@ Problem pose(const Job& job, const Settings& settings, const Resources& resource
 
 }  // namespace
 
-int with_settings(const RunFile& file, const FileReader& read,
+int with_settings(const RunFile& file, const FileReader& read, detail::TrialScope scope,
                   const std::function<Status(const Job&, const Settings&, const Prepared&)>& work) {
   std::map<std::filesystem::path, std::optional<std::string>> texts;  // A pipe can be read only once.
   const FileReader read_once = [&](const std::filesystem::path& path) {
@@ -38,7 +38,7 @@ int with_settings(const RunFile& file, const FileReader& read,
   };
   Prepared gpu;
   try {
-    gpu = prepare_gpu(read_settings(file, read_once));
+    gpu = prepare_gpu(read_settings(file, read_once), scope);
   } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): if the leader meets it too, it is reported below, once.
   }
 

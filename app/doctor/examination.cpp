@@ -91,9 +91,9 @@ Examiner::Examiner(std::string launcher, double seconds)
     if (fields.size() != 8 || fields[0] != "rank") continue;
     ++answers;
     ranks_.resize(std::stoul(fields[2]));
-    ranks_.at(std::stoul(fields[1])) = {fields[5], fields[6], fields[7]};
+    ranks_.at(std::stoul(fields[1])) = {fields[5], fields[6], fields[7], std::stoi(fields[4])};
     crosses_nodes_ = fields[3] == "1";
-    has_gpus_ = has_gpus_ && fields[4] == "1";
+    has_gpus_ = has_gpus_ && fields[4] != "0";
   }
   const std::string mend = "; name a working one, as in --launcher \"srun --mpi=pmix -n 2\" or \"mpirun -n 2\"";
   if (!child.succeeded() || answers == 0) {

@@ -37,6 +37,7 @@ struct RankDescription {
   std::string host;
   std::string gpu;
   std::string claim;
+  int visible_gpus = 0;
 };
 
 class Examiner {

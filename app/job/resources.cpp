@@ -6,9 +6,11 @@
 #include <set>
 
 #include "app/words.hpp"
+#include "comm/capability/advice.hpp"
 #include "comm/cores.hpp"
 #include "comm/environment.hpp"
 #include "kernels/cpu/vector_kernels.hpp"
+#include "kernels/gpus.hpp"
 
 namespace halox::app {
 namespace {
@@ -20,14 +22,40 @@ int threads_for(const Job& job, const ParallelSettings& parallel, const detail::
   return static_cast<int>(-detail::max_over(job.world(), -threads));
 }
 
-void count_sharers(const Job& job, Resources& resources) {
-  using BusId = std::array<char, 32>;
-  BusId mine{};
-  resources.gpu.bus_id.copy(mine.data(), mine.size() - 1);
-  const std::vector<BusId> all = detail::gather_all(job.node(), mine);
-  resources.ranks_on_gpu = static_cast<int>(std::ranges::count(all, mine));
+struct GpuIdentity {
+  std::array<char, 16> uuid{};
+  std::array<char, 32> card{};
+  int visible_gpus = 0;
+};
 
-  const auto used = std::ssize(std::set(all.begin(), all.end()));
+template <class Key>
+Index count_distinct(const std::vector<GpuIdentity>& gpus, Key GpuIdentity::* key) {
+  std::set<Key> keys;
+  for (const GpuIdentity& gpu : gpus) keys.insert(gpu.*key);
+  return std::ssize(keys);
+}
+
+// The slices of one card have no direct path to lose.
+void warn_of_hidden_gpus(const Job& job, const std::vector<GpuIdentity>& on_node, Buffers buffers) {
+  const bool may_use_device =
+      buffers == Buffers::device ||
+      (buffers == Buffers::automatic && detail::query_device_support().answer != detail::Answer::no);
+  const bool hidden = std::ranges::count(on_node, 1, &GpuIdentity::visible_gpus) == std::ssize(on_node) &&
+                      count_distinct(on_node, &GpuIdentity::card) > 1;
+  job.warn(may_use_device && hidden ? detail::warning_about_hidden_gpus(host_name()) : "");
+}
+
+void survey_gpus(const Job& job, const Settings& settings, Resources& resources) {
+  kernels::Gpu gpu;
+  job.together([&] { gpu = kernels::current_gpu(); });
+  resources.gpu.free_bytes = gpu.free_bytes;  // By now MPI, and the ranks that share the GPU, have taken theirs.
+  GpuIdentity mine{.uuid = gpu.uuid, .visible_gpus = resources.gpu.visible_gpus};
+  gpu.bus_id.copy(mine.card.data(), mine.card.size());
+  const std::vector<GpuIdentity> all = detail::gather_all(job.node(), mine);
+  resources.ranks_on_gpu = static_cast<int>(std::ranges::count(all, mine.uuid, &GpuIdentity::uuid));
+  warn_of_hidden_gpus(job, all, settings.exchange.options.buffers);
+
+  const Index used = count_distinct(all, &GpuIdentity::uuid);
   const bool wasteful = used < std::ssize(all) && used < resources.gpu.visible_gpus;
   job.warn(wasteful
                ? fmt::format("{} on {} share {} while {} more stand{} idle; give each its own with parallel.devices",
@@ -38,10 +66,10 @@ void count_sharers(const Job& job, Resources& resources) {
 
 }  // namespace
 
-Prepared prepare_gpu(const Settings& settings) {
+Prepared prepare_gpu(const Settings& settings, detail::TrialScope scope) {
   if (settings.parallel.backend == BackendKind::cpu) return {};
   const Options& exchange = settings.exchange.options;
-  return prepare({settings.parallel.devices, exchange.method, exchange.buffers, exchange.trial});
+  return detail::prepare({settings.parallel.devices, exchange.method, exchange.buffers, exchange.trial}, scope);
 }
 
 Resources claim_resources(const Job& job, const Settings& settings, const Prepared& gpu) {
@@ -61,7 +89,7 @@ Resources claim_resources(const Job& job, const Settings& settings, const Prepar
     resources.why_backend = detail::first_nonempty(job.world(), gpu.gpu < 0 ? who + why_none : "");
     if (resources.why_backend.empty()) {
       resources.backend = BackendKind::cuda;
-      count_sharers(job, resources);
+      survey_gpus(job, settings, resources);
     } else if (parallel.backend || (some_have_one && !parallel.devices.empty())) {
       throw Failure(Status::failed,
                     "cannot run on GPUs: " + resources.why_backend +

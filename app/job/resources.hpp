@@ -4,6 +4,7 @@
 #include "app/input/settings.hpp"
 #include "app/job/job.hpp"
 #include "app/job/machine.hpp"
+#include "comm/capability/trial.hpp"
 #include "halox/prepare.hpp"
 #include "kernels/device.hpp"
 
@@ -28,7 +29,7 @@ inline std::unique_ptr<kernels::Device> make_device(const Resources& resources) 
 }
 
 /// Before MPI_Init: picks the GPU and runs the trial, unless the run file rules GPUs out.
-Prepared prepare_gpu(const Settings& settings);
+Prepared prepare_gpu(const Settings& settings, detail::TrialScope scope);
 
 /// Collective. Fails if the run file demands what some rank lacks.
 Resources claim_resources(const Job& job, const Settings& settings, const Prepared& gpu);

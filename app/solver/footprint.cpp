@@ -17,6 +17,9 @@ constexpr double most_regions = 2e5;
 /// Leaves room to count the bytes of a block and its halo in an Index.
 constexpr double most_stored_cells = 0x1p56;
 
+/// What a rank leaves of its GPU for the kernels that the driver loads on first use, and for MPI's own buffers.
+double gpu_headroom(double free_bytes) { return std::min<double>(256 << 20, free_bytes / 128); }
+
 double cells_in(const Box& box) {
   return static_cast<double>(box.extent(0)) * static_cast<double>(box.extent(1)) * static_cast<double>(box.extent(2));
 }
@@ -90,17 +93,20 @@ std::string shortage_of_memory(const Job& job, const Resources& resources, const
   double on_node = 0;
   const std::vector<double> needs = detail::gather_all(job.node(), mine.host_bytes);
   for (const double bytes : needs) on_node += bytes;
+  const auto free_on_gpu = static_cast<double>(resources.gpu.free_bytes);
   const double on_gpu = mine.device_bytes * resources.ranks_on_gpu;
+  const double headroom = gpu_headroom(free_on_gpu) * resources.ranks_on_gpu;
 
   std::string shortage;
   if (on_node > limit.bytes) {
     shortage = fmt::format(
         "the run needs {} of memory for {} on {}, and {} is {}; use fewer cells, more nodes or single precision",
         bytes_text(on_node), counted(std::ssize(needs), "rank"), host_name(), bytes_text(limit.bytes), limit.source);
-  } else if (on_gpu > static_cast<double>(resources.gpu.free_bytes)) {
+  } else if (on_gpu > 0 && on_gpu + headroom > free_on_gpu) {
     shortage = fmt::format(
-        "the run needs {} of memory on GPU {} of {}, and {} is free; use fewer cells, more GPUs or single precision",
-        bytes_text(on_gpu), resources.gpu.gpu, host_name(), bytes_text(static_cast<double>(resources.gpu.free_bytes)));
+        "the run needs {} of memory on GPU {} of {}, with {} more for MPI and the driver, and {} is free; use fewer "
+        "cells, more GPUs or single precision",
+        bytes_text(on_gpu), resources.gpu.gpu, host_name(), bytes_text(headroom), bytes_text(free_on_gpu));
   }
   return detail::first_nonempty(job.world(), shortage);
 }

@@ -44,6 +44,8 @@ Exchange guarded_exchange(const Run& run, const Decomposition& decomposition, co
     return {run.job.world(), decomposition, halo, fields, options};
   } catch (const UnavailableError& error) {
     throw Failure(Status::failed, error.what());
+  } catch (const AllocationError& error) {
+    throw Failure(Status::failed, error.what());
   } catch (const UsageError& error) {
     throw bad_input(error.what());
   }

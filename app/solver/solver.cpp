@@ -24,21 +24,18 @@ class TypedSolver final : public Solver {
     arrays_.rotate(steps);
   }
 
+  // A GPU that has no room says so, and may not give back what was freed: so the old stays until the new stands. A
+  // host overcommits and then kills: so there the old goes first.
   void adopt(const Strategy& strategy) override {
-    if (exchange_) earlier_ = seconds();
-    exchange_.reset();
-    run_.job.together([&] {
-      backend_.reset();
-      backend_ = run_.resources.backend == BackendKind::cuda ? kernels::make_cuda_backend(scheme(), strategy.tuning)
-                                                             : kernels::make_cpu_backend(scheme(), strategy.tuning);
-    });
-    strategy_ = strategy;
-    const int depth = strategy.tuning.depth;
-    exchange_ = guarded_exchange(run_, run_.problem.decomposition, scheme().geometry.halo(depth),
-                                 arrays_.exchanged(depth), strategy.exchange);
-    const Box& interior = exchange_->interior();
-    early_ = strategy.overlap && !interior.empty() ? std::vector{interior} : std::vector<Box>{};
-    late_ = strategy.overlap ? exchange_->rim() : std::vector{scheme().layout.block};
+    if (run_.resources.backend == BackendKind::cuda || !exchange_) return replace_with(strategy);
+    retire_exchange();
+    retire_backend();
+    try {
+      replace_with(strategy);
+    } catch (const Failure&) {
+      replace_with(strategy_);
+      throw;
+    }
   }
 
   [[nodiscard]] const Strategy& strategy() const override { return strategy_; }
@@ -115,6 +112,41 @@ class TypedSolver final : public Solver {
     return level == Level::current ? current(field) : arrays_.predecessor(field);
   }
 
+  /// Changes nothing if it fails.
+  void replace_with(const Strategy& strategy) {
+    std::unique_ptr<kernels::Backend<T>> backend;
+    run_.job.together([&] {
+      if (backend_ && strategy.tuning == strategy_.tuning) return;
+      backend = run_.resources.backend == BackendKind::cuda ? kernels::make_cuda_backend(scheme(), strategy.tuning)
+                                                            : kernels::make_cpu_backend(scheme(), strategy.tuning);
+    });
+    const int depth = strategy.tuning.depth;
+    Exchange exchange = guarded_exchange(run_, run_.problem.decomposition, scheme().geometry.halo(depth),
+                                         arrays_.exchanged(depth), strategy.exchange);
+    retire_exchange();
+    exchange_ = std::move(exchange);
+    if (backend) {
+      retire_backend();
+      backend_ = std::move(backend);
+    }
+    strategy_ = strategy;
+    const Box& interior = exchange_->interior();
+    early_ = strategy.overlap && !interior.empty() ? std::vector{interior} : std::vector<Box>{};
+    late_ = strategy.overlap ? exchange_->rim() : std::vector{scheme().layout.block};
+  }
+
+  void retire_exchange() {
+    if (!exchange_) return;
+    earlier_.pack += exchange_->counters().pack_seconds;
+    earlier_.wait += exchange_->counters().wait_seconds;
+    exchange_.reset();
+  }
+
+  void retire_backend() {
+    if (backend_) earlier_.compute += backend_->finish();
+    backend_.reset();
+  }
+
   void step(int steps) {
     Pending pending = start_exchange();
     for (const Box& box : early_) compute(box, steps, [&] { progress(pending); });
@@ -141,7 +173,7 @@ class TypedSolver final : public Solver {
     run_.job.rest_until_all_arrive();
     step(1);
     const LoopSeconds so_far = seconds();  // Also waits for the device.
-    earlier_ = {-so_far.compute, -so_far.pack, -so_far.wait};
+    earlier_ = {earlier_.compute - so_far.compute, earlier_.pack - so_far.pack, earlier_.wait - so_far.wait};
 
     const double dt = run_.problem.dt.value_or(1);
     run_.job.together([&] {

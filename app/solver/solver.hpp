@@ -47,7 +47,8 @@ class Solver {
 
   virtual ~Solver() = default;
 
-  /// Makes the exchange and the back end. The depth may be any up to the one that the solver was made with.
+  /// Makes the exchange and the back end. The depth may be any up to the one that the solver was made with. After a
+  /// Failure, the strategy from before still runs.
   virtual void adopt(const Strategy& strategy) = 0;
   [[nodiscard]] virtual const Strategy& strategy() const = 0;
   [[nodiscard]] virtual const Exchange& exchange() const = 0;

@@ -32,7 +32,7 @@ class Tuner {
   }
 
  private:
-  /// Returns false, with the best strategy running again, if this MPI lacks the path or its buffers do not fit.
+  /// Returns false, with the strategy from before still running, if this MPI lacks the path or its buffers do not fit.
   bool switch_to(const Strategy& strategy) {
     const Watchdog::Watch watched(run_.watchdog, Watchdog::Call::tuning);
     const kernels::Stopwatch watch;
@@ -40,7 +40,6 @@ class Tuner {
     try {
       solver_.adopt(strategy);
     } catch (const Failure&) {
-      solver_.adopt(best_);
       switched = false;
     }
     switch_seconds_ = slowest(run_, watch.seconds());
@@ -98,9 +97,8 @@ class Tuner {
   }
 
   bool wins(const Strategy& candidate) {
-    if (!can_afford_a_trial()) return false;
-    running_best_ = !switch_to(candidate);
-    if (running_best_) return false;
+    if (!can_afford_a_trial() || !switch_to(candidate)) return false;
+    running_best_ = false;
 
     const Index first = loop_.course().step;
     const double seconds = time_strategy();
@@ -144,8 +142,6 @@ class Tuner {
     }
   }
 
-  // Only sends and shared memory. A window may pass its one-rank trial and still crash between nodes, and a run
-  // that was going well must not risk that; `halox bench` can.
   void try_paths() {
     const Options asked = run_.settings.exchange.options;
     const auto try_path = [&](const std::string& method, Buffers buffers) {
@@ -154,14 +150,11 @@ class Tuner {
       other.exchange.buffers = buffers;
       wins(other);
     };
-    if (asked.method == "auto") {
-      for (const std::string method : {"shared", "p2p", "persistent", "neighbor"}) {
-        if (method != model_path_.method && (method != "shared" || asked.buffers != Buffers::device)) {
-          try_path(method, asked.buffers);
-        }
-      }
+    for (const auto& [method, buffers] : methods_to_try(asked, best_.exchange.memory)) {
+      if (method != model_path_.method) try_path(method, buffers);
     }
-    if (asked.buffers == Buffers::automatic && model_path_.buffers == Memory::device) {
+    if (asked.buffers == Buffers::automatic && model_path_.buffers == Memory::device &&
+        best_.exchange.buffers != Buffers::host) {
       try_path(best_.exchange.method, Buffers::host);
     }
   }
@@ -181,6 +174,21 @@ class Tuner {
 };
 
 }  // namespace
+
+// Only sends and shared memory. A window may pass its one-rank trial and still crash between nodes, and a run that
+// was going well must not risk that; `halox bench` can.
+std::vector<std::pair<std::string, Buffers>> methods_to_try(const Options& asked, Memory fields) {
+  std::vector<std::pair<std::string, Buffers>> candidates;
+  if (asked.method != "auto") return candidates;
+  for (const std::string method : {"shared", "p2p", "persistent", "neighbor"}) {
+    if (fields == Memory::host || detail::method_named(method).automatic_on_device) {
+      candidates.emplace_back(method, asked.buffers);
+    } else if (asked.buffers != Buffers::device) {
+      candidates.emplace_back(method, Buffers::host);
+    }
+  }
+  return candidates;
+}
 
 TuningRecord tune(const Run& run, Solver& solver, TimeLoop& loop) { return Tuner(run, solver, loop).run(); }
 

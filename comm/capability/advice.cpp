@@ -45,6 +45,12 @@ std::string advice_for_host_windows(Vendor vendor) {
          "UCX or UCX_TLS=self,tcp";
 }
 
+std::string warning_about_hidden_gpus(const std::string& host) {
+  return "each rank on " + host +
+         " sees only its own GPU, so MPI may lose the direct path between GPUs, or fail in cuIpcOpenMemHandle; under "
+         "Slurm, ask for --gpus-per-node with --gpu-bind=none, or give srun --gres-flags=allow-task-sharing";
+}
+
 std::vector<std::string> warnings_about_environment(Vendor vendor) {
   std::vector<std::string> warnings;
   const std::string transports = environment("UCX_TLS");

@@ -61,33 +61,33 @@ TrialResult read_trial(const ChildResult& child, const MethodInfo& method) {
   }
   if (child.messages.empty()) return {Outcome::inconclusive, "the trial program " + child.fate()};
   if (child.succeeded()) return {Outcome::inconclusive, "the trial program " + child.messages.back()};
-
-  // An earlier method took the child down. If that one needs no more of the library, this one is not safe either.
-  const std::string& last = child.messages.back();
-  for (const MethodInfo& earlier : methods) {
-    if (last == std::string(earlier.name) + " device begins") return read_trial(child, earlier);
-  }
   return {Outcome::inconclusive, "the trial program " + child.fate() + " before it came to " + name};
 }
 
-void run_trial(const std::string& program, const PrepareOptions& options, int gpu) {
-  std::vector<const MethodInfo*> candidates;  // Sends come first in the list, and windows seldom work without them.
+void run_trial(const std::string& program, const PrepareOptions& options, TrialScope scope, int gpu) {
+  std::vector<const MethodInfo*> untried;
   for (const MethodInfo& method : methods) {
-    if (method.family != Family::host_only && (options.method == "auto" || options.method == method.name)) {
-      candidates.push_back(&method);
+    const bool in_scope = scope == TrialScope::every_method || method.automatic_on_device;
+    if (method.family != Family::host_only && (options.method == "auto" ? in_scope : options.method == method.name)) {
+      untried.push_back(&method);
     }
   }
-  if (candidates.empty()) return;
-
-  std::vector<std::string> command{program, "trial", std::to_string(gpu),
-                                   options.buffers == Buffers::device ? "even-if-no" : "unless-no"};
-  for (const MethodInfo* method : candidates) command.emplace_back(method->name);
   std::vector<std::string> variables = environment_without_launcher();
   variables.emplace_back("OMPI_MCA_ess_singleton_isolated=1");  // Open MPI 4 would start a daemon for it.
   if (lacks_one_rank_windows()) variables.emplace_back("OMPI_MCA_osc=sm,pt2pt");
 
-  const ChildResult child = run_child(command, variables, {});
-  for (const MethodInfo* method : candidates) results()[method->name] = read_trial(child, *method);
+  // When one method takes the child down, those after it get another.
+  while (!untried.empty()) {
+    std::vector<std::string> command{program, "trial", std::to_string(gpu),
+                                     options.buffers == Buffers::device ? "even-if-no" : "unless-no"};
+    for (const MethodInfo* method : untried) command.emplace_back(method->name);
+    const ChildResult child = run_child(command, variables, {});
+    for (const MethodInfo* method : untried) results()[method->name] = read_trial(child, *method);
+    const auto was_begun = [&](const MethodInfo* method) {
+      return last_message(child, std::string(method->name) + " host ").has_value();
+    };
+    if (std::erase_if(untried, was_begun) == 0) return;
+  }
 }
 
 TrialResult trial_result(std::string_view method) {

@@ -20,11 +20,20 @@ struct TrialResult {
   std::string reason{};
 };
 
+/// What is tried where the method is `auto`.
+enum class TrialScope {
+  every_method,  ///< The caller may yet name any.
+  automatic_methods,
+};
+
+/// halox::prepare() with a choice of scope.
+Prepared prepare(const PrepareOptions& options, TrialScope scope, const char* trial_of_library = "");
+
 /// See PrepareOptions::trial_program.
 std::string find_trial_program(const std::string& of_library = "");
 
 /// Before MPI_Init. Remembers the results for the life of the process.
-void run_trial(const std::string& program, const PrepareOptions& options, int gpu);
+void run_trial(const std::string& program, const PrepareOptions& options, TrialScope scope, int gpu);
 
 /// What this process's own trial found.
 TrialResult trial_result(std::string_view method);

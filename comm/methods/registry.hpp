@@ -26,11 +26,14 @@ struct MethodInfo {
   Family family;
   std::unique_ptr<Method> (*make)(const MethodSetup&);
   std::string_view calls;
+  /// Whether `auto` may give it device memory. A window or a collective can pass its one-rank trial and still crash
+  /// between nodes, where plain sends work.
+  bool automatic_on_device = false;
 };
 
 inline constexpr std::array methods{
-    MethodInfo{"p2p", Family::sends, make_p2p, "Isend, Irecv"},
-    MethodInfo{"persistent", Family::sends, make_persistent, "Send_init, Recv_init, Startall"},
+    MethodInfo{"p2p", Family::sends, make_p2p, "Isend, Irecv", true},
+    MethodInfo{"persistent", Family::sends, make_persistent, "Send_init, Recv_init, Startall", true},
     MethodInfo{"neighbor", Family::sends, make_neighbor, "Ineighbor_alltoallv"},
     MethodInfo{"rma-fence", Family::windows, make_rma_fence, "Put between fences"},
     MethodInfo{"rma-pscw", Family::windows, make_rma_pscw, "Put with post, start, complete, wait"},

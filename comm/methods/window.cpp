@@ -26,7 +26,7 @@ Window::Window(const MethodSetup& setup, MPI_Comm comm, Exposes exposes)
   MPI_Win window = MPI_WIN_NULL;
   if (setup.memory == Memory::device) {
     // MPI cannot allocate device memory, so it is given ours. That it accepts proves nothing about transfers.
-    device_memory_ = setup.device->allocate(bytes);
+    allocate_together(comm, [&] { device_memory_ = setup.device->allocate(bytes); });
     base_ = device_memory_.get();
     const int status = MPI_Win_create(base_, bytes, 1, MPI_INFO_NULL, comm, &window);
     handle_.adopt(comm, status, window, "MPI_Win_create");

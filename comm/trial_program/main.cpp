@@ -72,7 +72,7 @@ void trial(int gpu_number, bool even_if_no, std::span<const std::string> names) 
 }
 
 void describe() {
-  const Prepared gpu = prepare({.trial = false});
+  const Prepared gpu = halox::prepare({.trial = false});
   start_mpi();
   std::array<char, MPI_MAX_PROCESSOR_NAME> host{};
   int length = 0;
@@ -85,12 +85,12 @@ void describe() {
                                         " visible (" + gpu.name + ", " + gpu.bus_id + ")";
   // Fields are separated by tabs.
   say("rank\t" + std::to_string(rank_in(MPI_COMM_WORLD)) + "\t" + std::to_string(size_of(MPI_COMM_WORLD)) + "\t" +
-      (spans_nodes ? "1" : "0") + "\t" + (gpu.gpu < 0 ? "0" : "1") + "\t" + host.data() + "\t" + binding + "\t" +
-      std::string(name_of(claim.answer)) + " (" + claim.source + ")");
+      (spans_nodes ? "1" : "0") + "\t" + std::to_string(gpu.gpu < 0 ? 0 : gpu.visible_gpus) + "\t" + host.data() +
+      "\t" + binding + "\t" + std::string(name_of(claim.answer)) + " (" + claim.source + ")");
 }
 
 void check_one(const std::string& name, Memory memory) {
-  if (memory == Memory::device) prepare({.trial = false});
+  if (memory == Memory::device) halox::prepare({.trial = false});
   start_mpi();
   const auto device = memory == Memory::device ? kernels::make_cuda_device() : kernels::make_cpu_device(1);
   const bool is_method = std::ranges::count(methods, name, &MethodInfo::name) > 0;

@@ -57,8 +57,7 @@ class CpuDevice final : public Device {
 
     auto* const memory = static_cast<std::byte*>(std::aligned_alloc(alignment, total));
     if (memory == nullptr) {
-      throw DeviceError("cannot allocate " + std::to_string(bytes >> 20U) +
-                        " MiB of host memory; use a smaller grid or more nodes");
+      throw DeviceError("cannot allocate " + size_text(bytes) + " of host memory; use a smaller grid or more nodes");
     }
     if (large) madvise(memory, total, MADV_HUGEPAGE);  // A hint; it does no harm where it fails.
     fill(memory, round_up(bytes + stagger, sizeof(std::uint64_t)), 0);

@@ -72,22 +72,28 @@ class CudaDevice final : public Device {
 
   Buffer pin(std::byte* host, Index bytes) override {
     if (bytes == 0) return {};
-    if (cudaHostRegister(host, bytes, cudaHostRegisterDefault) != cudaSuccess) {
-      cudaGetLastError();  // MPI may have pinned it already. If not, copies still work, though synchronously.
-      return {};
+    const cudaError_t status = cudaHostRegister(host, bytes, cudaHostRegisterDefault);
+    if (status == cudaSuccess) return {host, [](std::byte* pinned) { cudaHostUnregister(pinned); }};
+    cudaGetLastError();
+    if (status != cudaErrorHostMemoryAlreadyRegistered) {  // By MPI, which serves as well.
+      pin_failure_ = "cudaHostRegister of " + size_text(bytes) + " failed: " + cudaGetErrorString(status);
     }
-    return {host, [](std::byte* pinned) { cudaHostUnregister(pinned); }};
+    return {};
   }
+
+  [[nodiscard]] std::string pin_failure() const override { return pin_failure_; }
 
   std::unique_ptr<Queue> make_queue(std::size_t markers) override { return std::make_unique<CudaQueue>(markers); }
 
   bool can_reach(const std::byte* memory) override {
     cudaPointerAttributes pointer{};
     check(cudaPointerGetAttributes(&pointer, memory), "cudaPointerGetAttributes");
-    if (pointer.type != cudaMemoryTypeUnregistered) return true;
     int gpu = 0;
-    int reads_all_host_memory = 0;  // As a Grace Hopper does.
     check(cudaGetDevice(&gpu), "cudaGetDevice");
+    // Another GPU's memory has a device pointer only once peer access is enabled.
+    if (pointer.type == cudaMemoryTypeDevice) return pointer.device == gpu || pointer.devicePointer != nullptr;
+    if (pointer.type != cudaMemoryTypeUnregistered) return true;
+    int reads_all_host_memory = 0;  // As a Grace Hopper does.
     check(cudaDeviceGetAttribute(&reads_all_host_memory, cudaDevAttrPageableMemoryAccess, gpu),
           "cudaDeviceGetAttribute");
     return reads_all_host_memory != 0;
@@ -127,6 +133,7 @@ class CudaDevice final : public Device {
   }
 
   OwnedStream stream_ = make_stream(Priority::normal);
+  std::string pin_failure_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@
 namespace halox::kernels {
 namespace {
 
-__global__ void do_nothing(int /*unused*/) {}
+__global__ void do_nothing() {}
 
 std::string version_text(int version) {
   return version == 0 ? "none" : std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
@@ -24,6 +24,19 @@ int driver_version() {
   int version = 0;
   cudaDriverGetVersion(&version);
   return version;
+}
+
+cudaDeviceProp properties_of(int index) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, index), "cudaGetDeviceProperties");
+  return properties;
+}
+
+std::string how_to_build_for(const cudaDeviceProp& gpu) {
+  const int architecture = 10 * gpu.major + gpu.minor;
+  if (architecture < 70) return "halox needs compute capability 7.0 or later";
+  const std::string toolkit = architecture < 75 ? "CUDA 12, the last that knows this GPU, and " : "";
+  return "build afresh with " + toolkit + "CUDAARCHS=" + std::to_string(architecture);
 }
 
 }  // namespace
@@ -39,22 +52,29 @@ GpuCount count_gpus() {
 
 Gpu select_gpu(int index) {
   check(cudaSetDevice(index), "cudaSetDevice");
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, index), "cudaGetDeviceProperties");
-  try {
-    launch(do_nothing, 1, dim3(1), nullptr, 0);
-    synchronize(nullptr);
-  } catch (const DeviceError& error) {
-    throw DeviceError(std::string(properties.name) + " cannot run this build (" + error.what() +
-                      "); build afresh with CUDAARCHS=" + std::to_string(10 * properties.major + properties.minor));
+  cudaGetLastError();  // One that the caller has left would be taken for the launch's.
+  do_nothing<<<1, 1>>>();
+  const cudaError_t status = cudaGetLastError();
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion) {
+    const cudaDeviceProp properties = properties_of(index);
+    throw DeviceError(std::string(properties.name) + " cannot run this build (" + cudaGetErrorString(status) + "); " +
+                      how_to_build_for(properties));
   }
+  check(status, "a kernel launch");
+  synchronize(nullptr);
+  return current_gpu();
+}
 
+Gpu current_gpu() {
+  int index = 0;
+  check(cudaGetDevice(&index), "cudaGetDevice");
+  const cudaDeviceProp properties = properties_of(index);
   std::array<char, 32> bus_id{};
   check(cudaDeviceGetPCIBusId(bus_id.data(), bus_id.size(), index), "cudaDeviceGetPCIBusId");
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-  return {index, properties.name, bus_id.data(), static_cast<Index>(free)};
+  return {index, properties.name, bus_id.data(), std::to_array(properties.uuid.bytes), static_cast<Index>(free)};
 }
 
 void ProfileRange::begin(const char* name) { nvtxRangePushA(name); }

@@ -13,11 +13,16 @@
 
 namespace halox::kernels {
 
+inline const char* hint_for(cudaError_t status) {
+  if (status == cudaErrorMemoryAllocation) return "; use fewer cells or more GPUs, or free this one";
+  if (status == cudaErrorDevicesUnavailable) return "; a GPU in exclusive mode takes one rank, unless MPS is running";
+  return "";
+}
+
 inline void check(cudaError_t status, const char* call) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Clears it, or the next launch would be blamed too.
-  const char* mend = status == cudaErrorMemoryAllocation ? "; use fewer cells or more GPUs, or free this one" : "";
-  throw DeviceError(std::string(call) + " failed: " + cudaGetErrorString(status) + mend);
+  throw DeviceError(std::string(call) + " failed: " + cudaGetErrorString(status) + hint_for(status));
 }
 
 struct DestroyStream {
@@ -57,9 +62,7 @@ inline void synchronize(cudaStream_t stream) { check(cudaStreamSynchronize(strea
 inline Buffer allocate_uninitialized(Index bytes) {
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, std::max<Index>(bytes, 1));
-  if (status != cudaSuccess) {
-    check(status, ("cudaMalloc of " + std::to_string(divide_up(bytes, 1 << 20)) + " MiB").c_str());
-  }
+  if (status != cudaSuccess) check(status, ("cudaMalloc of " + size_text(bytes)).c_str());
   return {static_cast<std::byte*>(memory), [](std::byte* owned) { cudaFree(owned); }};
 }
 

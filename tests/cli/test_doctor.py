@@ -2,7 +2,7 @@
 
 import os
 
-from harness import EMULATED, HALOX, LAUNCH, HaloxTest, main
+from harness import EMULATED, HALOX, LAUNCH, HaloxTest, main, needs_cuda
 
 SENDS = ["ring", "p2p", "persistent", "neighbor"]
 WINDOWS = ["win-create", "win-dynamic", "rma-fence", "rma-pscw", "rma-put", "rma-get"]
@@ -41,21 +41,27 @@ class Doctor(HaloxTest):
             else:
                 self.assertIn(result, ("crashed", "hung"), name)
                 self.assertIn(done.report["checks"][name]["device"]["advice"], done.out)
+        self.assertNotIn("sees only", done.out)
         self.assertIn("the library says " + ("no" if mpi == "unaware" else "yes"), done.out)
         self.assertTrue(done.out.endswith("exchange:\n  method: {}\n  buffers: {}\n".format(*exchange)), done.out)
 
+    @needs_cuda
     def test_aware(self):
         self.check_table("aware", SENDS + WINDOWS, ("auto", "device"))
 
+    @needs_cuda
     def test_send_only(self):
         self.check_table("send-only", SENDS, ("p2p", "device"))
 
+    @needs_cuda
     def test_unaware(self):
         self.check_table("unaware", [], ("auto", "host"))
 
+    @needs_cuda
     def test_lying(self):
         self.check_table("lying", [], ("auto", "host"))
 
+    @needs_cuda
     def test_wrong_data_and_refusals_are_told_apart(self):
         done = self.examine(EMULATED, HALOX_EMULATED_MPI="aware", HALOX_EMULATED_FAULT="garble,no-device-window")
         self.assertEqual(
@@ -63,6 +69,13 @@ class Doctor(HaloxTest):
             ["wrong data", "refused", "works"],
         )
         self.assertEqual(done.report["exchange"], {"method": "persistent", "buffers": "device"})
+
+    @needs_cuda
+    def test_hidden_gpus_are_warned_of(self):
+        bind = 'HALOX_EMULATED_FIRST_GPU=${OMPI_COMM_WORLD_RANK:-$PMI_RANK} exec "$@"'
+        self.write("bind", f"#!/bin/sh\n{bind}\n").chmod(0o755)
+        done = self.call(EMULATED, "doctor", "--launcher", f"'{LAUNCH}' -n 2 ./bind", HALOX_EMULATED_MPI="aware")
+        self.assertRegex(done.out, "warning +each rank on .* sees only its own GPU")
 
     def test_a_bad_launcher_is_named(self):
         self.assert_one_error(

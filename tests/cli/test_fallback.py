@@ -1,8 +1,9 @@
 """Which path device memory takes when the MPI is unaware, lies, or fails only between ranks."""
 
-from harness import BUILD, EMULATED, HALOX, LAUNCH, HaloxTest, main, sets
+from harness import BUILD, EMULATED, HALOX, LAUNCH, HaloxTest, main, needs_cuda, sets
 
 
+@needs_cuda
 class Fallback(HaloxTest):
     def setUp(self):
         super().setUp()
@@ -75,6 +76,20 @@ class Fallback(HaloxTest):
         self.emulate("aware", HALOX_TRIAL=spy)
         self.assertEqual((self.folder / "spy.calls").read_text(), "\n")
 
+    def test_a_run_tries_only_the_methods_that_auto_takes(self):
+        spy = self.write("spy", f'#!/bin/sh\necho "$*" >"$0.calls"\nexec "{BUILD}/halox-emulated-trial" "$@"\n')
+        spy.chmod(0o755)
+        self.emulate("aware", HALOX_TRIAL=spy)
+        self.assertEqual((self.folder / "spy.calls").read_text(), "trial 0 unless-no p2p persistent\n")
+
+    def test_a_method_is_not_blamed_for_anothers_crash(self):
+        flags = ["--edges", "2", "--report", "bench.json", *sets("grid.cells_per_rank=[2,2,2]")]
+        faulty = {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_FAULT": "crash-collective"}
+        self.call(LAUNCH, "-n", 2, EMULATED, "bench", *flags, HALOX_EMULATED_MEMORY_MB=64, **faulty)
+        (unusable,) = (way for way in self.read_json("bench.json")["whole_steps"] if not way["usable"])
+        self.assertEqual((unusable["method"], unusable["buffers"]), ("neighbor", "device"))
+        self.assertIn("a trial of neighbor on device memory crashed", unusable["reason"])
+
     def test_a_named_path_that_cannot_work_fails(self):
         self.assert_one_error(
             self.run_halox(*sets("exchange.buffers=device"), status=1), "the fields are in host memory"
@@ -86,8 +101,12 @@ class Fallback(HaloxTest):
         )
         self.assert_one_error(done, "rma-put cannot run: MPI_Win_allocate failed", "Use p2p")
 
+
+class OnTheCpu(HaloxTest):
     def test_auto_does_without_windows(self):
-        done = self.emulate("aware", "parallel.backend=cpu", HALOX_EMULATED_FAULT="no-window")
+        done = self.run_halox(
+            *sets("parallel.backend=cpu"), program=EMULATED, ranks=2, HALOX_EMULATED_FAULT="no-window"
+        )
         self.assertEqual(done.report["exchange"]["method"], "p2p")
         self.assertIn("MPI_Win_allocate_shared failed", done.report["exchange"]["reason"])
 
@@ -100,6 +119,7 @@ class Examples(HaloxTest):
     def lines(self, *command, **environment):
         return sorted(self.call(LAUNCH, "-n", 3, *command, **environment).out.splitlines())
 
+    @needs_cuda
     def test_the_ring_stages_when_it_must(self):
         for mpi, way in [("aware", "directly"), ("unaware", "through the host")]:
             expected = [f"rank {rank} received {100 + (rank + 2) % 3} {way}" for rank in range(3)]

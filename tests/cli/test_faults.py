@@ -4,7 +4,7 @@ import os
 import re
 import signal
 
-from harness import EMULATED, HALOX, HAS_HDF5, LAUNCH, METHODS, SANITIZED, HaloxTest, main, sets, wait_for
+from harness import EMULATED, HALOX, HAS_HDF5, LAUNCH, METHODS, SANITIZED, HaloxTest, main, needs_cuda, sets, wait_for
 
 ENDLESS = sets("time={steps: 1e14, check_every: 5}", "exchange.depth=1")
 SHORT_TIMEOUT = sets("exchange.timeout=0.5")
@@ -77,13 +77,15 @@ class Faults(HaloxTest):
 
         self.each_method(test)
 
+    @needs_cuda
     def test_a_rank_without_device_memory_for_its_messages(self):
         def test(_, flags):
             job = self.start_with_fault("malloc:3", flags, others=2, HALOX_EMULATED_MPI="aware")
-            self.assert_ends(job, r"rank 2: cudaMalloc of \d+ MiB failed: out of memory; use fewer cells")
+            self.assert_ends(job, r"rank 2: cudaMalloc of [1-9]\d* KiB failed: out of memory; use fewer cells")
 
         self.each_method(test)
 
+    @needs_cuda
     def test_a_cuda_call_that_fails_mid_run(self):
         def test(_, flags):
             job = self.start_with_fault("launch:200", flags, others=2, HALOX_EMULATED_MPI="aware")

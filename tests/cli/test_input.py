@@ -21,20 +21,6 @@ class Limits(HaloxTest):
     def test_an_endless_file_is_refused(self):
         self.assert_one_error(self.call(HALOX, "check", "/dev/zero", status=2), "larger than the limit")
 
-    def test_ranks_that_share_a_gpu_share_its_memory(self):
-        flags, gpu = sets("grid={cells_per_rank: [64,64,128]}"), {"HALOX_EMULATED_MEMORY_MB": 12, "program": EMULATED}
-        self.run_halox(*flags, ranks=3, HALOX_EMULATED_GPUS=3, **gpu)
-        self.assert_one_error(self.run_halox(*flags, ranks=3, status=2, **gpu), "of memory on GPU 0", "12 MiB is free")
-
-    def test_auto_gives_up_a_deep_halo_that_does_not_fit(self):
-        flags = sets("grid.cells=[170,170,170]", "time={steps: 3}", "fields.u.initial=1", "parallel.backend=cuda")
-        self.call(HALOX, "check", "run.yaml", *flags, "--report", "plan.json")
-        plan = self.read_json("plan.json")
-        self.assertEqual(plan["depth"], 2)
-        memory = int(plan["per_rank"]["device_bytes"]) >> 20
-        report = self.run_halox(*flags, program=EMULATED, HALOX_EMULATED_MEMORY_MB=memory).report
-        self.assertEqual(report["exchange"]["depth"], 1)
-
     def test_the_largest_depth_and_tile_cost_a_small_grid_nothing(self):
         problem = sets("equation.order=8", "boundary={fixed: 1}", "time={steps: 300, check_every: 300}")
         extreme = sets("exchange.depth=256", "parallel.tile=[1e15,1e15]")

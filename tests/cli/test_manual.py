@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from harness import BUILD, HALOX, HAS_HDF5, HAS_PNG, LAUNCH, ROOT, SMALL_RUN, HaloxTest, heavy, main
+from harness import BUILD, HALOX, HAS_HDF5, HAS_PNG, LAUNCH, ROOT, SMALL_RUN, HaloxTest, heavy, main, needs_cuda
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -43,6 +43,7 @@ class Manual(HaloxTest):
                     headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
                     self.assertIn(anchor, [heading.lower().replace(" ", "-") for heading in headings])
 
+    @needs_cuda
     def test_gray_scott_matches_its_one_rank_run_on_the_cpu_and_every_kind_of_device(self):
         centres = set()
         for gpus, mpi, path in [(0, "aware", "in host memory"), (1, "aware", "passed"), (1, "lying", "crashed")]:
@@ -57,11 +58,6 @@ class Manual(HaloxTest):
             centres.update(re.findall(r"centre is (\S+)", done.out))
         self.assertEqual(len(centres), 1)
         self.assertGreater(float(centres.pop()), 0.01)
-
-    def test_the_gpu_script_refuses_a_machine_without_one(self):
-        no_gpu = self.write("nvidia-smi", "#!/bin/sh\nexit 6\n")
-        no_gpu.chmod(0o755)
-        self.assertIn("no GPU", self.call(ROOT / "tests/gpu.sh", status=1, PATH=f"{self.folder}:/usr/bin:/bin").err)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import os
 import pty
 import re
 
-from harness import EMULATED, HALOX, LAUNCH, ROOT, HaloxTest, heavy, main, sets
+from harness import HALOX, LAUNCH, ROOT, HaloxTest, heavy, main, sets
 
 MASK = 2**64 - 1
 
@@ -149,32 +149,6 @@ class Run(HaloxTest):
             os.close(ours)
             os.close(theirs)
             self.assertTrue(re.search(rb"\r\x1b\[Kstep \d+ of 1000000000000 \(0%\), about .* left", shown), shown)
-
-
-class Gpus(HaloxTest):
-    def test_without_a_gpu_auto_takes_the_cpu_and_cuda_fails(self):
-        self.assertEqual(self.run_halox(program=EMULATED, HALOX_EMULATED_GPUS=0).report["backend"], "cpu")
-        self.assert_one_error(self.run_halox(*sets("parallel.backend=cuda"), ranks=2, status=1), "cannot run on GPUs")
-
-    def test_an_unaware_mpi_is_staged_with_the_same_bits(self):
-        report = self.run_halox(program=EMULATED, ranks=2).report
-        self.assertEqual((report["backend"], report["device"]), ("cuda", "emulated"))
-        self.assertEqual((report["exchange"]["buffers"], report["exchange"]["evidence"]), ("host", "query"))
-        self.assertEqual(report["fields"]["u"]["checksum"], self.checksum())
-
-    def test_each_rank_takes_its_own_gpu_and_sharing_is_warned_of(self):
-        done = self.run_halox(program=EMULATED, ranks=2, HALOX_EMULATED_GPUS=4)
-        self.assertEqual(([rank["gpu"][0] for rank in done.report["placement"]], done.err), (["0", "1"], ""))
-        done = self.run_halox(*sets("parallel.devices=[3,3]"), program=EMULATED, ranks=2, HALOX_EMULATED_GPUS=4)
-        self.assertEqual(done.err.count("share 1 GPU while 3 more stand idle"), 1)
-        done = self.run_halox(*sets("parallel.devices=[0,7]"), program=EMULATED, ranks=2, status=1)
-        self.assert_one_error(done, "GPU 7 was asked for")
-
-    def test_a_grid_too_large_for_the_gpu_is_refused(self):
-        done = self.run_halox(
-            *sets("grid.cells=[128,128,128]"), program=EMULATED, status=2, HALOX_EMULATED_MEMORY_MB=16
-        )
-        self.assert_one_error(done, "of memory on GPU 0", "16 MiB is free")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import shlex
 
-from harness import EMULATED, HALOX, LAUNCH, METHODS, HaloxTest, heavy, main, sets
+from harness import EMULATED, HALOX, LAUNCH, METHODS, HaloxTest, heavy, main, needs_cuda, sets
 
 SMALL_BENCH = ["--edges", "4", "--report", "bench.json", *sets("grid.cells_per_rank=[40,40,40]")]
 
@@ -22,6 +22,7 @@ class Bench(HaloxTest):
         self.assertAlmostEqual(best["share_of_one_sweep_limit"], best["glups"] * 16e9 / report["copy_bytes_per_second"])
         self.assertIn(f"Fastest in whole steps: --set exchange.method={best['method']}", done.out)
 
+    @needs_cuda
     def test_a_path_that_is_not_proven_is_left_out_with_its_reason(self):
         flags = sets("exchange.method=rma-put", "grid.cells_per_rank=[4,4,4]")
         done, report = self.bench(EMULATED, *flags, HALOX_EMULATED_MPI="send-only", HALOX_EMULATED_MEMORY_MB=64)
@@ -52,6 +53,20 @@ class Auto(HaloxTest):
                 self.assertEqual(pinned[key], tuned.report[key])
             for key in ("method", "buffers", "depth", "overlap"):
                 self.assertEqual(pinned["exchange"][key], tuned.report["exchange"][key])
+
+    @heavy
+    @needs_cuda
+    def test_a_trial_that_does_not_fit_on_the_gpu_is_passed_over(self):
+        problem = sets("grid.cells=[8,8,8]", "time={steps: 6000, check_every: 1000}")
+        expected = self.checksum(*problem)
+        rank = self.command(*problem, "--report", "report.json", program=EMULATED)
+        # Set-up makes seven allocations. From each later one on, one rank gets no more memory.
+        for first_to_fail in range(8, 16):
+            short = ["env", f"HALOX_EMULATED_FAULT=malloc:{first_to_fail}", *rank]
+            self.call(LAUNCH, "-n", 1, *rank, ":", "-n", 1, *short, HALOX_EMULATED_MPI="aware")
+            report = self.read_json("report.json")
+            self.assertEqual(report["fields"]["u"]["checksum"], expected)
+            self.assertGreater(report["tuning"]["seconds_lost"], 0, "no trial was begun")
 
     def test_a_short_run_uses_the_model_alone_and_a_large_grid_gets_a_deep_halo(self):
         report = self.run_halox(*sets("grid.cells=[200,200,200]", "time={steps: 20}", "fields.u.initial=x")).report

@@ -5,6 +5,7 @@
 
 #include "comm/mpi.hpp"
 #include "halox/halox.hpp"
+#include "kernels/gpus.hpp"
 #include "tests/support/numbered_array.hpp"
 #include "tests/support/ranks.hpp"
 
@@ -113,6 +114,17 @@ TEST(ExchangeOnGpu, RefusesArraysInTheOtherMemoryRatherThanCrash) {
     of_host.run({on_host.view()});
     of_device.run({on_device.view()});
     finish_default_stream(Memory::device);
+  });
+}
+
+TEST(ExchangeOnGpu, RefusesArraysOnAnotherGpu) {
+  if (gpu().visible_gpus < 2) GTEST_SKIP() << "it needs two GPUs";
+  on_first(1, [&](MPI_Comm comm) {
+    kernels::select_gpu((gpu().gpu + 1) % gpu().visible_gpus);
+    const NumberedArray<double> elsewhere(grid, halo, grid.box(), Memory::device, 0);
+    kernels::select_gpu(gpu().gpu);
+    Exchange exchange(comm, {grid, 1}, halo, {elsewhere.view()}, {.memory = Memory::device});
+    expect_error("the GPU that was current", [&] { exchange.run({elsewhere.view()}); });
   });
 }
 

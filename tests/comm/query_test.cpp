@@ -77,7 +77,7 @@ TEST(Trial, AFailedControlIsNoVerdictOnDeviceMemory) {
   EXPECT_EQ(read_trial(child, method_named("rma-fence")).outcome, Outcome::inconclusive);
   child.messages.insert(child.messages.end(), {"rma-fence host works", "rma-fence device begins"});
   EXPECT_EQ(read_trial(child, method_named("rma-fence")).reason, "a trial of rma-fence on device memory hung");
-  EXPECT_EQ(read_trial(child, method_named("rma-put")).outcome, Outcome::failed);
+  EXPECT_EQ(read_trial(child, method_named("rma-put")).outcome, Outcome::inconclusive) << "it was never tried";
 }
 
 TEST(ChildProcess, ThatPrintsWithoutEndIsCappedAndEnded) {

@@ -97,7 +97,7 @@ class [[nodiscard]] Pending {
 class Exchange {
  public:
   /// `fields` show the shapes and element types to expect; their cells are not touched. Each must hold this
-  /// rank's block and its ghosts. Throws UsageError or UnavailableError on all ranks together.
+  /// rank's block and its ghosts. Throws UsageError, UnavailableError or AllocationError on all ranks together.
   Exchange(MPI_Comm comm, const Decomposition& decomposition, const Halo& halo, std::span<const Field> fields,
            const Options& options = {});
   Exchange(MPI_Comm comm, const Decomposition& decomposition, const Halo& halo, std::initializer_list<Field> fields,

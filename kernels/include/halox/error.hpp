@@ -19,6 +19,11 @@ struct DeviceError : Error {
   using Error::Error;
 };
 
+/// Some rank could not get the memory or the streams for a new exchange. Thrown on all ranks together.
+struct AllocationError : DeviceError {
+  using DeviceError::DeviceError;
+};
+
 /// An MPI call failed.
 struct MpiError : Error {
   using Error::Error;
