@@ -24,7 +24,7 @@ stage_install() {
   local -x CCACHE_BASEDIR=$halox_root
   build all -DHALOX_TESTS=ON -DHALOX_WERROR=ON -DHALOX_CUDA=OFF -DHALOX_HDF5=OFF -DHALOX_PNG=OFF
   ctest --test-dir "$halox_build" --output-on-failure --no-tests=error --label-exclude 'long|heavy' \
-    --exclude-regex 'eager|fallback|random'
+    --exclude-regex 'eager|random'
   cmake --install "$halox_build" --prefix "$work/first" >/dev/null
   mv "$work/first" "$work/moved here"
   rm -rf "$halox_root"

@@ -15,6 +15,12 @@ conda_environment() {
   echo "$*" >"$prefix/complete"
 }
 
+# cuRAND's headers are for Clang, which includes one in every CUDA source.
+install_cuda12() {
+  conda_environment cuda12 cuda-version=12.6 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl \
+    libcurand-dev
+}
+
 install_tools() {
   require_tools git:git jq:jq ninja:ninja-build shellcheck:shellcheck clang-format-19:clang-format-19 \
     clang-tidy-19:clang-tidy-19 slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client ip:iproute2 \

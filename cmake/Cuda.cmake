@@ -25,6 +25,9 @@ if(NOT halox_cuda_wanted)
   return()
 endif()
 
+if(HALOX_SANITIZE AND NOT CMAKE_CUDA_HOST_COMPILER) # One compiler's sanitizers do not link with another's.
+  set(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}")
+endif()
 if(NOT CMAKE_CUDA_COMPILER)
   unset(CMAKE_CUDA_COMPILER CACHE) # Look again: a module may have been loaded since the last time.
   include(CheckLanguage)

@@ -11,6 +11,10 @@ find_package(Threads REQUIRED)
 
 if(HALOX_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${HALOX_SANITIZE};-fno-sanitize-recover=all;-g1>")
+  string(REPLACE "," ";" sanitizers ${HALOX_SANITIZE}) # nvcc would split the list at its commas.
+  foreach(sanitizer IN LISTS sanitizers)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fsanitize=${sanitizer},-fno-sanitize-recover=all>")
+  endforeach()
   add_link_options(-fsanitize=${HALOX_SANITIZE})
 endif()
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Qualifies a GPU machine, with no network: builds for its card, then runs doctor, the same-bits tests,
-# compute-sanitizer and bench. The results go to one folder, fit to attach to a bug report.
+# Qualifies a GPU machine, with no network: builds for its card, then runs doctor, each method on device buffers, the
+# same-bits tests, compute-sanitizer and bench. The results go to one folder, fit to attach to a bug report.
 #   tests/gpu.sh [--rehearse] [FOLDER]
 # --rehearse takes the emulated device, and runs the sanitizer's commands without the sanitizer.
 set -euo pipefail
@@ -14,12 +14,18 @@ source "$tests/../jobscripts/setup.sh"
 
 if $rehearse; then
   suffix=-emulated suites=(exchange-tests-emulated solver-tests-emulated) size=(--set grid.cells=24x24x24) edges=8
+  gpus=${HALOX_EMULATED_GPUS:-1} exclusive=${HALOX_EMULATED_EXCLUSIVE:-}
   options=() programs="halox-emulated ${suites[*]}"
   export HALOX_EMULATED_MPI=${HALOX_EMULATED_MPI:-aware} HALOX_EMULATED_MEMORY_MB=1024
 elif nvidia-smi -L 2>/dev/null | grep -q '^GPU'; then
   suffix='' suites=(gpu-tests) size=() edges=16,64,256
-  architecture=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | sed -n '1s/\.//p')
-  options=(-DHALOX_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES="$architecture-real") programs="halox_program gpu-tests"
+  ask_gpus() { nvidia-smi --query-gpu="$1" --format=csv,noheader; }
+  gpus=$(ask_gpus name | wc -l) exclusive=$(ask_gpus compute_mode | grep -i exclusive || true)
+  [[ ! -v CUDA_VISIBLE_DEVICES ]] || gpus=$(wc -w <<<"${CUDA_VISIBLE_DEVICES//,/ }")
+  # Under MPS, ranks can share such a GPU after all.
+  if nvidia-cuda-mps-control <<<get_default_active_thread_percentage &>/dev/null; then exclusive=''; fi
+  options=(-DCMAKE_CUDA_ARCHITECTURES="$(ask_gpus compute_cap | tr -d . | sort -un | paste -sd ';')")
+  programs="halox_program gpu-tests"
 else
   say "no GPU is visible to nvidia-smi. Run this on a GPU node, or give --rehearse; tests/run.sh needs none."
   exit 1
@@ -29,6 +35,14 @@ launch=$tests/support/launch.sh
 mkdir -p "$results"
 failed=0
 
+ranks=8 left_out='Messages*:Convergence*:Conservation*:Cases*published*:Stress*:*RankCount/single'
+if [[ -n $exclusive ]]; then # Such a GPU takes one process.
+  ranks=$((gpus < ranks ? gpus : ranks)) left_out+=':*OnAnotherGpu'
+fi
+pair=$((ranks > 1 ? 2 : 1))
+
+note() { echo "$*" | tee -a "$results/summary.txt"; }
+
 # step NAME SECONDS COMMAND...    A step that fails or hangs is noted, and the rest go on.
 step() {
   local name=$1 limit=$2 began=$SECONDS outcome=passed
@@ -37,7 +51,7 @@ step() {
     if ((PIPESTATUS[0] == 124)); then outcome="FAILED: out of time"; else outcome=FAILED; fi
     failed=$((failed + 1))
   }
-  printf '%-24s %4d s  %s\n' "$name" $((SECONDS - began)) "$outcome" | tee -a "$results/summary.txt"
+  note "$(printf '%-24s %4d s  %s' "$name" $((SECONDS - began)) "$outcome")"
 }
 
 sanitize() {
@@ -48,23 +62,31 @@ sanitize() {
     return
   fi
   # Deep halos with overlap reach every kernel; staging keeps the MPI library's own CUDA calls out of the report.
-  step "$1-$2" 20 "$launch" -n 2 "${tool[@]}" "$halox" run "$tests/cases/$2.yaml" --set parallel.backend=cuda \
+  step "$1-$2" 20 "$launch" -n "$pair" "${tool[@]}" "$halox" run "$tests/cases/$2.yaml" --set parallel.backend=cuda \
     --set "exchange={method: p2p, buffers: host, depth: 3, overlap: true}"
 }
 
 : >"$results/summary.txt"
+! $rehearse || note "A rehearsal on the emulator: no GPU ran any of this."
 { uname -a; nvidia-smi; nvidia-smi topo -m; nvcc --version; mpiexec --version; } &>"$results/machine.txt" || true
 built=true
-build "$programs" -DHALOX_TESTS=ON -DFETCHCONTENT_UPDATES_DISCONNECTED=ON "${options[@]}" || built=false
+build "$programs" -DHALOX_TESTS=ON -DHALOX_CUDA=ON -DFETCHCONTENT_UPDATES_DISCONNECTED=ON "${options[@]}" || built=false
 cp "$halox_build/build.log" "$results/"
-$built || { echo "build FAILED, so nothing else ran" | tee -a "$results/summary.txt" && exit 1; }
+$built || { note "build FAILED, so nothing else ran" && exit 1; }
 HALOX_MPIEXEC=$(cached MPIEXEC_EXECUTABLE)
-export HALOX_MPIEXEC HALOX_TRIAL=$halox-trial HALOX_TEST_RANKS=8 HALOX_TEST_DRAWS=60
+export HALOX_MPIEXEC HALOX_TRIAL=$halox-trial HALOX_TEST_RANKS=$ranks HALOX_TEST_DRAWS=60
 
-step doctor 110 "$halox" doctor --launcher "$(printf %q "$launch") -n 2" --timeout 4 --report "$results/doctor.json"
+if ((pair == 2)); then
+  step doctor 110 "$halox" doctor --launcher "$(printf %q "$launch") -n 2" --timeout 4 --report "$results/doctor.json"
+  step device-buffers 90 "$tests/gpu_paths.sh" "$halox" "$results/doctor.log"
+  note "$(<"$results/device-buffers.log")"
+else
+  note "FAILED: nothing ran between ranks, since the one GPU is in exclusive mode. Start MPS, or ask for two GPUs."
+  failed=$((failed + 1))
+fi
 for suite in "${suites[@]}"; do
-  step "$suite" 130 "$launch" -n 8 "$halox_build/$suite" \
-    --gtest_filter='-Messages*:Convergence*:Conservation*:*published*:Stress*:*RankCount/single'
+  step "$suite" 240 "$launch" -n "$ranks" "$halox_build/$suite" --gtest_filter="-$left_out"
+  sed -n 's/^left out: /  &/p' "$results/$suite.log" | tee -a "$results/summary.txt"
 done
 sanitize memcheck heat-3d-walls
 sanitize memcheck wave-3d
@@ -73,7 +95,7 @@ for depth in 1 2; do # One rank has the card to itself: the kernels, beside a de
   step "kernel-depth-$depth" 10 "$halox" bench "$tests/bench/heat.yaml" "${size[@]}" --edges 8 --set parallel.backend=cuda \
     --set "exchange={method: p2p, buffers: host, depth: $depth}" --report "$results/kernel-depth-$depth.json"
 done
-step bench 40 "$launch" -n 2 "$halox" bench "$tests/bench/heat.yaml" "${size[@]}" --edges "$edges" \
+step bench 40 "$launch" -n "$pair" "$halox" bench "$tests/bench/heat.yaml" "${size[@]}" --edges "$edges" \
   --set parallel.backend=cuda --report "$results/bench.json"
 
 say "$failed steps failed; the results are in $results"
