@@ -17,6 +17,11 @@ halox_compile_by_folder(halox_app)
 halox_compile_quickly(halox_main)
 target_link_libraries(halox_app PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json
                                 PRIVATE Threads::Threads yaml-cpp::yaml-cpp muparser)
+# An MPI from conda has GNU's iconv.h beside its own headers, and that one needs its library.
+find_library(HALOX_ICONV_OF_MPI iconv PATHS ${MPI_CXX_INCLUDE_DIRS} PATH_SUFFIXES ../lib NO_DEFAULT_PATH)
+if(HALOX_ICONV_OF_MPI)
+  target_link_libraries(halox_app PRIVATE "${HALOX_ICONV_OF_MPI}")
+endif()
 if(HALOX_HAS_HDF5)
   target_include_directories(halox_app SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
   target_link_libraries(halox_app PRIVATE ${HDF5_C_LIBRARIES})
