@@ -32,7 +32,7 @@ if(HALOX_HAS_CUDA)
 endif()
 add_test(NAME emulator.runtime COMMAND runtime-tests)
 
-# Tests that run as one MPI job: on the emulated device here, and on a real one in gpu.sh.
+# Tests that run as one MPI job: on the emulator here, and on a real one in gpu.sh.
 halox_test_objects(rank_objects support/ranks.cpp)
 if(HALOX_HAS_CUDA)
   set(header_test kernels/public_headers.cu kernels/public_headers_test.cpp)

@@ -2,7 +2,7 @@
 # Qualifies a GPU machine, with no network: builds for its card, then runs doctor, each method on device buffers, the
 # same-bits tests, compute-sanitizer and bench. The results go to one folder, fit to attach to a bug report.
 #   tests/gpu.sh [--rehearse] [FOLDER]
-# --rehearse takes the emulated device, and runs the sanitizer's commands without the sanitizer.
+# --rehearse takes the emulator, and runs the sanitizer's commands without the sanitizer.
 set -euo pipefail
 tests=$(dirname "$(realpath "$0")")
 rehearse=false

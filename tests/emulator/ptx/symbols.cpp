@@ -32,10 +32,10 @@ std::optional<Operand> special_register(std::string_view name) {
 
 }  // namespace
 
-void Symbols::declare_register(std::string_view name) { scopes_.back().registers[name] = program_.registers++; }
+void Symbols::declare_register(std::string_view name) { scopes_.front().registers[name] = program_.registers++; }
 
 void Symbols::declare_registers(std::string_view prefix, int count) {
-  scopes_.back().families[prefix] = {program_.registers, count};
+  scopes_.front().families[prefix] = {program_.registers, count};
   program_.registers += count;
 }
 
@@ -46,7 +46,7 @@ void Symbols::declare(Space space, const Declaration& declaration) {
     program_.parameters.push_back({append(program_.parameter_bytes, declaration), declaration.bytes});
     alias(declaration.name, {space, constant(program_.parameters.back().offset)});
   } else {
-    u64& top = scopes_.back().frame_top;
+    u64& top = scopes_.front().frame_top;
     alias(declaration.name, {space, constant(append(top, declaration))});
     program_.frame_bytes = std::max(program_.frame_bytes, round_up(top, sizeof(u64)));
   }
@@ -82,10 +82,10 @@ std::optional<Operand> Symbols::find_register(std::string_view name) const {
   const std::string_view prefix = name.substr(0, name.find_last_not_of("0123456789") + 1);
   int number = -1;
   std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (scope->registers.contains(name)) return scope->registers.at(name);
-    const auto family = scope->families.find(prefix);
-    if (family != scope->families.end() && number >= 0 && number < family->second.count) {
+  for (const Scope& scope : scopes_) {
+    if (scope.registers.contains(name)) return scope.registers.at(name);
+    const auto family = scope.families.find(prefix);
+    if (family != scope.families.end() && number >= 0 && number < family->second.count) {
       return family->second.first + number;
     }
   }
@@ -93,8 +93,8 @@ std::optional<Operand> Symbols::find_register(std::string_view name) const {
 }
 
 std::optional<Variable> Symbols::find_variable(std::string_view name) {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (scope->variables.contains(name)) return scope->variables.at(name);
+  for (const Scope& scope : scopes_) {
+    if (scope.variables.contains(name)) return scope.variables.at(name);
   }
   if (const std::optional<Declaration> declaration = module_.shared_variable(name)) return shared(*declaration);
   const std::optional<Region> region = module_.variable(name);

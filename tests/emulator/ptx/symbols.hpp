@@ -1,6 +1,8 @@
 // What the names in a kernel stand for, and where its registers, constants and variables are put.
 #pragma once
 
+#include <deque>
+
 #include "tests/emulator/ptx/module.hpp"
 
 namespace emulator::ptx {
@@ -15,14 +17,14 @@ class Symbols {
  public:
   Symbols(Module& module, Program& program) : module_(module), program_(program) {}
 
-  void open_scope() { scopes_.push_back({.frame_top = scopes_.empty() ? 0 : scopes_.back().frame_top}); }
-  void close_scope() { scopes_.pop_back(); }
+  void open_scope() { scopes_.push_front({.frame_top = scopes_.empty() ? 0 : scopes_.front().frame_top}); }
+  void close_scope() { scopes_.pop_front(); }
 
   void declare_register(std::string_view name);
   /// `prefix`0, `prefix`1 and so on.
   void declare_registers(std::string_view prefix, int count);
   void declare(Space space, const Declaration& declaration);
-  void alias(std::string_view name, const Variable& variable) { scopes_.back().variables[name] = variable; }
+  void alias(std::string_view name, const Variable& variable) { scopes_.front().variables[name] = variable; }
 
   Operand constant(u64 value);
   [[nodiscard]] std::optional<Operand> find_register(std::string_view name) const;
@@ -47,7 +49,7 @@ class Symbols {
 
   Module& module_;
   Program& program_;
-  std::vector<Scope> scopes_;
+  std::deque<Scope> scopes_;  // The innermost first.
   std::map<u64, Operand> constants_;
   std::map<std::string_view, Variable> shared_;  // A function that is inlined twice has its shared memory once.
   std::optional<Operand> dynamic_shared_;

@@ -94,8 +94,9 @@ const std::byte* locate_common_parameter(const Warp& warp, const Instruction& in
   if (instruction.space != Space::parameter) return nullptr;
   const Row& base = warp[instruction.in[0]];
   const u64 first = base[first_lane(lanes)];
-  if (instruction.in[0] >= 0 && (lanes & lanes_where([&](u64 lane) { return base[lane] != first; })) != 0)
+  if (instruction.in[0] >= 0 && (lanes & lanes_where([&](u64 lane) { return base[lane] != first; })) != 0) {
     return nullptr;
+  }
   const u64 address = first + instruction.offset;
   const std::vector<std::byte>& parameters = warp.block->launch.parameters;
   const bool valid = address < parameters.size() && size <= parameters.size() - address && (address & (size - 1)) == 0;

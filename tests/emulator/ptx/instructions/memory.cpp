@@ -89,8 +89,9 @@ Handler atomic_operation(std::string_view operation, Space space) {
     if (operation == "exch") return atomic<T>([](T, T a, T) { return a; });
     if (operation == "cas") return atomic<T>([](T old, T expected, T a) { return old == expected ? a : old; });
     if (operation == "inc") return atomic<T>([](T old, T limit, T) { return old >= limit ? 0 : old + 1; });
-    if (operation == "dec")
+    if (operation == "dec") {
       return atomic<T>([](T old, T limit, T) { return old == 0 || old > limit ? limit : old - 1; });
+    }
     return nullptr;
   }
 }
