@@ -23,8 +23,12 @@ stage_install() {
   local halox_build=$halox_root/build
   local -x CCACHE_BASEDIR=$halox_root
   build all -DHALOX_TESTS=ON -DHALOX_WERROR=ON -DHALOX_CUDA=OFF -DHALOX_HDF5=OFF -DHALOX_PNG=OFF
-  ctest --test-dir "$halox_build" --output-on-failure --no-tests=error --label-exclude 'long|heavy' \
-    --exclude-regex 'eager|random'
+  local without_cuda=(env HALOX_BUILD="$halox_build" "$halox_root/tests/run.sh" --all --label-exclude 'long|heavy')
+  if "${without_cuda[@]}" &>"$work/log"; then return 1; fi
+  grep 'CI must test the GPU code' "$work/log"
+  CI='' "${without_cuda[@]}" --exclude-regex 'eager|random' 2>&1 | tee "$work/log"
+  grep -q 'NO GPU CODE WAS TESTED' "$work/log"
+  grep -q 'it needs nvcc' "$work/log"
   cmake --install "$halox_build" --prefix "$work/first" >/dev/null
   mv "$work/first" "$work/moved here"
   rm -rf "$halox_root"

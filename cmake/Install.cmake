@@ -12,7 +12,7 @@ install(EXPORT haloxTargets NAMESPACE halox:: DESTINATION "${package_directory}"
 configure_file(cmake/haloxConfig.cmake.in haloxConfig.cmake @ONLY)
 write_basic_package_version_file(haloxConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/haloxConfig.cmake" "${PROJECT_BINARY_DIR}/haloxConfigVersion.cmake"
-        DESTINATION "${package_directory}")
+              cmake/FindHostCalls.cmake DESTINATION "${package_directory}")
 
 if(TARGET halox_program)
   set_target_properties(halox_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -24,7 +24,10 @@ elif nvidia-smi -L 2>/dev/null | grep -q '^GPU'; then
   [[ ! -v CUDA_VISIBLE_DEVICES ]] || gpus=$(wc -w <<<"${CUDA_VISIBLE_DEVICES//,/ }")
   # Under MPS, ranks can share such a GPU after all.
   if nvidia-cuda-mps-control <<<get_default_active_thread_percentage &>/dev/null; then exclusive=''; fi
-  options=(-DCMAKE_CUDA_ARCHITECTURES="$(ask_gpus compute_cap | tr -d . | sort -un | paste -sd ';')")
+  cards=$(ask_gpus compute_cap | tr -d . | sort -un)
+  options=(-DCMAKE_CUDA_ARCHITECTURES="$(paste -sd ';' <<<"$cards")")
+  # For a card that this nvcc does not know, the default build has PTX or advice.
+  if grep -qvxF "$(nvcc --list-gpu-code | tr -dc '0-9\n')" <<<"$cards"; then options=(); fi
   programs="halox_program gpu-tests"
 else
   say "no GPU is visible to nvidia-smi. Run this on a GPU node, or give --rehearse; tests/run.sh needs none."

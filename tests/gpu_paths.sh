@@ -22,7 +22,7 @@ for method in p2p persistent neighbor rma-fence rma-pscw rma-put rma-get; do
   [[ $method != rma-* ]] || plain=win-create offered=false
   [[ $(finding "$plain") != works && $(finding "$method") != works ]] || offered=true
   buffers=auto
-  if $offered && ! $says_yes; then buffers=device; fi # Only that overrules a no.
+  if $offered && grep -q 'the library says no' "$doctor"; then buffers=device; fi # Only that overrules a no.
 
   summary=$("${run[@]}" --set parallel.backend=cuda --set "exchange={method: $method, buffers: $buffers}" 2>&1) || summary+=$'\nfailed'
   reason=$(sed -n 's/^  exchange  [^:]*: //p' <<<"$summary")

@@ -155,6 +155,7 @@ std::vector<Measurement> measure_steps(const Run& run, const Strategy& strategy,
   std::optional<std::uint64_t> expected;
   for (const Way& way : ways) {
     Measurement& measurement = measurements.emplace_back(way);
+    solver->drop_strategy();
     try {
       solver->adopt(by_way(strategy, way));
       measurement.problem = why_not(way, solver->exchange().path());

@@ -28,14 +28,18 @@ class TypedSolver final : public Solver {
   // host overcommits and then kills: so there the old goes first.
   void adopt(const Strategy& strategy) override {
     if (run_.resources.backend == BackendKind::cuda || !exchange_) return replace_with(strategy);
-    retire_exchange();
-    retire_backend();
+    drop_strategy();
     try {
       replace_with(strategy);
     } catch (const Failure&) {
       replace_with(strategy_);
       throw;
     }
+  }
+
+  void drop_strategy() override {
+    retire_exchange();
+    retire_backend();
   }
 
   [[nodiscard]] const Strategy& strategy() const override { return strategy_; }

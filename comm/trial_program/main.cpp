@@ -68,6 +68,7 @@ void trial(int gpu_number, bool even_if_no, std::span<const std::string> names) 
   const auto gpu = kernels::make_cuda_device();
   for (const std::string& name : names) {
     if (attempt(method_named(name), "host", *host)) attempt(method_named(name), "device", *gpu);
+    gpu->allocate(1);  // Throws once an error has spoilt the CUDA context, for which no later method may be blamed.
   }
 }
 

@@ -88,13 +88,12 @@ class CudaDevice final : public Device {
   bool can_reach(const std::byte* memory) override {
     cudaPointerAttributes pointer{};
     check(cudaPointerGetAttributes(&pointer, memory), "cudaPointerGetAttributes");
-    int gpu = 0;
-    check(cudaGetDevice(&gpu), "cudaGetDevice");
-    // Another GPU's memory has a device pointer only once peer access is enabled.
-    if (pointer.type == cudaMemoryTypeDevice) return pointer.device == gpu || pointer.devicePointer != nullptr;
+    // Another GPU's memory has a device pointer, for the current GPU, only once peer access is enabled.
+    const bool is_a_peers = pointer.devicePointer != nullptr && number_of_current_gpu() == gpu_;
+    if (pointer.type == cudaMemoryTypeDevice) return pointer.device == gpu_ || is_a_peers;
     if (pointer.type != cudaMemoryTypeUnregistered) return true;
     int reads_all_host_memory = 0;  // As a Grace Hopper does.
-    check(cudaDeviceGetAttribute(&reads_all_host_memory, cudaDevAttrPageableMemoryAccess, gpu),
+    check(cudaDeviceGetAttribute(&reads_all_host_memory, cudaDevAttrPageableMemoryAccess, gpu_),
           "cudaDeviceGetAttribute");
     return reads_all_host_memory != 0;
   }
@@ -132,6 +131,13 @@ class CudaDevice final : public Device {
     synchronize(stream_.get());
   }
 
+  static int number_of_current_gpu() {
+    int gpu = 0;
+    check(cudaGetDevice(&gpu), "cudaGetDevice");
+    return gpu;
+  }
+
+  int gpu_ = number_of_current_gpu();
   OwnedStream stream_ = make_stream(Priority::normal);
   std::string pin_failure_;
 };

@@ -90,6 +90,15 @@ class Fallback(HaloxTest):
         self.assertEqual((unusable["method"], unusable["buffers"]), ("neighbor", "device"))
         self.assertIn("a trial of neighbor on device memory crashed", unusable["reason"])
 
+    def test_a_method_is_not_blamed_for_anothers_sticky_error(self):
+        trial = self.write("trial", f'#!/bin/sh\nHALOX_EMULATED_FAULT=spoil-collective exec "{EMULATED}-trial" "$@"\n')
+        trial.chmod(0o755)
+        flags = ["--edges", "2", "--report", "bench.json", *sets("grid.cells_per_rank=[2,2,2]")]
+        environment = {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_MEMORY_MB": 64, "HALOX_TRIAL": trial}
+        self.call(LAUNCH, "-n", 2, EMULATED, "bench", *flags, **environment)
+        unusable = [way["method"] for way in self.read_json("bench.json")["whole_steps"] if not way["usable"]]
+        self.assertEqual(unusable, ["neighbor"])
+
     def test_a_named_path_that_cannot_work_fails(self):
         self.assert_one_error(
             self.run_halox(*sets("exchange.buffers=device"), status=1), "the fields are in host memory"

@@ -36,6 +36,11 @@ class Paths(HaloxTest):
         self.examine(**modest)
         self.assert_verdicts(0, "device buffers ran", "device buffers ran", **modest)
 
+    def test_staging_fails_it_where_a_window_works(self):
+        self.examine(HALOX_EMULATED_MPI="aware")
+        refusing = {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_FAULT": "no-device-window"}
+        self.assert_verdicts(1, "device buffers ran", "FAILED: this MPI offers device buffers", **refusing)
+
     def test_it_fails_without_doctors_table(self):
         self.write("doctor.log", "")
         self.assert_verdicts(1, "FAILED: doctor", "FAILED: doctor")

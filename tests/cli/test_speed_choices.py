@@ -67,6 +67,11 @@ class Auto(HaloxTest):
             report = self.read_json("report.json")
             self.assertEqual(report["fields"]["u"]["checksum"], expected)
             self.assertGreater(report["tuning"]["seconds_lost"], 0, "no trial was begun")
+            if first_to_fail == 8:
+                path = report["exchange"]["method"], report["exchange"]["buffers"]
+                self.assertEqual(
+                    (report["tuning"]["trials"], path), (0, ("p2p", "device")), "no switch can have fitted"
+                )
 
     def test_a_short_run_uses_the_model_alone_and_a_large_grid_gets_a_deep_halo(self):
         report = self.run_halox(*sets("grid.cells=[200,200,200]", "time={steps: 20}", "fields.u.initial=x")).report

@@ -120,11 +120,15 @@ TEST(ExchangeOnGpu, RefusesArraysInTheOtherMemoryRatherThanCrash) {
 TEST(ExchangeOnGpu, RefusesArraysOnAnotherGpu) {
   if (gpu().visible_gpus < 2) GTEST_SKIP() << "it needs two GPUs";
   on_first(1, [&](MPI_Comm comm) {
-    kernels::select_gpu((gpu().gpu + 1) % gpu().visible_gpus);
+    const int other = (gpu().gpu + 1) % gpu().visible_gpus;
+    kernels::select_gpu(other);
     const NumberedArray<double> elsewhere(grid, halo, grid.box(), Memory::device, 0);
     kernels::select_gpu(gpu().gpu);
     Exchange exchange(comm, {grid, 1}, halo, {elsewhere.view()}, {.memory = Memory::device});
-    expect_error("the GPU that was current", [&] { exchange.run({elsewhere.view()}); });
+    for (const int current : {other, gpu().gpu}) {
+      kernels::select_gpu(current);
+      expect_error("the GPU that was current", [&] { exchange.run({elsewhere.view()}); });
+    }
   });
 }
 

@@ -33,6 +33,9 @@ inline int number_setting(const char* variable, int otherwise) {
   return number;
 }
 
+/// Whether MPI's own use of the GPU has left a sticky error.
+inline bool spoilt_by_mpi = false;
+
 /// Counts one occasion for a fault, and says whether it strikes. HALOX_EMULATED_FAULT lists faults between commas:
 /// NAME strikes always, and NAME:N from its Nth occasion on.
 inline bool fault_strikes(const std::string& name) {

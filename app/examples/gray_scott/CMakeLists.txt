@@ -15,7 +15,10 @@ target_link_libraries(gray_scott PRIVATE halox::halox)
 
 if(HALOX_HAS_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 80 90)
+    set(CMAKE_CUDA_ARCHITECTURES 75 80 90)
+    if(CUDAToolkit_VERSION VERSION_LESS 13) # The last that knows the V100 is 12.
+      list(PREPEND CMAKE_CUDA_ARCHITECTURES 70)
+    endif()
   endif()
   enable_language(CUDA)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake before 3.25.2 does not know these.

@@ -99,6 +99,7 @@ int MPI_Recv_init(void* buffer, int count, MPI_Datatype type, int from, int tag,
 int MPI_Ineighbor_alltoallv(const void* out, const int* out_counts, const int* out_offsets, MPI_Datatype out_type,
                             void* in, const int* in_counts, const int* in_offsets, MPI_Datatype in_type, MPI_Comm comm,
                             MPI_Request* request) {
+  if (is_device(out) && fault_strikes("spoil-collective")) emulator::spoilt_by_mpi = true;
   const bool aware = personality().sends && !fault_strikes("crash-collective");
   return PMPI_Ineighbor_alltoallv(seen_by(aware, out), out_counts, out_offsets, out_type, seen_by(aware, in), in_counts,
                                   in_offsets, in_type, comm, request);

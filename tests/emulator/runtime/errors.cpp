@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "tests/emulator/settings.hpp"
+
 namespace emulator {
 namespace {
 
@@ -15,7 +17,7 @@ cudaError_t noted(cudaError_t status) {
   return status;
 }
 
-cudaError_t sticky_error() { return sticky; }
+cudaError_t sticky_error() { return spoilt_by_mpi ? cudaErrorIllegalAddress : sticky; }
 void set_sticky_error(cudaError_t error) { sticky = error; }
 
 }  // namespace emulator
