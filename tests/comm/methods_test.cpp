@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <deque>
 #include <thread>
 
 #include "comm/methods/registry.hpp"
@@ -40,6 +41,71 @@ TEST_P(EveryMethod, KeepsAFastRankFromOverwritingWhatASlowOneReads) {
         }
       });
     }
+  }
+}
+
+// As in a coupled model or an ensemble. The groups keep step, so that they make their windows at the same moment.
+TEST_P(EveryMethod, KeepsTheGroupsOfOneJobApart) {
+  const int ranks = std::min(world_size(), 8) / 2 * 2;
+  for (const Memory memory : memories()) {
+    on_first(ranks, [&](MPI_Comm all) {
+      const int colour = detail::rank_in(all) % (ranks / 2);
+      MPI_Comm pair = MPI_COMM_NULL;
+      MPI_Comm_split(all, colour, 0, &pair);
+      const Grid grid{{8, 1, 1}, {true, false, false}};
+      const Decomposition decomposition(grid, 2);
+      const Halo halo = Halo::uniform(1, 1);
+      NumberedArray<double> array(grid, halo, decomposition.block(detail::rank_in(pair)), memory, 0);
+      for (int attempt = 0; attempt < (memory == Memory::host ? 60 : 5); ++attempt) {
+        MPI_Barrier(all);
+        Exchange exchange(pair, decomposition, halo, {array.view()},
+                          {.memory = memory, .method = GetParam(), .timeout = 60});
+        for (int round = 0; round < 3; ++round) {
+          array.number(3 * colour + round);
+          exchange.run({array.view()});
+          finish_default_stream(memory);
+          array.expect_exchanged();
+        }
+      }
+      MPI_Comm_free(&pair);
+    });
+  }
+}
+
+// Each rank has two exchanges on the whole square, one along its row and one along its column.
+TEST_P(EveryMethod, KeepsExchangesInFlightOnOverlappingCommunicatorsApart) {
+  for (const Memory memory : memories()) {
+    on_first(4, [&](MPI_Comm square) {
+      const int rank = detail::rank_in(square);
+      std::array<MPI_Comm, 4> comms{square, square};
+      MPI_Comm_split(square, rank / 2, 0, &comms[2]);
+      MPI_Comm_split(square, rank % 2, 0, &comms[3]);
+      const std::array group{0, 1, 2 + rank / 2, 4 + rank % 2};
+      const Grid grid{{8, 6, 1}, {true, true, false}};
+      const Halo halo = Halo::uniform(1, 2);
+      {
+        std::deque<NumberedArray<double>> arrays;
+        std::deque<Exchange> exchanges;
+        for (MPI_Comm comm : comms) {
+          const Decomposition decomposition(grid, detail::size_of(comm));
+          arrays.emplace_back(grid, halo, decomposition.block(detail::rank_in(comm)), memory, 0);
+          exchanges.push_back(Exchange(comm, decomposition, halo, {arrays.back().view()},
+                                       {.memory = memory, .method = GetParam(), .timeout = 60}));
+        }
+        for (int round = 0; round < 5; ++round) {
+          std::deque<Pending> in_flight;
+          for (std::size_t n = 0; n < comms.size(); ++n) {
+            arrays[n].number(6 * round + group[n]);
+            in_flight.push_back(exchanges[n].start({arrays[n].view()}));
+          }
+          for (Pending& pending : in_flight) pending.wait();
+          finish_default_stream(memory);
+          for (NumberedArray<double>& array : arrays) array.expect_exchanged();
+        }
+      }
+      MPI_Comm_free(&comms[2]);
+      MPI_Comm_free(&comms[3]);
+    });
   }
 }
 

@@ -1,0 +1,65 @@
+#include "comm/methods/window_lock.hpp"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <random>
+
+#include "comm/capability/query.hpp"
+#include "comm/environment.hpp"
+
+namespace halox::detail {
+namespace {
+
+bool windows_can_collide(MPI_Comm comm) {
+  const std::string library = mpi_library();
+  const bool is_affected = library.starts_with("Open MPI v3") || library.starts_with("Open MPI v4");
+  int likeness = MPI_UNEQUAL;
+  if (is_affected) check(MPI_Comm_compare(comm, MPI_COMM_WORLD, &likeness), "MPI_Comm_compare");
+  return is_affected && likeness == MPI_UNEQUAL;
+}
+
+std::size_t host_number() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return std::hash<std::string_view>{}(name.data());
+}
+
+}  // namespace
+
+// A group that waited for one node while it held another could deadlock. So it takes all or none, and tries again.
+WindowLock::WindowLock(MPI_Comm comm, const Patience& patience) {
+  if (!windows_can_collide(comm)) return;
+  // Open MPI's file is named by host, and one host may hold several of its nodes.
+  const std::vector<std::size_t> hosts = gather_all(comm, host_number());
+  const bool takes_it = std::ranges::find(hosts, host_number()) - hosts.begin() == rank_in(comm);
+  std::minstd_rand random(getpid());
+  const kernels::Stopwatch watch;
+  for (unsigned longest_pause = 200; !on_all(comm, !takes_it || try_to_take());) {
+    release();
+    if (watch.seconds() > patience.seconds) fault_ = "another group of this job was making a window until the timeout";
+    if (const std::string fault = first_nonempty(comm, fault_); !fault.empty()) throw UnavailableError(fault);
+    usleep(random() % longest_pause);
+    longest_pause = std::min(2 * longest_pause, 20'000U);
+  }
+}
+
+// The lock is the name of an abstract socket: it is local to the node, leaves no file, and ends with its process.
+bool WindowLock::try_to_take() {
+  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+  const std::string name = "halox-window-" + std::to_string(host_number()) + "-" + std::to_string(getuid()) + "-" +
+                           environment("PMIX_NAMESPACE");
+  name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
+  socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (socket_ >= 0 && bind(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return true;
+  if (errno != EADDRINUSE) fault_ = std::string("cannot take turns at making windows: ") + std::strerror(errno);
+  return false;
+}
+
+void WindowLock::release() {
+  if (socket_ >= 0) close(std::exchange(socket_, -1));
+}
+
+}  // namespace halox::detail
