@@ -2,11 +2,12 @@
 
 #include <omp.h>
 #include <sched.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <fstream>
-#include <limits>
 
+#include "comm/cgroup.hpp"
 #include "comm/mpi.hpp"
 
 namespace halox::detail {
@@ -32,11 +33,12 @@ int first_sibling(int cpu) {
   return list >> first && first >= 0 && first < CPU_SETSIZE ? first : cpu;
 }
 
-double quota_in_cores() {
-  std::ifstream limit("/sys/fs/cgroup/cpu.max");
-  double quota = 0;
-  double period = 0;
-  return limit >> quota >> period && period > 0 ? quota / period : std::numeric_limits<double>::infinity();
+/// This rank's part of its cgroup's CPU quota, which may be the job's or its own. Collective.
+double share_of_quota(MPI_Comm node) {
+  const CgroupLimit quota = cgroup_cores();
+  struct stat group{};
+  stat(quota.group.c_str(), &group);
+  return quota.value / static_cast<double>(std::ranges::count(gather_all(node, group.st_ino), group.st_ino));
 }
 
 cpu_set_t allowed_cpus() {
@@ -71,7 +73,7 @@ CoreShare share_of_cores(MPI_Comm node) {
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (CPU_ISSET(cpu, &mask)) threads[cpu] = cores[first_sibling(cpu)] = 1;
   }
-  const double quota = quota_in_cores() / size_of(node);
+  const double quota = share_of_quota(node);
   const double thread_share = share(node, threads);
   return {thread_share, std::min(share(node, cores), quota), ranges(threads)};
 }

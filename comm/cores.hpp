@@ -16,7 +16,7 @@ struct CoreShare {
   [[nodiscard]] bool crowded() const { return hardware_threads < 0.99; }
 };
 
-/// Collective over the ranks of one node. Heeds affinity masks and a container's CPU quota.
+/// Collective over the ranks of one node. Heeds affinity masks and the CPU quotas of cgroups.
 CoreShare share_of_cores(MPI_Comm node);
 
 }  // namespace halox::detail

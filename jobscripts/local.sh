@@ -48,7 +48,9 @@ ranks=${HALOX_RANKS:-$(fitting_ranks "$@")}
 ((ranks > 1)) || exec "$halox" run "$@"
 
 # For Open MPI: allow root, as in a container; let ranks share cores and use all of them; keep its banners quiet.
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_orte_execute_quiet=1
-export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
+for setting in OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_orte_execute_quiet=1 \
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
+  OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none; do
+  [[ -v ${setting%%=*} ]] || export "${setting?}" # The user's own settings stay.
+done
 exec "$mpiexec" -n "$ranks" "$halox" run "$@"

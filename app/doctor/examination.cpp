@@ -31,9 +31,12 @@ ChildResult launch(const std::string& launcher, double seconds, const std::vecto
                                    detail::find_trial_program()};
   command.insert(command.end(), words.begin(), words.end());
   std::vector<std::string> variables = detail::whole_environment();
-  // These come last, so the user's own win. They let Open MPI start in a container and end a crashed job at once.
-  variables.insert(variables.end(), {"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-                                     "OMPI_MCA_odls_base_sigkill_timeout=0"});
+  // These let Open MPI start in a container and end a crashed job at once, unless the user has said otherwise.
+  for (const auto& [name, value] : {std::pair{"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+                                    {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+                                    {"OMPI_MCA_odls_base_sigkill_timeout", "0"}}) {
+    if (std::getenv(name) == nullptr) variables.push_back(fmt::format("{}={}", name, value));
+  }
   return detail::run_child(command, variables, {seconds_to_start, seconds});
 }
 

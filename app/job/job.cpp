@@ -11,6 +11,7 @@
 #include "app/job/lifeline.hpp"
 #include "comm/capability/advice.hpp"
 #include "comm/capability/launcher.hpp"
+#include "comm/environment.hpp"
 
 namespace halox::app {
 
@@ -21,6 +22,12 @@ namespace {
 std::string cause_of(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) == nullptr) return error.what();
   return "out of host memory; use a smaller grid or more nodes";
+}
+
+/// Under the wrong launcher every process is a rank 0. The first that can tell speaks.
+bool speaks_for_its_launch() {
+  const detail::Launch launch = detail::launch_from_environment();
+  return launch.rank <= (launch.knows_size ? 0 : 1);
 }
 
 /// For an error that the other ranks do not know of.
@@ -45,6 +52,11 @@ int Job::run(const std::function<Status(const Job&)>& work) {
   if (vendor == detail::Vendor::cray && detail::launch_from_environment().rank == 0) {  // Its MPI_Init may not return.
     for (const std::string& warning : detail::warnings_about_environment(vendor)) print_warning(warning);
   }
+  detail::forget_the_step_of_a_terminal();
+  // Nothing here uses a shared file pointer, and these components leave semaphores and lock files behind.
+  setenv("OMPI_MCA_sharedfp", "^sm,lockedfile", /*replace=*/0);
+  // With sieving, a rank would read its neighbours' cells along with its own.
+  setenv("OMPI_MCA_fbtl_posix_read_datasieving", "0", /*replace=*/0);
   // Started alone, Open MPI 4 would launch a daemon: slow, and impossible on a machine with no network.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", /*replace=*/0);
   int provided = 0;
@@ -59,8 +71,7 @@ int Job::run(const std::function<Status(const Job&)>& work) {
       status = work(job);
     } catch (const Failure& failure) {
       status = failure.status;
-      // Under the wrong launcher every process is a rank 0.
-      if (job.leads() && (job.ranks() > 1 || detail::launch_from_environment().rank == 0)) print_error(failure.what());
+      if (job.leads() && (job.ranks() > 1 || speaks_for_its_launch())) print_error(failure.what());
     } catch (const std::exception& error) {
       abort_job(job, error);
     }
@@ -78,10 +89,11 @@ void Job::check_launcher() const {
   const std::string mend = launch.variable.starts_with("SLURM")
                                ? "give srun the --mpi= of this MPI (`srun --mpi=list`; often pmix), or use its mpirun"
                                : "use the mpirun that belongs to this MPI";
-  if (launch.rank > 0) std::this_thread::sleep_for(std::chrono::seconds(2));  // Lets the first process speak.
-  throw Failure(Status::failed,
-                fmt::format("wrong launcher: {} is {}, but {} sees one rank, so these would be {} separate runs; {}",
-                            launch.variable, launch.ranks, detail::mpi_library(), launch.ranks, mend));
+  if (!speaks_for_its_launch()) std::this_thread::sleep_for(std::chrono::seconds(2));  // Lets the first process speak.
+  throw Failure(
+      Status::failed,
+      fmt::format("wrong launcher: {} is {}, but {} sees one rank, so these would be separate runs; {}",
+                  launch.variable, detail::environment(launch.variable.c_str()), detail::mpi_library(), mend));
 }
 
 void Job::together(const std::function<void()>& work) const {

@@ -7,6 +7,8 @@
 #include <limits>
 #include <optional>
 
+#include "comm/cgroup.hpp"
+
 namespace halox::app {
 namespace {
 
@@ -37,26 +39,6 @@ int bits_set(const fs::path& hexadecimal_mask) {
   return count;
 }
 
-/// The lowest limit on the way up from a cgroup. Slurm sets it on the job, several levels above the task.
-double lowest_limit(const fs::path& mount, const fs::path& group, const char* file) {
-  const double limit = number_in(mount / group / file).value_or(std::numeric_limits<double>::infinity());
-  return group.empty() ? limit : std::min(limit, lowest_limit(mount, group.parent_path(), file));
-}
-
-double cgroup_limit(const fs::path& root) {
-  double limit = std::numeric_limits<double>::infinity();
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const fs::path group = fs::path(line.substr(line.find(':', line.find(':') + 1) + 1)).relative_path();
-    if (line.starts_with("0::")) {
-      limit = std::min(limit, lowest_limit(root / "sys/fs/cgroup", group, "memory.max"));
-    } else if (line.find(":memory:") != std::string::npos) {
-      limit = std::min(limit, lowest_limit(root / "sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
-    }
-  }
-  return limit;
-}
-
 }  // namespace
 
 Caches caches_per_thread(int threads_on_node) {
@@ -76,7 +58,7 @@ Caches caches_per_thread(int threads_on_node) {
 MemoryLimit memory_limit(const fs::path& root) {
   const std::string kibibytes = value_in(root / "proc/meminfo", "MemAvailable");
   const double available = kibibytes.empty() ? std::numeric_limits<double>::infinity() : 1024 * std::stod(kibibytes);
-  const double allowed = cgroup_limit(root);
+  const double allowed = detail::cgroup_memory_bytes(root).value;
   if (allowed < available) return {allowed, "allowed by this job's cgroup"};
   return {available, "available"};
 }

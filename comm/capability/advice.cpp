@@ -6,6 +6,18 @@
 #include "comm/environment.hpp"
 
 namespace halox::detail {
+namespace {
+
+/// UCX_TLS lists the transports to use, or after a ^ those to leave out. `cuda` stands for all three of CUDA's.
+bool keeps_cuda_copy(const std::string& transports) {
+  if (transports.empty() || transports == "all") return true;
+  const bool excludes = transports.starts_with('^');
+  const std::string list = "," + transports.substr(excludes ? 1 : 0) + ",";
+  const auto has = [&](const char* name) { return list.find(name) != std::string::npos; };
+  return excludes != (has(",cuda,") || has(",cuda_copy,") || has(",\\cuda_copy,"));
+}
+
+}  // namespace
 
 std::string advice_for_device_sends(Vendor vendor) {
   switch (vendor) {
@@ -54,11 +66,9 @@ std::string warning_about_hidden_gpus(const std::string& host) {
 std::vector<std::string> warnings_about_environment(Vendor vendor) {
   std::vector<std::string> warnings;
   const std::string transports = environment("UCX_TLS");
-  const bool names_cuda = transports.find("cuda") != std::string::npos;
-  if (!transports.empty() && transports != "all" && names_cuda == transports.starts_with('^') &&
-      transports != "^cuda_ipc") {
+  if (!keeps_cuda_copy(transports)) {
     warnings.push_back("UCX_TLS=" + transports +
-                       " leaves out cuda_copy, without which UCX crashes on device memory; add it");
+                       " leaves out cuda_copy, without which UCX crashes on device memory; let it in");
   }
   if (vendor == Vendor::cray && environment("MPICH_GPU_SUPPORT_ENABLED") == "1") {
     std::ostringstream libraries;

@@ -25,10 +25,15 @@ constexpr double seconds_to_end = 3;  // A launcher needs them to end its ranks.
 
 class ScratchFolder {
  public:
+  /// Inside the folder that the user has given MPI, if there is one.
   ScratchFolder() {
     std::error_code error;
-    std::string pattern = std::filesystem::temp_directory_path(error) / "halox-XXXXXX";
-    if (!error && mkdtemp(pattern.data()) != nullptr) path_ = pattern;
+    std::filesystem::path parent = std::filesystem::temp_directory_path(error);
+    for (const char* variable : {"OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"}) {
+      if (const char* chosen = std::getenv(variable)) parent = chosen;
+    }
+    std::string pattern = parent / "halox-XXXXXX";
+    if (!parent.empty() && mkdtemp(pattern.data()) != nullptr) path_ = pattern;
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;

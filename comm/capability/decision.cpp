@@ -95,7 +95,7 @@ OwnedMethod make_on_device(const MethodInfo& info, MethodSetup setup, const Opti
   std::string fault;
   try {
     if (!transfers_are_right(method, setup)) {
-      fault = "delivered wrong bytes to rank " + std::to_string(rank_in(setup.comm));
+      fault = std::string(delivered_wrong_bytes) + " to rank " + std::to_string(rank_in(setup.comm));
     }
   } catch (const MpiError& error) {
     fault = std::string("failed (") + error.what() + ")";

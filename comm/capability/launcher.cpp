@@ -33,6 +33,19 @@ bool set_by_launcher(std::string_view entry) {
                                  "FLUX_", "MV2_COMM_WORLD_", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME"});
 }
 
+/// The shell of `srun --pty` is task 0 of a step, and hands the step's variables to every command typed in it.
+bool is_typed_in_a_slurm_terminal() {
+  if (!number_in("SLURM_PTY_PORT") || number_in("SLURM_PROCID").value_or(0) != 0) return false;
+  if (number_in("OMPI_COMM_WORLD_RANK") || number_in("MPI_LOCALRANKID") || number_in("PALS_RANKID")) return false;
+  // An srun typed there inherits the port, but its task leads no session. And only an interactive shell gives each
+  // command a process group of its own.
+  const int task = number_in("SLURM_TASK_PID").value_or(-1);
+  const int session = getsid(task);
+  return session < 0 || (session == task && getpgrp() != task);
+}
+
+Launch launch_of_rank(int rank, const char* variable) { return {rank, rank + 1, variable, /*knows_size=*/false}; }
+
 }  // namespace
 
 std::optional<int> local_rank_from_environment() {
@@ -46,13 +59,28 @@ std::optional<int> local_rank_from_environment() {
 }
 
 Launch launch_from_environment() {
+  if (is_typed_in_a_slurm_terminal()) return {};
   // SLURM_NTASKS would not do: it is also set in a batch script that starts halox alone.
   for (const auto& [size, rank] : {std::pair{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
                                    {"PMI_SIZE", "PMI_RANK"},
+                                   {"PALS_LOCAL_SIZE", "PALS_RANKID"},
                                    {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}}) {
-    if (const auto ranks = number_in(size)) return {number_in(rank).value_or(0), *ranks, size};
+    const std::optional<int> ranks = number_in(size);
+    const int mine = number_in(rank).value_or(0);
+    if (ranks) return mine < *ranks && *ranks > 1 ? Launch{mine, *ranks, size} : launch_of_rank(mine, rank);
+  }
+  for (const char* rank : {"PALS_RANKID", "PMIX_RANK", "PMI_RANK"}) {
+    if (const std::optional<int> mine = number_in(rank)) return launch_of_rank(*mine, rank);
   }
   return {};
+}
+
+void forget_the_step_of_a_terminal() {
+  if (!is_typed_in_a_slurm_terminal()) return;
+  for (const std::string& entry : whole_environment()) {
+    const bool names_the_job = entry.starts_with("SLURM_JOB_ID=");
+    if (set_by_launcher(entry) && !names_the_job) unsetenv(entry.substr(0, entry.find('=')).c_str());
+  }
 }
 
 std::vector<std::string> environment_without_launcher() {

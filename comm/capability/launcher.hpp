@@ -14,10 +14,15 @@ struct Launch {
   int rank = 0;
   int ranks = 1;
   std::string variable{};  ///< The one that gave the number of ranks; empty if no launcher started this process.
+  bool knows_size = true;  ///< PMIx tells only the rank, and PALS how many share the node. `ranks` is then the least.
 };
 
 /// A launcher of another MPI starts many one-rank jobs, so this can disagree with MPI_COMM_WORLD.
 Launch launch_from_environment();
+
+/// Before MPI_Init. In the shell of `srun --pty`, MPI would take a plain command for one task of that step, and wait
+/// for the others.
+void forget_the_step_of_a_terminal();
 
 /// This process's environment without what ties it to its job, so that a child becomes an MPI job of its own.
 /// The user's own MPI settings stay, or the child would test another configuration.

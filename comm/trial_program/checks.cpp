@@ -24,7 +24,7 @@ template <class Attempt>
 std::string outcome_of(Attempt attempt) {
   try {
     for (const Index bytes : message_bytes) {
-      if (!on_all(MPI_COMM_WORLD, attempt(bytes))) return "gave wrong data";
+      if (!on_all(MPI_COMM_WORLD, attempt(bytes))) return std::string(gave_wrong_data);
     }
     return "works";
   } catch (const Error& error) {

@@ -1,9 +1,11 @@
-// The memory limit, read from copies of what Linux shows under each kind of cgroup.
+// The limits on memory and cores, read from copies of what Linux shows under each kind of cgroup.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <fstream>
 
 #include "app/job/machine.hpp"
+#include "comm/cgroup.hpp"
 
 namespace halox::app {
 namespace {
@@ -42,6 +44,27 @@ TEST_F(MemoryLimitUnder, VersionOneIsFoundInAContainerThatSeesOnlyItsOwnGroup) {
   EXPECT_EQ(memory_limit(root_).bytes, 2048000);
   write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
   EXPECT_EQ(memory_limit(root_).source, "available");
+}
+
+using CpuQuotaUnder = MemoryLimitUnder;
+
+TEST_F(CpuQuotaUnder, VersionTwoIsTheLowestAboveTheTask) {
+  write("proc/self/cgroup", "0::/slurm/job_7/task_3\n");
+  write("sys/fs/cgroup/slurm/job_7/task_3/cpu.max", "max 100000\n");
+  EXPECT_EQ(detail::cgroup_cores(root_).value, INFINITY);
+  write("sys/fs/cgroup/slurm/job_7/cpu.max", "250000 100000\n");
+  write("sys/fs/cgroup/cpu.max", "800000 100000\n");
+  EXPECT_EQ(detail::cgroup_cores(root_).value, 2.5);
+  EXPECT_EQ(detail::cgroup_cores(root_).group, root_ / "sys/fs/cgroup/slurm/job_7");
+}
+
+TEST_F(CpuQuotaUnder, VersionOneIsThatOfTheCpuController) {
+  write("proc/self/cgroup", "6:cpuset:/other\n5:cpu,cpuacct:/job/task\n");
+  for (const auto& [group, quota] : {std::pair{"other", "50000"}, {"job", "300000"}, {"job/task", "-1"}}) {
+    write(std::string("sys/fs/cgroup/cpu/") + group + "/cpu.cfs_quota_us", quota);
+    write(std::string("sys/fs/cgroup/cpu/") + group + "/cpu.cfs_period_us", "100000");
+  }
+  EXPECT_EQ(detail::cgroup_cores(root_).value, 3);
 }
 
 }  // namespace

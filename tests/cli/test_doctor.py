@@ -77,6 +77,14 @@ class Doctor(HaloxTest):
         done = self.call(EMULATED, "doctor", "--launcher", f"'{LAUNCH}' -n 2 ./bind", HALOX_EMULATED_MPI="aware")
         self.assertRegex(done.out, "warning +each rank on .* sees only its own GPU")
 
+    def test_the_users_settings_stay(self):
+        self.write("spy", "#!/bin/sh\ncat /proc/$$/environ >seen\n").chmod(0o755)
+        mine = {"OMPI_MCA_odls_base_sigkill_timeout": 7, "OMPI_MCA_orte_tmpdir_base": self.folder}
+        self.call(HALOX, "doctor", "--launcher", "./spy", status=1, **mine)
+        seen = (self.folder / "seen").read_text().split("\0")
+        self.assertEqual([entry for entry in seen if "sigkill" in entry], ["OMPI_MCA_odls_base_sigkill_timeout=7"])
+        self.assertIn(f"OMPI_MCA_orte_tmpdir_base={self.folder}/halox-", "".join(seen))
+
     def test_a_bad_launcher_is_named(self):
         self.assert_one_error(
             self.call(HALOX, "doctor", "--launcher", "no-such-launcher", status=1), "ended with status 127"

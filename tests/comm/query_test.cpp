@@ -43,10 +43,14 @@ TEST_F(Environment, KeepsNoApartFromUnknown) {
 }
 
 TEST_F(Environment, WarnsOfSettingsThatAreKnownToCrash) {
-  set("UCX_TLS", "rc,cuda_copy");
-  EXPECT_EQ(warnings_about_environment(Vendor::open_mpi).size(), 0U);
-  set("UCX_TLS", "rc,sm");
-  EXPECT_EQ(warnings_about_environment(Vendor::open_mpi).size(), 1U);
+  for (const char* list : {"", "all", "rc,cuda_copy", "cuda,rc", "^cuda_ipc", "^cuda_ipc,gdr_copy", "^ud"}) {
+    set("UCX_TLS", list);
+    EXPECT_EQ(warnings_about_environment(Vendor::open_mpi).size(), 0U) << list;
+  }
+  for (const char* list : {"rc,sm", "rc,sm,cuda_ipc", "^cuda", "^ud,cuda_copy"}) {
+    set("UCX_TLS", list);
+    EXPECT_EQ(warnings_about_environment(Vendor::open_mpi).size(), 1U) << list;
+  }
   set("MPICH_GPU_SUPPORT_ENABLED", "1");
   EXPECT_NE(warnings_about_environment(Vendor::cray).back().find("libmpi_gtl_cuda"), std::string::npos);
 }
@@ -55,6 +59,17 @@ TEST_F(Environment, TrustsSlurmsLocalRankLast) {
   set("SLURM_LOCALID", "0");
   set("MPI_LOCALRANKID", "3");
   EXPECT_EQ(local_rank_from_environment(), 3);
+}
+
+TEST_F(Environment, GivesTheLaunchOfPmixAndOfPals) {
+  EXPECT_EQ(launch_from_environment().ranks, 1);
+  set("PMIX_RANK", "5");
+  EXPECT_EQ(launch_from_environment().rank, 5);
+  EXPECT_EQ(launch_from_environment().ranks, 6) << "the least that it can be";
+  set("PALS_RANKID", "0");
+  set("PALS_LOCAL_SIZE", "4");
+  EXPECT_EQ(launch_from_environment().rank, 0);
+  EXPECT_EQ(launch_from_environment().ranks, 4);
 }
 
 TEST_F(Environment, OfTheTrialKeepsTheUsersSettingsAndDropsTheLaunchers) {
