@@ -19,14 +19,34 @@ function(halox_forbid_host_calls target)
   add_dependencies(${target} ${target}_no_host_calls)
 endfunction()
 
+# Makes the C++ compiler nvcc's host compiler, if nvcc accepts it.
+function(halox_choose_host_compiler)
+  find_program(halox_nvcc NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc HINTS ENV CUDA_PATH PATH_SUFFIXES bin NO_CACHE)
+  if(NOT halox_nvcc)
+    return()
+  endif()
+  set(probe "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/host_compiler.cu")
+  file(WRITE "${probe}" "#include <span>\n")
+  execute_process(COMMAND "${halox_nvcc}" -ccbin "${CMAKE_CXX_COMPILER}" -std=c++20 -c "${probe}" -o "${probe}.o"
+                  RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(status EQUAL 0)
+    set(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}" CACHE FILEPATH "What nvcc compiles host code with" FORCE)
+  else()
+    message(STATUS "halox: nvcc refuses ${CMAKE_CXX_COMPILER} as its host compiler, and keeps its own; see CUDAHOSTCXX")
+  endif()
+endfunction()
+
 set(HALOX_HAS_CUDA OFF)
 string(TOUPPER "${HALOX_CUDA}" halox_cuda_wanted)
 if(NOT halox_cuda_wanted)
   return()
 endif()
 
-if(HALOX_SANITIZE AND NOT CMAKE_CUDA_HOST_COMPILER) # One compiler's sanitizers do not link with another's.
-  set(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}")
+# nvcc would take the g++ on the PATH, which on a cluster is often too old for C++20, or has another library than the
+# chosen compiler. It keeps that only where it refuses the chosen one.
+if(NOT CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED ENV{CUDAHOSTCXX} AND NOT CMAKE_CUDA_COMPILER_LOADED
+   AND NOT EXISTS "${CMAKE_PLATFORM_INFO_DIR}/CMakeCUDACompiler.cmake")
+  halox_choose_host_compiler()
 endif()
 if(NOT CMAKE_CUDA_COMPILER)
   unset(CMAKE_CUDA_COMPILER CACHE) # Look again: a module may have been loaded since the last time.

@@ -35,7 +35,7 @@ if(HALOX_HDF5)
   set(halox_hdf5_library ${HDF5_C_LIBRARIES})
   list(FILTER halox_hdf5_library INCLUDE REGEX "libhdf5[^/]*\\.so")
   halox_foreign_mpi("${halox_hdf5_library}" halox_other_mpi)
-  if(NOT HDF5_FOUND OR NOT HDF5_IS_PARALLEL)
+  if(NOT HDF5_FOUND OR NOT (HDF5_IS_PARALLEL OR HDF5_PROVIDES_PARALLEL)) # HDF5 2 has renamed what FindHDF5 reads.
     halox_do_without(HALOX_HDF5 "no parallel HDF5 was found; load its module, or install libhdf5-openmpi-dev")
   elseif(halox_other_mpi)
     halox_do_without(HALOX_HDF5 "${halox_hdf5_library} was built for another MPI (${halox_other_mpi}); set HDF5_ROOT")

@@ -18,12 +18,23 @@ if(HALOX_SANITIZE)
   add_link_options(-fsanitize=${HALOX_SANITIZE})
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "NVHPC")
+  add_link_options(-Mnoflushz -Mnodaz)
+endif()
+
 function(halox_configure target)
   target_include_directories(${target} PRIVATE "${halox_SOURCE_DIR}" "${halox_SOURCE_DIR}/kernels/include"
                                                "${halox_SOURCE_DIR}/comm/include")
   # Every back end must give the same bits, so no compiler may fuse or reorder arithmetic on its own.
   set(cxx -ffp-contract=off -fno-fast-math -Wall -Wextra -Wpedantic)
-  set(cuda --fmad=false --expt-relaxed-constexpr -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
+  set(host_of_nvcc -ffp-contract=off,-Wall,-Wextra)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "NVHPC") # It also flushes tiny numbers to zero unless it is told not to.
+    set(cxx -Kieee -Mnofma -Mnoflushz -Mnodaz)
+    if(CMAKE_CUDA_HOST_COMPILER STREQUAL CMAKE_CXX_COMPILER)
+      set(host_of_nvcc -Kieee,-Mnofma)
+    endif()
+  endif()
+  set(cuda --fmad=false --expt-relaxed-constexpr -Xcompiler=${host_of_nvcc})
   list(APPEND cuda --no-compress) # The tests read the PTX out of these very objects.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
     list(APPEND cxx -Wno-restrict) # GCC bug 105329: it fires on "text" + std::string.
