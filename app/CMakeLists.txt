@@ -1,9 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS words.cpp bench/*.cpp commands/*.cpp doctor/*.cpp equations/*.cpp input/*.cpp
-                                    job/*.cpp output/*.cpp solver/*.cpp storage/*.cpp validate/*.cpp)
+                                    job/*.cpp output/*.cpp solver/*.cpp storage/*.cpp storage/hdf5/*.cpp
+                                    validate/*.cpp)
 if(HALOX_HAS_HDF5)
   list(FILTER sources EXCLUDE REGEX "/without_hdf5.cpp$")
 else()
-  list(FILTER sources EXCLUDE REGEX "/field_file.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/storage/hdf5/")
 endif()
 add_library(halox_app STATIC ${sources})
 add_library(halox_main OBJECT main.cpp)

@@ -11,6 +11,7 @@ from typing import Any
 
 try:
     import matplotlib.pyplot as plt
+    from matplotlib import ticker
 except ImportError:
     sys.exit("plot.py needs matplotlib: pip install matplotlib")
 
@@ -21,6 +22,13 @@ Report = dict[str, Any]
 
 def cells_text(cells: list[int]) -> str:
     return "×".join(str(count) for count in cells)
+
+
+def use_log_scale(axes: Any) -> None:
+    """With plain labels: matplotlib's own are TeX, which is switched off."""
+    axes.set_yscale("log")
+    axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    axes.yaxis.set_minor_formatter(ticker.LogFormatter())
 
 
 def block_of(report: Report) -> list[int]:
@@ -47,7 +55,8 @@ def plot_scaling(title: str, groups: dict[str, list[Report]]) -> Any:
         (line,) = speed.plot(ranks, [run["glups"] for run in runs], "o-", label=label)
         speed.plot(ranks, ideal, ":", color=line.get_color(), label="ideal")
         efficiency.plot(ranks, [100 * run["glups"] / best for run, best in zip(runs, ideal)], "o-")
-    speed.set(yscale="log", ylabel="GLUP/s")
+    use_log_scale(speed)
+    speed.set(ylabel="GLUP/s")
     speed.legend()
     efficiency.axhline(100, color="grey", linestyle=":")
     efficiency.set(ylabel="efficiency (%)", ylim=(0, None))
@@ -55,6 +64,7 @@ def plot_scaling(title: str, groups: dict[str, list[Report]]) -> Any:
     for axes in (speed, efficiency):
         axes.set_xscale("log", base=2)
         axes.set_xticks(counts, [str(count) for count in counts])
+        axes.xaxis.set_minor_locator(ticker.NullLocator())
         axes.set_xlabel("ranks")
     return figure
 
@@ -91,7 +101,9 @@ def plot_bench(bench: Report) -> Any:
     edges = sorted({entry["edge"] for entry in bench["exchange_alone"]})
     alone.set_xscale("log", base=2)
     alone.set_xticks(edges, [f"{edge}³" for edge in edges])
-    alone.set(yscale="log", xlabel="cells a rank", ylabel="µs", title="The exchange alone")
+    alone.xaxis.set_minor_locator(ticker.NullLocator())
+    use_log_scale(alone)
+    alone.set(xlabel="cells a rank", ylabel="µs", title="The exchange alone")
     steps.set_yticks(range(len(ranked)), [f"{entry['method']}, {entry['buffers']}" for entry in ranked])
     steps.invert_yaxis()
     steps.axvline(bench["one_sweep_glups"], color="black", linestyle=":")

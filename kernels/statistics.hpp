@@ -47,12 +47,18 @@ struct Fingerprint {
 };
 
 /// What a sum adds up for each cell.
-enum class Summand { value, square, squared_difference };
+struct Summand {
+  enum Kind { value, square, squared_difference };
+
+  Kind kind = value;
+  double scale = 1;  ///< A power of two, applied before any square, to keep that in range.
+};
 
 template <class Value>
 constexpr Value summand_of(Summand summand, Value value, Value other) {
-  if (summand == Summand::squared_difference) value -= other;
-  return summand == Summand::value ? value : value * value;
+  if (summand.kind == Summand::squared_difference) value -= other;
+  value *= summand.scale;
+  return summand.kind == Summand::value ? value : value * value;
 }
 
 }  // namespace halox::kernels

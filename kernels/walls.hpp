@@ -80,6 +80,12 @@ struct CellTable {
   }
 };
 
+/// What multiplies a wall's value g in a ghost that lies `to_mirror` cells from its mirror.
+constexpr double wall_factor(WallKind kind, Index to_mirror, double spacing) {
+  if (kind == WallKind::neumann) return static_cast<double>(to_mirror) * spacing;
+  return kind == WallKind::dirichlet ? 2 : 1;
+}
+
 /// What each wall adds to its ghosts: 2g, (2m - 1) h g, or g.
 template <class T>
 using WallTables = std::array<std::array<CellTable<T>, 2>, 3>;

@@ -105,7 +105,7 @@ foreach(schedule deferred eager)
   halox_job_test(solver.gpu_cases.${schedule} "*CaseOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})
 endforeach()
-halox_job_test(exchange.three_nodes "Exchange*shared*" HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
+halox_job_test(exchange.three_nodes "Exchange*shared*:Exchange*Groups*rma_fence" HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
 halox_job_test(solver.cases "Cases*:Conservation*-*published*")
 halox_job_test(solver.published "Cases*published*")
 halox_job_test(solver.convergence "Convergence*")
@@ -130,14 +130,16 @@ set_tests_properties(cli.whole_jobs PROPERTIES ENVIRONMENT "${environment};HALOX
 # tests/run.sh leaves out the long ones unless it is given --all. CI runs them, but for the whole ones; and under the
 # sanitizers it leaves out the heavy ones, which would not fit its time there.
 set(heavy exchange.large_messages solver.published solver.convergence solver.same_bits.deferred cli.doctor cli.slurm
-          cli.soak cli.gpu_script cli.main_job solver.gpu_cases.eager solver.gpu_random.eager)
+          cli.soak cli.gpu_script cli.main_job cli.output_cost solver.gpu_cases.deferred solver.gpu_cases.eager
+          solver.gpu_random.eager exchange.eager)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set_property(TEST exchange.large_messages solver.published solver.same_bits.eager cli.doctor cli.faults cli.slurm
-                  cli.soak cli.gpu_script cli.speed_choices solver.gpu_cases.eager APPEND PROPERTY LABELS long)
+                  cli.soak cli.gpu_script cli.speed_choices cli.output_cost solver.gpu_cases.eager
+             APPEND PROPERTY LABELS long)
 set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
 if(NOT HALOX_HAS_CUDA)
   set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs cli.slurm PROPERTIES DISABLED ON)
 endif()
 if(NOT HALOX_HAS_HDF5 OR NOT HALOX_HAS_PNG)
-  set_tests_properties(cli.output cli.restart cli.slurm PROPERTIES DISABLED ON)
+  set_tests_properties(cli.output cli.output_cost cli.restart cli.safe_files cli.slurm PROPERTIES DISABLED ON)
 endif()

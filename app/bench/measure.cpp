@@ -5,6 +5,7 @@
 #include "app/chunks.hpp"
 #include "app/solver/guarded_exchange.hpp"
 #include "app/words.hpp"
+#include "comm/capability/transfer_check.hpp"
 #include "comm/methods/registry.hpp"
 
 namespace halox::app {
@@ -39,7 +40,15 @@ Strategy by_way(Strategy strategy, const Way& way) {
   return strategy;
 }
 
-std::string why_not(const Way& way, const Path& path) { return path.buffers == way.buffers ? "" : path.reason; }
+/// The library falls back from a way that gave wrong data; here that is the finding.
+void rule_out(Measurement& measurement, const std::string& reason) {
+  measurement.problem = reason;
+  measurement.wrong_data = detail::tells_of_wrong_data(reason);
+}
+
+void rule_out_if_staged(Measurement& measurement, const Path& path) {
+  if (path.buffers != measurement.way.buffers) rule_out(measurement, path.reason);
+}
 
 /// A block whose cells hold their global number, so that a wrong ghost is seen.
 class NumberedBlock {
@@ -122,7 +131,7 @@ Measurement measure_exchange(const Run& run, const Strategy& strategy, const Way
   Measurement measurement{way};
   try {
     Exchange exchange = guarded_exchange(run, decomposition, faces, fields, by_way(strategy, way).exchange);
-    measurement.problem = why_not(way, exchange.path());
+    rule_out_if_staged(measurement, exchange.path());
     if (!measurement.problem.empty()) return measurement;
     const auto finish = [&] { queue->finish(); };
     const auto exchange_once = [&] {
@@ -141,7 +150,7 @@ Measurement measure_exchange(const Run& run, const Strategy& strategy, const Way
     measurement.wrong_data = !detail::on_all(run.job.world(), first_were_right && block.ghosts_are_right());
     if (measurement.wrong_data) measurement.problem = fmt::format("WRONG DATA with {}^3 cells a rank", edge);
   } catch (const Failure& failure) {
-    measurement.problem = failure.what();
+    rule_out(measurement, failure.what());
   }
   return measurement;
 }
@@ -158,9 +167,9 @@ std::vector<Measurement> measure_steps(const Run& run, const Strategy& strategy,
     solver->drop_strategy();
     try {
       solver->adopt(by_way(strategy, way));
-      measurement.problem = why_not(way, solver->exchange().path());
+      rule_out_if_staged(measurement, solver->exchange().path());
     } catch (const Failure& failure) {
-      measurement.problem = failure.what();
+      rule_out(measurement, failure.what());
     }
     if (!measurement.problem.empty()) continue;
 

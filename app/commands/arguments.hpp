@@ -18,7 +18,9 @@ struct Arguments {
   std::vector<Index> edges{16, 32, 64, 128, 256};  ///< For bench.
 };
 
+std::vector<NamedFile> files_named(const Arguments& arguments);
+
 /// Fails now if a file that the flags name could not be written at the end, or would replace another that matters.
-void check_outputs(const Arguments& arguments, const std::filesystem::path& reference = {});
+void check_outputs(const Arguments& arguments, const Settings* settings = nullptr);
 
 }  // namespace halox::app

@@ -14,12 +14,16 @@ namespace halox::app {
 namespace {
 
 constexpr const char* default_name = "bench";
-constexpr const char* default_run_file = R"(
-grid: {cells_per_rank: [128, 128, 128]}
-equation: {type: heat}
-fields: {u: {initial: 1 + sin(0.1*j + 0.3*k)}}
-time: {steps: 1000}
-)";
+
+/// It suits any number of axes, and leaves out a key where a flag gives the one that excludes it.
+std::string default_run_file(const std::vector<std::string>& overrides) {
+  const auto sets = [&](const std::string& key) {
+    return std::ranges::any_of(overrides, [&](const std::string& flag) { return flag.starts_with(key + "="); });
+  };
+  return fmt::format(
+      "{{grid: {{{}}}, equation: {{type: heat}}, fields: {{u: {{initial: 1 + noise(1)}}}}, time: {{{}}}}}",
+      sets("grid.cells") ? "" : "cells_per_rank: [128, 128, 128]", sets("time.end") ? "" : "steps: 1000");
+}
 
 struct Findings {
   double copy_bandwidth = 0;
@@ -170,18 +174,24 @@ Status bench(const Arguments& arguments, const Run& run, const Strategy& strateg
 }  // namespace
 
 int bench_command(const Arguments& arguments) {
-  RunFile file = arguments.file;
-  const bool built_in = file.path.empty();
-  if (built_in) file.path = default_name;
+  const bool built_in = arguments.file.path.empty();
+  const RunFile given{built_in ? default_name : arguments.file.path, arguments.file.overrides};
   // Nothing is validated or written, so the file's reference need not fit.
+  RunFile file = given;
   file.overrides.insert(file.overrides.begin(), {"validate=null", "output=null"});
+  std::optional<std::string> text;  // Kept, since a pipe can be read only once.
   const FileReader read = [&](const std::filesystem::path& path) {
-    return built_in && path == default_name ? default_run_file : read_file(path);
+    if (path != file.path) return read_file(path);
+    if (!text) text = built_in ? default_run_file(file.overrides) : read_file(path);
+    return *text;
   };
   constexpr auto scope = detail::TrialScope::every_method;
   return with_settings(file, read, scope, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
     const Setup setup(job, settings, gpu);
-    job.on_leader([&] { check_outputs(arguments); });
+    job.on_leader([&] {
+      const Settings paths = read_paths_alone(given, read);
+      check_outputs(arguments, &paths);
+    });
     return bench(arguments, setup.run(), setup.strategy());
   });
 }

@@ -4,6 +4,7 @@
 #include "app/commands/commands.hpp"
 #include "app/commands/setup.hpp"
 #include "app/job/stop_signal.hpp"
+#include "app/output/convergence.hpp"
 #include "app/output/reference_writer.hpp"
 #include "app/output/report.hpp"
 #include "app/output/summary.hpp"
@@ -17,11 +18,7 @@ constexpr std::size_t failures_shown = 10;
 
 /// Empty for a run that did all that was asked of it.
 std::string shortfall(const Settings& settings, const Results& results) {
-  std::string text;
-  if (settings.time.tolerance && !results.course.converged) {
-    text = fmt::format("time.tolerance {} was not reached in {} steps: the change is still {:.3g}; allow more steps",
-                       *settings.time.tolerance, results.course.step, std::ranges::max(results.course.changes));
-  }
+  std::string text = why_not_converged(settings, results);
   if (!results.validation || results.validation->failed.empty()) return text;
   const std::vector<std::string>& failures = results.validation->failed;
   text += text.empty() ? "validation failed:" : "\nand validation failed:";
@@ -59,19 +56,24 @@ int run_command(const Arguments& arguments) {
   constexpr auto scope = detail::TrialScope::automatic_methods;
   return with_settings(arguments.file, read, scope, [&](const Job& job, const Settings& as_read, const Prepared& gpu) {
     catch_stop_signals();
-    const Settings settings = arguments.restart ? with_stored_grid(job, as_read) : as_read;
+    const Settings settings = arguments.restart ? with_stored_run(job, as_read) : as_read;
     job.on_leader([&] {
       make_folder_of_outputs(arguments, settings.output.directory);
-      check_outputs(arguments, settings.validate.reference_file);
+      check_outputs(arguments, &settings);
     });
     const Setup setup(job, settings, gpu);
     const Run& run = setup.run();
+    if (!run.problem.earlier.empty() && !arguments.reference_to_write.empty()) {
+      throw bad_input("no run file can repeat a run whose dt has changed on the way; drop --write-reference");
+    }
 
-    const Results results =
-        simulate(run, setup.strategy(), {arguments.restart, arguments.overwrite}, !arguments.quiet, since_start);
+    const OutputFlags flags{arguments.restart, arguments.overwrite, files_named(arguments)};
+    const Results results = simulate(run, setup.strategy(), flags, !arguments.quiet, since_start);
 
     const bool interrupted = results.course.interrupted;
     const std::string failure = interrupted ? "" : shortfall(settings, results);
+    const bool is_explained = interrupted || !why_not_converged(settings, results).empty();
+    job.warn(is_explained ? "" : doubt_about_solution(settings, results));
     job.on_leader([&] {
       if (!arguments.quiet) fmt::print("{}", summary_of(run, results));
       std::fflush(stdout);

@@ -63,6 +63,7 @@ Setup::Setup(const Job& job, const Settings& settings, const Prepared& gpu)
       strategy_(model_strategy(settings, problem_, resources_)),
       watchdog_(job.rank(), settings.exchange.options.timeout),
       run_{job, settings, problem_, resources_, watchdog_} {
+  for (const std::string& warning : problem_.warnings) job.warn(warning);
   const auto footprint = [&] { return footprint_of(settings, problem_, strategy_, job.rank()); };
   if (!settings.exchange.depth && strategy_.deepest > 1 && !shortage_of_memory(job, resources_, footprint()).empty()) {
     strategy_ = with_depth(strategy_, 1, settings, problem_, resources_);  // Slower, but it may fit.

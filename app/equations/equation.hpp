@@ -1,6 +1,7 @@
 // An equation reads its keys from the run file, and says which stencil advances it by one step.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 
@@ -26,7 +27,11 @@ struct Discretisation {
 };
 
 /// Exactly the value where the two are equal, and zero where either is.
-inline double harmonic_mean(double a, double b) { return a == b ? a : 2 * std::min(a, b) * (std::max(a, b) / (a + b)); }
+inline double harmonic_mean(double a, double b) {
+  if (a == b) return a;
+  if (std::isinf(a + b)) return 2 * harmonic_mean(a / 2, b / 2);
+  return 2 * std::min(a, b) * (std::max(a, b) / (a + b));
+}
 
 class Equation {
  public:
@@ -35,6 +40,11 @@ class Equation {
   /// The material property whose largest value limits dt; null for an equation without dt.
   [[nodiscard]] virtual const Formula* material() const { return nullptr; }
   [[nodiscard]] virtual double dt_limit(const Mesh& /*mesh*/, double /*largest_material*/) const { return 0; }
+
+  /// Of its Laplacian; none for an equation that has no such thing.
+  [[nodiscard]] virtual std::optional<int> order() const { return std::nullopt; }
+  /// Whether its steps only iterate towards f + L u = 0.
+  [[nodiscard]] virtual bool is_steady() const { return false; }
 
   [[nodiscard]] virtual Discretisation discretise(const Mesh& mesh, double dt) const = 0;
   /// Every key with its value, defaults too.

@@ -17,6 +17,7 @@ class Heat final : public Equation {
   }
 
   [[nodiscard]] const Formula* material() const override { return &diffusivity_; }
+  [[nodiscard]] std::optional<int> order() const override { return order_; }
 
   [[nodiscard]] double dt_limit(const Mesh& mesh, double largest_diffusivity) const override {
     return 2 / (largest_diffusivity * laplacian_bound(mesh, order_));

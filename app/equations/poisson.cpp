@@ -12,8 +12,11 @@ class Poisson final : public Equation {
   Poisson(const Value& section, const Scope& scope)
       : source_(section["source"].formula(scope)),
         omega_(section["omega"].number(scope, Sign::positive).value_or(0.9)) {
-    if (omega_ > 1) section["omega"].complain("Jacobi diverges above 1; use at most 1, or the default 0.9");
+    if (omega_ > 1) section["omega"].complain("Jacobi diverges above 1; use less than 1, such as the default 0.9");
   }
+
+  [[nodiscard]] std::optional<int> order() const override { return 2; }
+  [[nodiscard]] bool is_steady() const override { return true; }
 
   [[nodiscard]] Discretisation discretise(const Mesh& mesh, double /*dt*/) const override {
     const double diagonal = laplacian_bound(mesh, 2) / 2;

@@ -13,6 +13,7 @@ class Wave final : public Equation {
       : speed_(section["speed"].formula(scope, 1)), order_(read_order(section)) {}
 
   [[nodiscard]] const Formula* material() const override { return &speed_; }
+  [[nodiscard]] std::optional<int> order() const override { return order_; }
 
   [[nodiscard]] double dt_limit(const Mesh& mesh, double largest_speed) const override {
     return 2 / (largest_speed * std::sqrt(laplacian_bound(mesh, order_)));

@@ -52,11 +52,12 @@ std::string first_difference(const Description& there, const Description& here) 
     const auto found = description.find(key);
     return found == description.end() ? "not given" : in_quotes(found->second);
   };
-  for (const auto& [one, other] : {std::pair{&there, &here}, {&here, &there}}) {
-    for (const auto& [key, value] : *one) {
-      if (!other->contains(key) || other->at(key) != value) {
-        return fmt::format("{} is {} there and {} here", key, shown(there, key), shown(here, key));
-      }
+  Description all = there;
+  all.insert(here.begin(), here.end());
+  // In the order of the alphabet, the keys of time come after those that dt follows from.
+  for (const auto& [key, value] : all) {
+    if (!there.contains(key) || !here.contains(key) || here.at(key) != value) {
+      return fmt::format("{} is {} there and {} here", key, shown(there, key), shown(here, key));
     }
   }
   return "";

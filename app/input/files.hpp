@@ -8,6 +8,12 @@
 
 namespace halox::app {
 
+/// A file that the user has named, and what it is to the run.
+struct NamedFile {
+  std::filesystem::path path;
+  std::string role;
+};
+
 /// Throws bad input if the file cannot be read or is too large.
 std::string read_file(const std::filesystem::path& path);
 

@@ -14,6 +14,7 @@ constexpr Index parameters = 1000;
 constexpr Index fields = 128;
 constexpr Index points = 4913;  ///< Every offset up to 8 along three axes.
 constexpr Index probes = 1000;
+constexpr Index hints = 100;
 constexpr Index cells = Index{1} << 50U;
 constexpr Index steps = 1'000'000'000'000'000;
 constexpr Index depth = 256;

@@ -22,13 +22,14 @@ std::optional<std::uint64_t> read_checksum(const Value& value) {
 }
 
 ExpectedField read_field(const Value& entry, std::size_t field, std::size_t probes) {
-  entry.allow_keys({"min", "max", "mean", "rms", "change", "probes", "checksum"});
+  entry.allow_keys({"min", "max", "mean", "rms", "change", "probes", "checksum", "residual"});
   ExpectedField expected{field,
                          entry["min"].number({}),
                          entry["max"].number({}),
                          entry["mean"].number({}),
                          entry["rms"].number({}),
-                         entry["change"].number({})};
+                         entry["change"].number({}),
+                         entry["residual"].number({})};
   for (const Value& probe : entry["probes"].items(limits::probes)) {
     expected.probes.push_back(probe.number({}).value_or(0));
   }
@@ -42,7 +43,8 @@ ExpectedField read_field(const Value& entry, std::size_t field, std::size_t prob
 }
 
 bool compares_something(const ExpectedField& field) {
-  return field.min || field.max || field.mean || field.rms || field.change || field.checksum || !field.probes.empty();
+  return field.min || field.max || field.mean || field.rms || field.change || field.residual || field.checksum ||
+         !field.probes.empty();
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ struct ExpectedField {
   std::optional<double> mean{};
   std::optional<double> rms{};
   std::optional<double> change{};
+  std::optional<double> residual{};
   std::vector<double> probes{};
   std::optional<std::uint64_t> checksum{};
 };

@@ -164,8 +164,28 @@ ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
   return exchange;
 }
 
+std::map<std::string, std::string> read_hints(const Value& section) {
+  std::map<std::string, std::string> hints;
+  for (const Value& entry : section.entries(limits::hints)) {
+    const std::optional<std::string> value = entry.text();
+    if (!value) continue;
+    const auto fits = [](const std::string& text, std::size_t room) {
+      return !text.empty() && text.size() < room && std::ranges::none_of(text, is_control);
+    };
+    if (!fits(entry.key(), MPI_MAX_INFO_KEY) || !fits(*value, MPI_MAX_INFO_VAL)) {
+      entry.complain(fmt::format("this MPI takes a hint's name of 1 to {} bytes and a value of 1 to {}, on one line",
+                                 MPI_MAX_INFO_KEY - 1, MPI_MAX_INFO_VAL - 1));
+    }
+    // MPI-IO divides by these, unchecked.
+    const bool is_a_count = entry.key() == "cb_nodes" || entry.key() == "cb_buffer_size";
+    hints[entry.key()] =
+        is_a_count ? std::to_string(entry.integer(1, std::numeric_limits<int>::max()).value_or(1)) : *value;
+  }
+  return hints;
+}
+
 OutputSettings read_output(const Value& section, int axes, const std::vector<FieldSettings>& fields) {
-  section.allow_keys({"directory", "every", "images", "checkpoint_every", "probes"});
+  section.allow_keys({"directory", "every", "images", "checkpoint_every", "probes", "hints"});
   OutputSettings output;
   output.directory = section["directory"].path().value_or("");
   output.every = section["every"].integer(1, limits::steps);
@@ -181,6 +201,7 @@ OutputSettings read_output(const Value& section, int axes, const std::vector<Fie
     section["images"].complain("the name " + in_quotes(field.name) +
                                " is too long for a file's, with its / \\ : % spelt out; shorten it");
   }
+  output.hints = read_hints(section["hints"]);
   for (const Value& probe : section["probes"].items(limits::probes)) {
     std::vector<Index> cell;
     for (const Value& index : probe.per_axis(axes)) cell.push_back(index.integer(0, limits::cells).value_or(0));
@@ -210,6 +231,18 @@ void check_probes(const Settings& settings, const Index3& cells, Mistakes& mista
     mistakes.add(probe.place, fmt::format("cell {} is outside the {} grid; indices count from 0",
                                           cell_text(probe.cell, axes), extents_text(cells, axes)));
   }
+}
+
+Settings read_paths_alone(const RunFile& file, const FileReader& read) {
+  Mistakes passed_over;
+  const Node document = read_document(file, read, passed_over);
+  const Value root(&document, {document.origin}, passed_over);
+  Settings settings;
+  settings.output.directory = root["output"]["directory"].path().value_or("");
+  if (const std::optional<std::filesystem::path> name = root["validate"]["reference"].path()) {
+    settings.validate.reference_file = file.path.parent_path() / *name;
+  }
+  return settings;
 }
 
 Settings read_settings(const RunFile& file, const FileReader& read, const FurtherChecks& check_further) {

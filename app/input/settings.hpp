@@ -42,6 +42,12 @@ struct WallSettings {
 
 using Boundary = std::array<std::array<WallSettings, 2>, 3>;
 
+/// Steps of one length, which follow those of the stretch before.
+struct Stretch {
+  Index last_step = 0;
+  double dt = 0;
+};
+
 struct TimeSettings {
   std::optional<Index> steps;
   std::optional<double> end;
@@ -50,6 +56,7 @@ struct TimeSettings {
   std::optional<double> tolerance;
   Place dt_place;
   Place end_place;
+  std::vector<Stretch> resumed;  ///< The steps that led to the checkpoint of a restart.
 };
 
 enum class BackendKind { cpu, cuda };
@@ -81,6 +88,7 @@ struct OutputSettings {
   std::optional<Index> checkpoint_every;
   bool images = false;
   std::vector<Probe> probes;
+  std::map<std::string, std::string> hints;  ///< For MPI-IO.
 };
 
 struct ValidateSettings {
@@ -124,5 +132,8 @@ Settings read_settings(const RunFile& file, const FileReader& read = read_file,
                        const FurtherChecks& check_further = {});
 
 void check_probes(const Settings& settings, const Index3& cells, Mistakes& mistakes);
+
+/// Only output.directory and the reference's name, whatever mistakes their sections have.
+Settings read_paths_alone(const RunFile& file, const FileReader& read);
 
 }  // namespace halox::app

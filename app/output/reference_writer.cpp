@@ -18,7 +18,7 @@ constexpr std::size_t most_probe_values = 20000;
 /// JSON's quoting is YAML's too.
 std::string as_text(const std::string& text) { return Json(text).dump(); }
 
-/// A sum of squares can overflow where the field does not; NaN would never pass, so it is left out.
+/// A change can overflow where the field does not; it would never pass, so it is left out.
 std::string entry(std::string_view indent, const std::string& key, double value) {
   return std::isfinite(value) ? fmt::format("{}{}: {}\n", indent, key, value) : "";
 }

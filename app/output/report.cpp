@@ -26,6 +26,9 @@ Json fields_of(const Settings& settings, const Results& results) {
                                        {"change", field.change},
                                        {"probes", field.probes},
                                        {"checksum", fmt::format("{:016x}", field.checksum)}};
+    if (field.residual && std::isfinite(field.residual->relative)) {
+      fields[settings.fields[n].name]["residual"] = field.residual->relative;
+    }
   }
   return fields;
 }

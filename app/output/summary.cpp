@@ -7,10 +7,21 @@
 #include "kernels/cpu/vector_kernels.hpp"
 
 namespace halox::app {
+namespace {
+
+std::string residual_text(const std::optional<Residual>& residual) {
+  if (!residual) return "";
+  return std::isfinite(residual->relative) ? fmt::format(", residual {:.3g}", residual->relative)
+                                           : ", no residual (it is 0 for u = 0)";
+}
+
+}  // namespace
 
 std::string steps_text(const Problem& problem, Index steps) {
   if (!problem.dt) return std::to_string(steps);
-  return fmt::format("{} of dt = {:.6g}, to time {:.6g}", steps, *problem.dt, problem.time_at(steps));
+  const std::vector<Stretch> stretches = problem.stretches_to(steps);
+  const std::string since = stretches.size() > 1 ? fmt::format(" since step {}", stretches.rbegin()[1].last_step) : "";
+  return fmt::format("{} of dt = {:.6g}{}, to time {:.6g}", steps, stretches.back().dt, since, problem.time_at(steps));
 }
 
 std::string headline(const Settings& settings, const Problem& problem) {
@@ -42,7 +53,9 @@ std::string summary_of(const Run& run, const Results& results) {
                    fmt::format("{} on {} buffers, depth {}, overlap {}: {}", path.method, name_of(path.buffers),
                                results.strategy.tuning.depth, results.strategy.overlap ? "on" : "off", path.reason));
   const ExchangeSettings& asked = run.settings.exchange;
-  if (asked.options.method == "auto" || !asked.depth || !asked.overlap || !run.settings.parallel.tile) {
+  const bool chose_buffers = asked.options.buffers == Buffers::automatic && run.resources.backend == BackendKind::cuda;
+  if (asked.options.method == "auto" || chose_buffers || !asked.depth || !asked.overlap ||
+      !run.settings.parallel.tile) {
     const int trials = results.tuning.trials;
     text += labelled(
         "auto", fmt::format("by the model{}; to pin: {}", trials > 0 ? " and " + counted(trials, "timed trial") : "",
@@ -55,8 +68,8 @@ std::string summary_of(const Run& run, const Results& results) {
   for (std::size_t n = 0; n < results.fields.size(); ++n) {
     const FieldSummary& field = results.fields[n];
     text += labelled("field " + run.settings.fields[n].name,
-                     fmt::format("min {:.6g}, max {:.6g}, mean {:.6g}, change {:.3g}, checksum {:016x}", field.min,
-                                 field.max, field.mean, field.change, field.checksum));
+                     fmt::format("min {:.6g}, max {:.6g}, mean {:.6g}, change {:.3g}{}, checksum {:016x}", field.min,
+                                 field.max, field.mean, field.change, residual_text(field.residual), field.checksum));
   }
   text += labelled("speed", fmt::format("{:.3g} GLUP/s; loop {} (compute {}, pack {}, wait {}), set-up {}",
                                         results.glups, duration_text(seconds.loop.max),

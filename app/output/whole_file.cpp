@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <random>
 
 #include "app/failure.hpp"
 
@@ -49,13 +50,18 @@ fs::path target_of(const fs::path& path) {
   return error ? path : target;
 }
 
-void write_draft(const fs::path& path, std::string_view bytes) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) fail(path, EISDIR);
-  if (const int error = write_all(draft_of(path), bytes, O_TRUNC); error != 0) {
-    fs::remove(draft_of(path), ignored);
+/// Under a name that nothing else has, so that no other run's draft and no link is written through.
+fs::path write_draft(const fs::path& path, std::string_view bytes) {
+  std::error_code unknown;
+  if (fs::is_directory(path, unknown)) fail(path, EISDIR);
+  if (unknown == std::errc::filename_too_long) fail(path, ENAMETOOLONG);
+  std::random_device random;
+  fs::path draft = path.parent_path() / fmt::format(".halox-{:08x}{:08x}.part", random(), random());
+  if (const int error = write_all(draft, bytes, O_EXCL); error != 0) {
+    unlink(draft.c_str());
     fail(path, error);
   }
+  return draft;
 }
 
 }  // namespace
@@ -65,7 +71,24 @@ bool is_stream(const fs::path& path) {
   return fs::is_other(path, ignored) || path.string().starts_with("/dev/std") || path.string().starts_with("/dev/fd/");
 }
 
-fs::path draft_of(const fs::path& path) { return path.parent_path() / ("." + path.filename().string() + ".part"); }
+void sync_file(const fs::path& path) {
+  if (const int error = sync(path); error != 0) fail(path, error);
+}
+
+void append_after(const fs::path& path, std::uintmax_t kept_bytes, std::string_view bytes) {
+  if (kept_bytes == 0) unlink(path.c_str());  // It may be a link.
+  int error = kept_bytes > 0 && truncate(path.c_str(), static_cast<off_t>(kept_bytes)) != 0 ? errno : 0;
+  if (error == 0) error = write_all(path, bytes, O_APPEND);
+  if (error != 0) fail(path, error);
+  sync_file(path);
+}
+
+bool create_new_file(const fs::path& path, std::string_view bytes) {
+  const int error = write_all(path, bytes, O_EXCL);
+  if (error == 0 || error == EEXIST) return error == 0;
+  unlink(path.c_str());
+  fail(path, error);
+}
 
 void publish(const fs::path& draft, const fs::path& path) {
   int error = sync(draft);
@@ -84,8 +107,7 @@ void write_whole_file(const fs::path& path, std::string_view bytes) {
     return;
   }
   const fs::path target = target_of(path);
-  write_draft(target, bytes);
-  publish(draft_of(target), target);
+  publish(write_draft(target, bytes), target);
 }
 
 void check_writable(const fs::path& path) {
@@ -93,8 +115,7 @@ void check_writable(const fs::path& path) {
     if (access(path.c_str(), W_OK) != 0) fail(path, errno);
     return;
   }
-  write_draft(target_of(path), "\n");
-  unlink(draft_of(target_of(path)).c_str());
+  unlink(write_draft(target_of(path), "\n").c_str());
 }
 
 }  // namespace halox::app

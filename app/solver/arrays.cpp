@@ -157,9 +157,7 @@ kernels::CellTable<T> Arrays<T>::wall_values(const WallSettings& wall, int axis,
   values.reserve(g.values.size());
   for_each_cell(g.evaluated, [&](const Index3& ghost) {
     const Index to_mirror = std::abs(ghost[axis] - scheme_.geometry.mirror(axis, ghost[axis]));  // 2m - 1
-    double factor = 1;
-    if (wall.kind == kernels::WallKind::dirichlet) factor = 2;
-    if (wall.kind == kernels::WallKind::neumann) factor = static_cast<double>(to_mirror) * mesh_.spacing[axis];
+    const double factor = wall_factor(wall.kind, to_mirror, mesh_.spacing[axis]);
     values.push_back(static_cast<T>(factor * g.values[values.size()]));
   });
 

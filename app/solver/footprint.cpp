@@ -71,7 +71,7 @@ Footprint footprint_of(const Settings& settings, const Problem& problem, const S
   footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
   if (settings.validate.serial && rank == 0) {
     const double grid_cells = cells_in(problem.geometry.read(problem.mesh.grid.box(), 1));
-    footprint.host_bytes += (3 + (stencil.form == kernels::Form::flux ? stencil.axes : 0)) * grid_cells * cell_bytes;
+    footprint.serial_bytes = (3 + (stencil.form == kernels::Form::flux ? stencil.axes : 0)) * grid_cells * cell_bytes;
   }
   return footprint;
 }
@@ -85,13 +85,13 @@ Footprint largest_footprint(const Settings& settings, const Problem& problem, co
   const Footprint b =
       footprint_of(settings, problem, strategy, static_cast<int>(ArrayShape::dense({{}, parts}).offset(inner)));
   return {std::max(a.host_bytes, b.host_bytes), std::max(a.device_bytes, b.device_bytes),
-          std::max(a.message_bytes, b.message_bytes), std::max(a.messages, b.messages)};
+          std::max(a.message_bytes, b.message_bytes), std::max(a.messages, b.messages), a.serial_bytes};
 }
 
 std::string shortage_of_memory(const Job& job, const Resources& resources, const Footprint& mine) {
   const MemoryLimit limit = memory_limit();
   double on_node = 0;
-  const std::vector<double> needs = detail::gather_all(job.node(), mine.host_bytes);
+  const std::vector<double> needs = detail::gather_all(job.node(), mine.host_bytes + mine.serial_bytes);
   for (const double bytes : needs) on_node += bytes;
   const auto free_on_gpu = static_cast<double>(resources.gpu.free_bytes);
   const double on_gpu = mine.device_bytes * resources.ranks_on_gpu;

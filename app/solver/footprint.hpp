@@ -11,6 +11,7 @@ struct Footprint {
   double device_bytes = 0;
   double message_bytes = 0;  ///< Sent in one exchange.
   Index messages = 0;
+  double serial_bytes = 0;  ///< On rank 0 alone, beside its host_bytes, for validate.serial.
 };
 
 /// A deep halo of a stencil with two levels holds both, and needs two more arrays to write them to.

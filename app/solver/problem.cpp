@@ -4,15 +4,12 @@
 
 #include <cmath>
 
-#include "app/input/limits.hpp"
 #include "app/input/validate_section.hpp"
+#include "app/solver/time_step.hpp"
 #include "app/words.hpp"
 
 namespace halox::app {
 namespace {
-
-constexpr double share_of_limit = 0.9;
-constexpr double rounding = 1e-12;
 
 kernels::Geometry geometry_of(const Settings& settings, const Mesh& mesh, const kernels::Stencil& stencil,
                               Mistakes& mistakes) {
@@ -34,38 +31,13 @@ kernels::Geometry geometry_of(const Settings& settings, const Mesh& mesh, const 
   return geometry;
 }
 
-/// Leaves dt empty after a mistake.
-void choose_time_step(const Settings& settings, const MaterialScan& scan, Problem& problem, Mistakes& mistakes) {
-  const TimeSettings& time = settings.time;
-  problem.steps = time.steps.value_or(0);
-  problem.material_is_sampled = scan.sampled;
-  problem.dt_is_estimate = scan.sampled && !time.dt;
-  const Formula* material = settings.equation->material();
-  if (material == nullptr) return;
-
-  const double limit = settings.equation->dt_limit(problem.mesh, scan.largest);
-  if (std::isfinite(limit)) problem.dt_limit = limit;
-  if (!(limit > 0)) {
-    return mistakes.add(material->place(), "no time step is stable with this on cells so small; rescale the units");
+/// A Laplacian divides by the square of the spacing.
+void check_spacing(const Settings& settings, const Mesh& mesh, Mistakes& mistakes) {
+  if (!settings.equation->order() || std::ranges::all_of(mesh.spacing, [](double h) { return std::isfinite(h * h); })) {
+    return;
   }
-  if (!time.dt && !problem.dt_limit) {
-    if (scan.sampled) return;  // The run may find cells where it is not zero.
-    return mistakes.add(time.dt_place, material->place().key + " is zero everywhere, so no limit gives dt; set it");
-  }
-  if (time.dt > limit * (1 + rounding)) {
-    return mistakes.add(time.dt_place, fmt::format("{} is unstable; use at most {}, or auto", *time.dt, limit));
-  }
-  double dt = time.dt.value_or(share_of_limit * limit);
-  if (time.end) {
-    const double steps = std::ceil(*time.end / dt * (1 - rounding));
-    if (!(steps <= limits::steps)) {
-      return mistakes.add(time.end_place,
-                          fmt::format("takes {:.3g} steps of {:.3g}; use an earlier end or fewer cells", steps, dt));
-    }
-    problem.steps = static_cast<Index>(steps);
-    if (problem.steps > 0) dt = *time.end / steps;
-  }
-  problem.dt = dt;
+  mistakes.add({settings.grid.cells_place.origin, "grid.length"},
+               "the square of a cell's size overflows; rescale the units");
 }
 
 void check_weights(const Settings& settings, const kernels::Stencil& stencil, Mistakes& mistakes) {
@@ -101,18 +73,20 @@ void check_reference(const Settings& settings, const Reference& reference, const
 Problem pose(const Settings& settings, const Domain& domain, const std::optional<MaterialScan>& scan,
              Mistakes& mistakes) {
   Problem problem{domain.mesh, domain.decomposition};
-  if (scan) choose_time_step(settings, *scan, problem, mistakes);
-  problem.discretisation = settings.equation->discretise(problem.mesh, problem.dt.value_or(0));
-  kernels::Stencil& stencil = problem.discretisation.stencil;
-  stencil.balance(settings.grid.precision == Precision::single ? std::numeric_limits<float>::digits
-                                                               : std::numeric_limits<double>::digits);
+  const std::size_t mistakes_before = mistakes.count();
+  check_spacing(settings, problem.mesh, mistakes);
+  if (scan && mistakes.count() == mistakes_before) choose_time_step(settings, *scan, problem, mistakes);
+  problem.discretisation = discretise(settings, problem.mesh, problem.dt.value_or(0));
+  const kernels::Stencil& stencil = problem.discretisation.stencil;
   if (mistakes.count() == 0) {  // After another mistake, these would only repeat it.
     check_weights(settings, stencil, mistakes);
     if (settings.validate.reference) check_reference(settings, *settings.validate.reference, problem, mistakes);
   }
   problem.geometry = geometry_of(settings, problem.mesh, stencil, mistakes);
+  if (scan && mistakes.count() == 0) check_rounded_stability(settings, *scan, problem, mistakes);
   if (settings.grid.per_rank) check_probes(settings, problem.mesh.grid.cells, mistakes);
   sample_formulas(settings, problem, mistakes);
+  problem.warnings = mistakes.warnings();
   return problem;
 }
 
@@ -130,6 +104,38 @@ std::optional<Problem> pose_from_sample(const Settings& settings, int ranks, Mis
 }
 
 }  // namespace
+
+double Problem::time_at(Index step) const {
+  double time = dt ? 0 : static_cast<double>(step);
+  Index first = 0;
+  for (const Stretch& stretch : stretches_to(step)) {
+    time += static_cast<double>(stretch.last_step - first) * stretch.dt;
+    first = stretch.last_step;
+  }
+  return time;
+}
+
+std::vector<Stretch> Problem::stretches_to(Index step) const {
+  if (!dt) return {};
+  const auto holding = std::ranges::lower_bound(earlier, step, {}, &Stretch::last_step);
+  std::vector stretches(earlier.begin(), holding);
+  stretches.push_back({step, holding == earlier.end() ? *dt : holding->dt});
+  return stretches;
+}
+
+Discretisation discretise(const Settings& settings, const Mesh& mesh, double dt) {
+  Discretisation discretisation = settings.equation->discretise(mesh, dt);
+  discretisation.stencil.balance(settings.grid.precision == Precision::single ? std::numeric_limits<float>::digits
+                                                                              : std::numeric_limits<double>::digits);
+  return discretisation;
+}
+
+// A mirrored ghost is exact only for a solution that is itself odd or even about the wall.
+std::optional<int> order_of_accuracy(const Settings& settings) {
+  const auto has_a_mirror = [](const auto& walls) { return mirrors(walls[0].kind) || mirrors(walls[1].kind); };
+  const std::optional<int> order = settings.equation->order();
+  return order && std::ranges::any_of(settings.boundary, has_a_mirror) ? 2 : order;
+}
 
 Problem pose_problem(const Settings& settings, const Domain& domain, const MaterialScan& scan) {
   Mistakes mistakes;

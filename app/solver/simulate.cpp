@@ -5,6 +5,7 @@
 
 #include "app/job/stop_signal.hpp"
 #include "app/output/progress.hpp"
+#include "app/solver/residual.hpp"
 #include "app/storage/snapshot.hpp"
 #include "app/validate/validate.hpp"
 
@@ -88,6 +89,7 @@ Results simulate_with(const Run& run, Solver& solver, OutputDirectory& output, b
   for (std::size_t field = 0; field < run.settings.fields.size(); ++field) {
     results.fields.push_back(solver.summary(field));
     results.fields.back().change = results.course.changes[field];
+    if (run.settings.equation->is_steady()) results.fields.back().residual = residual_of(run, solver, field);
   }
   if (run.settings.validate.any() && !results.course.interrupted) results.validation = validate(run, solver, results);
 

@@ -5,6 +5,7 @@
 #include "app/chunks.hpp"
 #include "app/solver/arrays.hpp"
 #include "app/solver/guarded_exchange.hpp"
+#include "app/solver/norms.hpp"
 
 namespace halox::app {
 namespace {
@@ -55,18 +56,24 @@ class TypedSolver final : public Solver {
   }
 
   std::vector<double> changes() override {
-    std::vector<BinnedSum> sums;
+    std::vector<BinnedSum> sums;  // One reduction serves all fields, unless a sum leaves the range.
     for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-      sums.push_back(backend_->sum(Summand::squared_difference, current(field), arrays_.predecessor(field)));
+      sums.push_back(local_sum({Summand::squared_difference}, field));
     }
     add_up(std::span(sums));
     std::vector<double> roots;
-    for (const BinnedSum& sum : sums) roots.push_back(std::sqrt(sum.value()));
+    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+      const ScaledSum again = sum_of(Summand::squared_difference, field);
+      roots.push_back(root_of([&](double scale) { return scale == 1 ? sums[field] : again(scale); }));
+    }
     return roots;
   }
 
-  bool is_finite(std::size_t field) override {
-    return total(backend_->sum(Summand::value, current(field), nullptr)).finite;
+  bool is_finite(std::size_t field) override { return total(local_sum({Summand::value}, field)).finite; }
+
+  void exchange_ghosts() override {
+    Pending pending = start_exchange();
+    wait_for(pending);
   }
 
   FieldSummary summary(std::size_t field) override {
@@ -74,8 +81,8 @@ class TypedSolver final : public Solver {
     const kernels::Fingerprint fingerprint = total(backend_->fingerprint(current(field)));
     return {.min = fingerprint.min,
             .max = fingerprint.max,
-            .mean = total(backend_->sum(Summand::value, current(field), nullptr)).value() / cells,
-            .rms = std::sqrt(total(backend_->sum(Summand::square, current(field), nullptr)).value() / cells),
+            .mean = mean_of(sum_of(Summand::value, field), cells),
+            .rms = root_of(sum_of(Summand::square, field), cells),
             .probes = probes(field),
             .checksum = fingerprint.checksum};
   }
@@ -114,6 +121,14 @@ class TypedSolver final : public Solver {
 
   [[nodiscard]] T* array_of(std::size_t field, Level level) const {
     return level == Level::current ? current(field) : arrays_.predecessor(field);
+  }
+
+  BinnedSum local_sum(Summand summand, std::size_t field) {
+    return backend_->sum(summand, current(field), arrays_.predecessor(field));
+  }
+
+  ScaledSum sum_of(Summand::Kind kind, std::size_t field) {
+    return [this, kind, field](double scale) { return total(local_sum({kind, scale}, field)); };
   }
 
   /// Changes nothing if it fails.

@@ -21,6 +21,16 @@ inline double slowest(const Run& run, double seconds) {
   return detail::max_over(run.job.world(), seconds);
 }
 
+struct Residual {
+  double relative = 0;      ///< |f + L u| over the same for u = 0. Infinite where only that is zero.
+  double first_change = 0;  ///< The root mean square of a step from u = 0, which is that denominator's scale.
+
+  // Zero unless no boundary fixes the level, and the sources do not balance.
+  double least = 0;  ///< That any u has.
+  double least_change = 0;
+  double excess_source = 0;
+};
+
 struct FieldSummary {
   double min = 0;
   double max = 0;
@@ -29,6 +39,7 @@ struct FieldSummary {
   double change = 0;
   std::vector<double> probes{};
   std::uint64_t checksum = 0;
+  std::optional<Residual> residual{};  ///< Of a steady equation.
 
   [[nodiscard]] double magnitude() const { return std::max(-min, max); }
 };
@@ -64,10 +75,13 @@ class Solver {
   /// For each field, over the last step. That must have been an advance() of its own.
   virtual std::vector<double> changes() = 0;
   virtual bool is_finite(std::size_t field) = 0;
-  /// All but `change`.
+  /// All but `change` and `residual`.
   virtual FieldSummary summary(std::size_t field) = 0;
 
   virtual std::uint64_t checksum(std::size_t field, Level level) = 0;
+
+  /// Until the next advance(), read() may then take the ghosts that one step reads, but for those beyond a wall.
+  virtual void exchange_ghosts() = 0;
 
   /// Copy a part of this rank's block.
   void read(std::size_t field, const View<double>& host) { read(field, host, Level::current); }

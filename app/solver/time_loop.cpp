@@ -42,7 +42,7 @@ void TimeLoop::advance(Index steps) {
 void TimeLoop::check() {
   course_.changes = solver_.changes();
   for (std::size_t field = 0; field < course_.changes.size(); ++field) {
-    // The change is also NaN where its square overflows, so the field itself has the last word.
+    // The change is also NaN where a difference overflows, so the field itself has the last word.
     if (std::isfinite(course_.changes[field]) || solver_.is_finite(field)) continue;
     throw Failure(
         Status::failed,
@@ -60,7 +60,7 @@ void TimeLoop::check() {
 bool has_converged(const Run& run, const Course& course) {
   const TimeSettings& time = run.settings.time;
   const bool is_check = course.step % time.check_every == 0 || course.step == run.problem.steps;
-  return is_check && time.tolerance &&
+  return is_check && course.step > 0 && time.tolerance &&
          std::ranges::all_of(course.changes, [&](double change) { return change < *time.tolerance; });
 }
 

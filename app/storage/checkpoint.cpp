@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "app/chunks.hpp"
+#include "app/input/numbers.hpp"
 #include "app/storage/names.hpp"
 #include "app/storage/snapshot.hpp"
+#include "app/storage/store.hpp"
 
 namespace halox::app {
 namespace {
@@ -33,45 +32,27 @@ std::vector<StoredArray> arrays_of(const Run& run) {
   return arrays;
 }
 
-std::string checksum_of(const std::string& text) {
-  std::uint64_t sum = 0;
-  for (Index n = 0; n < std::ssize(text); ++n) sum += kernels::cell_hash(n, static_cast<unsigned char>(text[n]));
-  return fmt::format("{:016x}", sum);
+std::string state_checksum(const std::string& problem, const std::string& state) {
+  return fmt::format("{:016x}", checksum_of(problem + state));
 }
 
-/// JSON writes NaN as null.
-std::vector<double> changes_in(const json& list, std::size_t fields) {
-  std::vector<double> changes;
-  for (std::size_t n = 0; n < fields; ++n) {
-    changes.push_back(list.at(n).is_null() ? std::nan("") : list.at(n).get<double>());
-  }
-  return changes;
-}
-
-json json_of(const CheckpointState& state) {
-  json history = json::array();
-  for (const Check& check : state.course.history) history.push_back({check.step, check.changes});
-  return {{"cells", state.cells},
-          {"cells_per_rank", state.cells_per_rank ? json(*state.cells_per_rank) : json()},
-          {"run_had_ended", state.run_had_ended},
-          {"step", state.course.step},
-          {"fields", state.fields},
-          {"changes", state.course.changes},
-          {"history", history},
-          {"checksums", state.checksums}};
-}
-
-CheckpointState state_in(const json& stored, Description identity) {
-  CheckpointState state{std::move(identity), stored.at("cells").get<Index3>()};
+CheckpointState state_in(const std::string& problem, const std::string& text) {
+  const json stored = json::parse(text);
+  CheckpointState state{json::parse(problem).get<Description>(), stored.at("cells").get<Index3>()};
   if (!stored.at("cells_per_rank").is_null()) state.cells_per_rank = stored.at("cells_per_rank").get<Index3>();
   stored.at("run_had_ended").get_to(state.run_had_ended);
-  stored.at("step").get_to(state.course.step);
-  stored.at("fields").get_to(state.fields);
+  stored.at("step").get_to(state.step);
   stored.at("checksums").get_to(state.checksums);
-  state.course.changes = changes_in(stored.at("changes"), state.fields.size());
-  for (const json& check : stored.at("history")) {
-    state.course.history.push_back({check.at(0).get<Index>(), changes_in(check.at(1), state.fields.size())});
+  for (const json& stretch : stored.value("earlier_dt", json::array())) {
+    state.stretches.push_back({stretch.at(0).get<Index>(), stretch.at(1).get<double>()});
   }
+  if (const auto dt = state.identity.find("time.dt"); dt != state.identity.end()) {
+    state.stretches.push_back({state.step, parse_number(dt->second).value_or(0)});
+  }
+  if (stored.contains("journal")) {
+    state.journal = {stored["journal"].at("bytes").get<Index>(), stored["journal"].at("checksum").get<std::uint64_t>()};
+  }
+  state.stored = text;
   return state;
 }
 
@@ -81,110 +62,128 @@ CheckpointState state_in(const json& stored, Description identity) {
                   path.string(), fault));
 }
 
-/// Reads this rank's block of every array, hands each chunk to `use`, and returns the first dataset whose checksum
-/// over all ranks is wrong. Collective.
-std::optional<std::string> read_and_verify(const Run& run, const CheckpointState& state,
-                                           const std::filesystem::path& path,
-                                           const std::function<void(const StoredArray&, const View<double>&)>& use) {
-  const std::vector<StoredArray> arrays = arrays_of(run);
-  const bool single = run.settings.grid.precision == Precision::single;
-  std::vector<std::uint64_t> sums(arrays.size());
-  run.job.together([&] {
-    const FieldFileReader file(path);
-    std::vector<double> cells;
-    for (std::size_t n = 0; n < arrays.size(); ++n) {
-      for_each_chunk(run.problem.decomposition.block(run.job.rank()), [&](const Box& chunk) {
-        cells.resize(chunk.volume());
-        const View<double> host{cells.data(), ArrayShape::dense(chunk)};
-        file.read(arrays[n].dataset, host);
-        for_each_cell(chunk, [&](const Index3& cell) {
-          const Index number = kernels::cell_number(cell, state.cells);
-          sums[n] += (single ? kernels::Fingerprint::of(static_cast<float>(host[cell]), number)
-                             : kernels::Fingerprint::of(host[cell], number))
-                         .checksum;
-        });
-        if (use) use(arrays[n], host);
-      });
-    }
-  });
-  run.job.add_up(std::span(sums));
-  for (std::size_t n = 0; n < arrays.size(); ++n) {
-    const auto expected = state.checksums.find(arrays[n].dataset);
-    if (expected == state.checksums.end() || expected->second != sums[n]) return arrays[n].dataset;
-  }
-  return std::nullopt;
-}
+/// Beyond these, the history would be a noticeable part of a checkpoint's cost.
+std::size_t most_checks_inside(const Problem& problem) { return 32 + problem.mesh.grid.box().volume() / 1000; }
 
 }  // namespace
 
-CheckpointState read_checkpoint_state(const std::filesystem::path& path) {
-  const FieldFileReader file(path);
-  const std::optional<Description> identity = recorded_identity(file, path);
-  const std::string state = file.text("state").value_or("");
-  if (!identity || file.text("state_checksum") != checksum_of(file.text("problem").value_or("") + state)) {
-    refuse_as_damaged(path, "its record of the run is missing or fails its checksum");
-  }
+std::optional<CheckpointState> find_checkpoint(const Job& job, const std::filesystem::path& directory) {
+  const std::filesystem::path path = directory / checkpoint_name;
+  std::error_code ignored;
+  if (!job.of_leader(job.leads() && exists(path, ignored))) return std::nullopt;
+  std::string problem;
+  std::string state;
+  job.on_leader([&] {
+    const FieldFileReader file(path);
+    problem = file.text("problem").value_or("");
+    state = file.text("state").value_or("");
+    if (!recorded_identity(file, path)) {
+      throw bad_input("halox did not write " + path.string() + "; move it, or choose another output.directory");
+    }
+    if (file.text("state_checksum") != state_checksum(problem, state)) {
+      refuse_as_damaged(path, "its record of the run is missing or fails its checksum");
+    }
+  });
+  problem = detail::broadcast(job.world(), problem, 0);
   try {
-    return state_in(json::parse(state), *identity);
+    return state_in(problem, detail::broadcast(job.world(), state, 0));
   } catch (const json::exception& error) {
     refuse_as_damaged(path, error.what());
   }
 }
 
-void write_checkpoint(const Run& run, Solver& solver, const Course& course, const std::filesystem::path& path) {
-  const Settings& settings = run.settings;
-  CheckpointState state{{},
-                        run.problem.mesh.grid.cells,
-                        settings.grid.cells_per_rank(),
-                        course.converged || course.step == run.problem.steps,
-                        course};
-  for (const FieldSettings& field : settings.fields) state.fields.push_back(field.name);
+Checkpoint::Checkpoint(const Run& run) : run_(run), path_(run.settings.output.directory / checkpoint_name) {}
 
-  FieldFileContents contents = snapshot_contents(run, solver, course.step);
+void Checkpoint::write(const DirectoryLock& lock, Solver& solver, const Course& course, bool is_last) {
+  const Settings& settings = run_.settings;
+  std::span<const Check> inside = std::span(course.history).subspan(is_last ? 0 : checks_in_journal_);
+  if (!is_last && inside.size() > most_checks_inside(run_.problem)) {
+    run_.job.on_leader([&] { lock.confirm(); });
+    journal_ = append_to_journal(run_, journal_, std::exchange(inside, {}));
+    checks_in_journal_ = course.history.size();
+  }
+
+  const std::optional<Index3> cells_per_rank = settings.grid.cells_per_rank();
+  json state = json_of(inside, settings.fields);
+  state.update({{"cells", run_.problem.mesh.grid.cells},
+                {"cells_per_rank", cells_per_rank ? json(*cells_per_rank) : json()},
+                {"run_had_ended", course.converged || course.step == run_.problem.steps},
+                {"step", course.step},
+                {"changes", course.changes}});
+  for (const Stretch& stretch : run_.problem.earlier) state["earlier_dt"].push_back({stretch.last_step, stretch.dt});
+
+  FieldFileContents contents = snapshot_contents(run_, solver, course.step);
+  if (!is_last && journal_.bytes > 0) {
+    state["journal"] = {{"bytes", journal_.bytes}, {"checksum", journal_.checksum}};
+    contents.attributes.integers["format"] = format_with_journal;
+  }
   contents.datasets.clear();
-  for (const StoredArray& array : arrays_of(run)) {
-    state.checksums[array.dataset] = solver.checksum(array.field, array.level);
+  for (const StoredArray& array : arrays_of(run_)) {
+    state["checksums"][array.dataset] = solver.checksum(array.field, array.level);
     contents.datasets.push_back(
         {array.dataset, [&solver, array](const View<double>& host) { solver.read(array.field, host, array.level); }});
   }
   std::map<std::string, std::string>& texts = contents.attributes.texts;
-  texts["state"] = json_of(state).dump();
-  texts["state_checksum"] = checksum_of(texts["problem"] + texts["state"]);
-
-  // Some MPI-IO layers do not report a short write.
-  store(run.job, path, contents, [&](const std::filesystem::path& draft) {
-    try {
-      run.job.on_leader([&] { read_checkpoint_state(draft); });
-      if (!read_and_verify(run, state, draft, {})) return;
-    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the message below says it better.
-    }
-    throw Failure(Status::failed,
-                  "the new checkpoint does not read back as it was written; check the disk's space and quota. " +
-                      path.string() + " is as it was");
-  });
+  texts["state"] = state.dump();
+  texts["state_checksum"] = state_checksum(texts["problem"], texts["state"]);
+  store(run_.job, lock, path_, contents);
+  if (is_last) run_.job.on_leader([&] { std::filesystem::remove(path_.parent_path() / journal_name); });
 }
 
-Course restore_checkpoint(const Run& run, Solver& solver, const CheckpointState& state,
-                          const std::filesystem::path& path) {
-  const auto load = [&](const StoredArray& array, const View<double>& host) {
-    solver.write(array.field, host, array.level);
-  };
-  if (const std::optional<std::string> dataset = read_and_verify(run, state, path, load)) {
-    refuse_as_damaged(path, *dataset + " fails its checksum");
+Course Checkpoint::restore(Solver& solver, const CheckpointState& state) {
+  const std::vector<StoredArray> arrays = arrays_of(run_);
+  std::vector<Dataset> datasets;
+  for (const StoredArray& array : arrays) {
+    datasets.push_back(
+        {array.dataset, [&](const View<double>& host) { solver.write(array.field, host, array.level); }});
   }
-
-  // The run file may list the same fields in another order.
-  const auto reordered = [&](const std::vector<double>& changes) {
-    std::vector<double> in_order;
-    for (const FieldSettings& field : run.settings.fields) {
-      in_order.push_back(changes.at(std::ranges::find(state.fields, field.name) - state.fields.begin()));
+  run_.job.on_leader([&] {  // What is damaged must show here, since the ranks cannot confer in a collective read.
+    const FieldFileReader file(path_);
+    for (const Dataset& dataset : datasets) {
+      if (file.cells_of(dataset.name) != state.cells) refuse_as_damaged(path_, dataset.name + " has another shape");
     }
-    return in_order;
+  });
+  read_field_file(run_.job, path_, block_access(run_), datasets);
+  for (const StoredArray& array : arrays) {
+    const auto expected = state.checksums.find(array.dataset);
+    if (expected == state.checksums.end() || expected->second != solver.checksum(array.field, array.level)) {
+      refuse_as_damaged(path_, array.dataset + " fails its checksum");
+    }
+  }
+  try {
+    const json stored = json::parse(state.stored);
+    Course course{state.step, changes_in(stored.at("changes"), stored.at("fields"), run_.settings.fields),
+                  restore_history(state, stored)};
+    course.converged = has_converged(run_, course);
+    return course;
+  } catch (const json::exception& error) {
+    refuse_as_damaged(path_, error.what());
+  }
+}
+
+// Only the checks that this run would have made itself.
+std::vector<Check> Checkpoint::restore_history(const CheckpointState& state, const json& stored) {
+  const Index period = run_.settings.time.check_every;
+  std::vector<Check> history;
+  const auto keep = [&](const std::vector<Check>& checks) {
+    std::ranges::copy_if(checks, std::back_inserter(history),
+                         [&](const Check& check) { return check.step % period == 0; });
   };
-  Course course{state.course.step, reordered(state.course.changes)};
-  for (const Check& check : state.course.history) course.history.push_back({check.step, reordered(check.changes)});
-  course.converged = has_converged(run, course);
-  return course;
+  const std::optional<std::vector<Check>> older = read_journal(run_, state.journal);
+  if (older) {
+    keep(*older);
+    journal_ = state.journal;
+    checks_in_journal_ = history.size();
+  }
+  keep(checks_in(stored, run_.settings.fields));
+
+  if (const Index missing = state.step / period - std::ssize(history); missing > 0 && run_.job.leads()) {
+    const std::string cause = older ? "the run was checked at other steps then"
+                                    : (path_.parent_path() / journal_name).string() + " is missing or damaged";
+    print_warning(
+        fmt::format("the history lacks {} of the checks up to step {}, since {}", missing, state.step, cause));
+  }
+  return history;
 }
 
 }  // namespace halox::app

@@ -1,7 +1,8 @@
 // Checkpoints: a snapshot, with all else that a run needs to go on with the same bits on any number of ranks.
 #pragma once
 
-#include "app/solver/time_loop.hpp"
+#include "app/storage/directory_lock.hpp"
+#include "app/storage/history_journal.hpp"
 
 namespace halox::app {
 
@@ -11,19 +12,34 @@ struct CheckpointState {
   Index3 cells{};
   std::optional<Index3> cells_per_rank{};
   bool run_had_ended = false;
-  Course course{};  ///< Its fields are in the order of `fields`.
-  std::vector<std::string> fields{};
+  Index step = 0;
+  std::vector<Stretch> stretches{};                  ///< That led to the step.
   std::map<std::string, std::uint64_t> checksums{};  ///< By dataset.
+  JournalExtent journal{};
+  std::string stored{};  ///< The JSON that these came from, which also has the changes and the latest checks.
 };
 
-/// One rank's reading. Throws bad input if the file is damaged.
-CheckpointState read_checkpoint_state(const std::filesystem::path& path);
+/// Collective; the leader reads for all. Empty if there is no checkpoint. Throws bad input if it is damaged.
+std::optional<CheckpointState> find_checkpoint(const Job& job, const std::filesystem::path& directory);
 
-/// Collective. The new file is read back before it takes the place of the old.
-void write_checkpoint(const Run& run, Solver& solver, const Course& course, const std::filesystem::path& path);
+/// The checkpoint in a run's output directory. All calls are collective.
+class Checkpoint {
+ public:
+  explicit Checkpoint(const Run& run);
 
-/// Collective. Loads the fields and verifies their checksums. The state must be of this run's problem.
-Course restore_checkpoint(const Run& run, Solver& solver, const CheckpointState& state,
-                          const std::filesystem::path& path);
+  /// Loads the fields and verifies their checksums. The state must be of this run's problem.
+  Course restore(Solver& solver, const CheckpointState& state);
+
+  /// The last of a run holds the whole history, so that it can be copied on its own.
+  void write(const DirectoryLock& lock, Solver& solver, const Course& course, bool is_last);
+
+ private:
+  std::vector<Check> restore_history(const CheckpointState& state, const nlohmann::json& stored);
+
+  const Run& run_;
+  std::filesystem::path path_;
+  JournalExtent journal_;
+  std::size_t checks_in_journal_ = 0;
+};
 
 }  // namespace halox::app

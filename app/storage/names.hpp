@@ -10,6 +10,8 @@ namespace halox::app {
 
 constexpr const char* checkpoint_name = "checkpoint.h5";
 constexpr const char* series_name = "fields.xdmf";
+constexpr const char* journal_name = "checkpoint.history";
+constexpr const char* lock_name = ".halox-lock";
 
 /// A field's name with what is special in paths, HDF5 or XDMF written as %XX, so that it stays one plain name.
 std::string stored_name(const std::string& field);
@@ -18,5 +20,12 @@ std::string snapshot_name(Index step);
 std::optional<Index> step_of_snapshot(const std::string& file_name);
 std::string picture_name(const std::string& stored_field, Index step);
 bool fits_in_a_picture_name(const std::string& field);
+
+/// Where a snapshot or a checkpoint is written before it takes its place.
+std::string draft_name(const std::string& file_name);
+bool is_draft_name(const std::string& file_name);
+
+/// Whether a run may write or remove a file of this name.
+bool is_output_name(const std::string& file_name);
 
 }  // namespace halox::app

@@ -1,26 +1,23 @@
-// The output directory: what a run may do to the files that it finds there, and what it writes when.
+// The output directory, and what a run writes there when.
 #pragma once
 
-#include <set>
-
-#include "app/storage/checkpoint.hpp"
+#include "app/storage/directory_survey.hpp"
+#include "app/storage/series.hpp"
 
 namespace halox::app {
 
-struct OutputFlags {
-  bool restart = false;
-  bool overwrite = false;
-};
-
-/// For --restart under cells_per_rank: makes the checkpoint's grid the run's, whatever the number of ranks now.
-/// Collective.
-Settings with_stored_grid(const Job& job, Settings settings);
+/// For --restart: gives the settings the checkpoint's steps so far and, under cells_per_rank, its grid, whatever the
+/// number of ranks now. Collective.
+Settings with_stored_run(const Job& job, Settings settings);
 
 /// All calls are collective. With no output.directory, it does nothing.
 class OutputDirectory {
  public:
-  /// Makes the directory. Fails, with nothing changed, if it cannot be written or the run would destroy something.
+  /// Makes and locks the directory. Fails, with nothing changed, if it cannot be written, another run is using it, or
+  /// this one would destroy something.
   OutputDirectory(const Run& run, const OutputFlags& flags);
+  /// After a failure too, the series lists every snapshot.
+  ~OutputDirectory();
 
   /// Gives the solver its first fields, from the checkpoint or the run file; then clears what --overwrite may.
   Course begin(Solver& solver);
@@ -31,20 +28,16 @@ class OutputDirectory {
   [[nodiscard]] double seconds() const { return seconds_; }
 
  private:
-  void look_at_checkpoint();
-  void look_at_snapshots();
-  void remove_stale_files() const;
   void write_snapshot(Solver& solver, Index step);
+  /// Has the leader change files, if the directory is still this run's.
+  void change(const std::function<void()>& work) const;
 
   const Run& run_;
-  OutputFlags flags_;
   const OutputSettings& wanted_;
-  std::filesystem::path checkpoint_;
-
-  std::optional<CheckpointState> resume_from_;
-  Index checkpoint_step_ = -1;  ///< Of a checkpoint of this problem, which only a later one may replace.
-  std::set<Index> snapshots_;   ///< On the leader, as is the next.
-  std::vector<std::filesystem::path> stale_;
+  std::optional<DirectoryLock> lock_;
+  DirectorySurvey found_;
+  Checkpoint checkpoint_;
+  std::optional<Series> series_;  ///< On the leader.
   double seconds_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/output/whole_file.hpp"
 #include "app/storage/names.hpp"
 
 namespace halox::app {
@@ -22,8 +23,6 @@ template <class Number>
 std::string listed_z_first(const std::array<Number, 3>& numbers, Number added = 0) {
   return fmt::format("{} {} {}", numbers[2] + added, numbers[1] + added, numbers[0] + added);
 }
-
-}  // namespace
 
 // Always three axes: readers put a two-axis mesh into the y-z plane. A missing axis is one thin cell.
 std::string series_of(const Settings& settings, const Problem& problem, const std::set<Index>& steps) {
@@ -56,6 +55,25 @@ std::string series_of(const Settings& settings, const Problem& problem, const st
     xml += "  </Grid>\n";
   }
   return xml + "</Grid>\n</Domain>\n</Xdmf>\n";
+}
+
+}  // namespace
+
+Series::Series(const Settings& settings, const Problem& problem, std::set<Index> steps)
+    : settings_(settings), problem_(problem), steps_(std::move(steps)) {}
+
+void Series::add(Index step, double snapshot_bytes) {
+  steps_.insert(step);
+  unlisted_bytes_ += snapshot_bytes;
+  if (unlisted_bytes_ >= file_bytes_) flush();
+}
+
+void Series::flush() {
+  if (unlisted_bytes_ == 0) return;
+  const std::string xml = series_of(settings_, problem_, steps_);
+  write_whole_file(settings_.output.directory / series_name, xml);
+  file_bytes_ = static_cast<double>(xml.size());
+  unlisted_bytes_ = 0;
 }
 
 }  // namespace halox::app

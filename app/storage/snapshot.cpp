@@ -4,77 +4,57 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/output/whole_file.hpp"
 #include "app/storage/names.hpp"
 #include "app/words.hpp"
 
 namespace halox::app {
-namespace {
 
-/// HDF5 does not end well on a full disk, so it is kept from meeting one where that can be foreseen.
-void require_room(const std::filesystem::path& path, const FieldFileContents& contents) {
-  double bytes = 16384;
-  for (const auto& text : contents.attributes.texts) bytes += static_cast<double>(text.second.size());
-  bytes += static_cast<double>(contents.datasets.size()) *
-           (4096 + static_cast<double>(Box{{}, contents.cells}.volume()) * (contents.single_precision ? 4 : 8));
-  std::error_code unknown;
-  const auto available = static_cast<double>(std::filesystem::space(path.parent_path(), unknown).available);
-  if (available < bytes) {
-    throw Failure(
-        Status::failed,
-        fmt::format("cannot write {}: it needs {}, and the disk has {} free; free some space. Earlier files are intact",
-                    path.string(), bytes_text(bytes), bytes_text(available)));
-  }
-}
-
-}  // namespace
-
-Description identity_of(const Settings& settings, const Problem& problem) {
+Description identity_of(const Settings& settings, const Problem& problem, Index step) {
   Description identity = describe_physics(settings, extents_text(problem.mesh.grid.cells, problem.mesh.axes));
-  if (problem.dt && !problem.dt_is_estimate) identity["time.dt"] = fmt::format("{}", *problem.dt);
+  std::vector<Stretch> stretches = problem.stretches_to(step);
+  if (stretches.empty() || problem.dt_is_estimate) return identity;
+  identity["time.dt"] = fmt::format("{}", stretches.back().dt);
+  stretches.pop_back();
+  for (const Stretch& stretch : stretches) {
+    std::string& earlier = identity["time.earlier_dt"];
+    earlier += fmt::format("{}{} to step {}", earlier.empty() ? "" : ", ", stretch.dt, stretch.last_step);
+  }
   return identity;
 }
 
+// Another program's file may have attributes of the same names.
 std::optional<Description> recorded_identity(const FieldFileReader& file, const std::filesystem::path& path) {
-  if (file.number("format") > storage_format) {
-    throw bad_input(path.string() + " was written by a newer halox; upgrade to read it");
-  }
+  Description identity;
   try {
-    return nlohmann::json::parse(file.text("problem").value_or("")).get<Description>();
+    nlohmann::json::parse(file.text("problem").value_or("")).get_to(identity);
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
+  if (!identity.contains("grid.cells") || !identity.contains("equation.type")) return std::nullopt;
+  if (file.number("format") > format_with_journal) {
+    throw bad_input(path.string() + " was written by a newer halox; upgrade to read it");
+  }
+  return identity;
+}
+
+BlockAccess block_access(const Run& run) {
+  return {run.problem.decomposition.block(run.job.rank()), run.settings.grid.precision == Precision::single,
+          run.settings.output.hints};
 }
 
 FieldFileContents snapshot_contents(const Run& run, Solver& solver, Index step) {
   const Problem& problem = run.problem;
-  FieldFileContents contents{{{{"format", storage_format}, {"step", step}},
+  FieldFileContents contents{{{{"format", first_format}, {"step", step}},
                               {{"time", problem.time_at(step)}},
-                              {{"problem", nlohmann::json(identity_of(run.settings, problem)).dump()}}},
+                              {{"problem", nlohmann::json(identity_of(run.settings, problem, step)).dump()}}},
                              problem.mesh.grid.cells,
-                             problem.decomposition.block(run.job.rank()),
-                             run.settings.grid.precision == Precision::single,
+                             block_access(run),
                              {}};
   for (std::size_t field = 0; field < run.settings.fields.size(); ++field) {
     contents.datasets.push_back({stored_name(run.settings.fields[field].name),
                                  [&solver, field](const View<double>& host) { solver.read(field, host); }});
   }
   return contents;
-}
-
-void store(const Job& job, const std::filesystem::path& path, const FieldFileContents& contents,
-           const std::function<void(const std::filesystem::path&)>& verify) {
-  const std::filesystem::path draft = draft_of(path);
-  job.on_leader([&] {
-    std::error_code ignored;
-    std::filesystem::remove(draft, ignored);  // Left by a run that was killed.
-    require_room(path, contents);
-    check_writable(path);
-  });
-  write_field_file(job, draft, contents);
-  job.rest_until_all_arrive();
-  if (verify) verify(draft);
-  job.on_leader([&] { publish(draft, path); });
 }
 
 void check_reference_snapshot(const Settings& settings, const Problem& problem) {
@@ -87,7 +67,7 @@ void check_reference_snapshot(const Settings& settings, const Problem& problem) 
   const FieldFileReader file(path);
   if (std::optional<Description> identity = recorded_identity(file, path)) {
     if (problem.dt_is_estimate) identity->erase("time.dt");
-    const std::string difference = first_difference(*identity, identity_of(settings, problem));
+    const std::string difference = first_difference(*identity, identity_of(settings, problem, problem.steps));
     if (!difference.empty()) refuse("was written for another problem: " + difference);
   }
   const auto last = static_cast<double>(problem.steps);

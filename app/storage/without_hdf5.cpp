@@ -1,4 +1,4 @@
-// Takes the place of field_file.cpp. Run files that need HDF5 are refused when they are read.
+// Takes the place of hdf5/. Run files that need HDF5 are refused when they are read.
 #include "app/storage/field_file.hpp"
 
 namespace halox::app {
@@ -14,6 +14,11 @@ std::string why_no_hdf5() {
 
 void write_field_file(const Job& /*job*/, const std::filesystem::path& /*path*/,
                       const FieldFileContents& /*contents*/) {
+  refuse();
+}
+
+void read_field_file(const Job& /*job*/, const std::filesystem::path& /*path*/, const BlockAccess& /*access*/,
+                     const std::vector<Dataset>& /*datasets*/) {
   refuse();
 }
 

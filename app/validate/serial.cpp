@@ -17,10 +17,16 @@ class PlainSolver {
     stride_ = {1, padded_.extent(0), padded_.extent(0) * padded_.extent(1)};
     list_ghosts(settings.boundary);
     u_ = sample({settings.fields[field].initial});
-    term_ = sample(problem.discretisation.term);
     next_ = u_;
-    if (stencil_.form == Form::flux) list_faces(problem.discretisation);
+    adopt(problem.discretisation);
     if (const std::optional<Formula>& rate = settings.fields[field].rate) step_back(*rate, problem.dt.value_or(1));
+  }
+
+  void adopt(const Discretisation& discretisation) {
+    stencil_ = discretisation.stencil;
+    term_ = std::vector<T>();  // Or there would be two at once.
+    term_ = sample(discretisation.term);
+    if (stencil_.form == Form::flux) list_faces(discretisation);
   }
 
   void step() {
@@ -173,7 +179,13 @@ class PlainSolver {
 template <class T>
 CellValues recompute(const Settings& settings, const Problem& problem, std::size_t field, Index steps) {
   PlainSolver<T> solver(settings, problem, field);
-  for (Index step = 0; step < steps; ++step) solver.step();
+  Index step = 0;
+  for (const Stretch& stretch : problem.earlier) {
+    solver.adopt(discretise(settings, problem.mesh, stretch.dt));
+    for (; step < stretch.last_step; ++step) solver.step();
+  }
+  if (!problem.earlier.empty()) solver.adopt(problem.discretisation);
+  for (; step < steps; ++step) solver.step();
   return solver;
 }
 

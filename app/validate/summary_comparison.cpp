@@ -60,6 +60,9 @@ void compare_with_summary(const Settings& settings, const Problem& problem, cons
     comparer.compare(name + "rms", actual.rms, expected.rms, allowed);
     comparer.compare(name + "change", actual.change, expected.change,
                      allowed_change(expected.field, expected.change.value_or(0)));
+    const Residual residual = actual.residual.value_or(Residual{.relative = NAN});
+    const double rounding = residual.first_change > 0 ? 4 * epsilon * actual.magnitude() / residual.first_change : 0;
+    comparer.compare(name + "residual", residual.relative, expected.residual, tolerance * residual.relative + rounding);
     for (std::size_t n = 0; n < expected.probes.size(); ++n) {
       comparer.compare(fmt::format("{}probes[{}], at cell {},", name, n,
                                    cell_text(settings.output.probes[n].cell, problem.mesh.axes)),
@@ -77,7 +80,9 @@ void compare_with_summary(const Settings& settings, const Problem& problem, cons
         fmt::format("the change of {} at step {}", settings.fields[expected.field].name, expected.step);
     const auto check = std::ranges::lower_bound(course.history, expected.step, {}, &Check::step);
     if (check == course.history.end() || check->step != expected.step) {
-      comparer.record(false, fmt::format("{} is missing: the run ended at step {}", quantity, course.step));
+      const std::string cause = expected.step > course.step ? fmt::format("the run ended at step {}", course.step)
+                                                            : "the history from before the restart lacks it";
+      comparer.record(false, quantity + " is missing: " + cause);
     } else {
       comparer.compare(quantity, check->changes[expected.field], expected.change,
                        allowed_change(expected.field, expected.change));

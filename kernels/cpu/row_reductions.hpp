@@ -18,7 +18,7 @@ Vector<double> load_as_double(const T* from) {
 template <class T>
 [[gnu::flatten]] BinnedSum sum_run(Summand summand, const T* field, const T* other, Index count) {
   static_assert(Runs::max_length * BinnedSum::bin_base <= 0x1p53, "digits are added exactly in doubles");
-  if (summand != Summand::squared_difference) other = field;
+  if (summand.kind != Summand::squared_difference) other = field;
 
   alignas(vector_bytes) std::array<double, Runs::max_length + double_lanes> terms;
   Index x = 0;

@@ -22,7 +22,7 @@ struct SumTerm {
   const T* other;
 
   __device__ Result operator()(const Index3& /*cell*/, Index offset) const {
-    const T subtracted = summand == Summand::squared_difference ? other[offset] : T{};
+    const T subtracted = summand.kind == Summand::squared_difference ? other[offset] : T{};
     return BinnedSum::of(summand_of<double>(summand, field[offset], subtracted));
   }
 };

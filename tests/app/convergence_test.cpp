@@ -58,6 +58,19 @@ validate: {exact: {u: (cos(50*turn) - 2*dt*sin(50*turn)/sin(turn)) * sin(x)*cos(
   }
 }
 
+// The solution is neither odd nor even about the walls, which is the usual case.
+TEST(Convergence, BetweenMirroringWallsIsOfSecondOrderWhateverTheStencil) {
+  expect_order(R"(
+grid: {length: [1, 1]}
+equation: {type: heat, order: 8, source: -2}
+fields: {u: {initial: x^2}}
+boundary: {x: {dirichlet: x^2}}
+time: {end: 0.5}
+validate: {exact: {u: x^2}}
+)",
+               2, 2);
+}
+
 TEST(Convergence, OfPoisson) {
   expect_order(R"(
 grid: {length: [1, 1]}

@@ -1,5 +1,6 @@
 """Starts the built programs as a user would, each test in a folder of its own."""
 
+import importlib
 import json
 import os
 import re
@@ -141,6 +142,12 @@ class HaloxTest(unittest.TestCase):
         done = self.call(*self.command(*flags, "--report", path, file=file, ranks=ranks, program=program), **more)
         done.report = self.read_json(path) if path.exists() else None
         return done
+
+    def module(self, name):
+        try:
+            return importlib.import_module(name)
+        except ImportError:
+            self.skip_outside_ci(f"{name} is not installed")
 
     def skip_outside_ci(self, reason):
         self.assertFalse(os.environ.get("CI"), reason)

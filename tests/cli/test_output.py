@@ -1,7 +1,7 @@
 """Snapshots, pictures, and what a run may do to the files that it finds."""
 
-import importlib
 import os
+import runpy
 import struct
 import sys
 import xml.etree.ElementTree as ElementTree
@@ -14,12 +14,6 @@ OUT = "output.directory=my results"
 class Output(HaloxTest):
     def files(self):
         return sorted(os.listdir(self.folder / "my results"))
-
-    def module(self, name):
-        try:
-            return importlib.import_module(name)
-        except ImportError:
-            self.skip_outside_ci(f"{name} is not installed")
 
     def test_snapshots_come_every_so_often_and_at_the_end(self):
         self.run_halox(*sets(OUT, "output.every=4", "output.images=true"), ranks=3)
@@ -59,7 +53,9 @@ class Output(HaloxTest):
         self.run_halox(*sets(OUT), ranks=2)
         snapshot = self.folder / "my results/step_000006.h5"
         validate = sets(OUT, "validate={reference: my results/step_000006.h5, tolerance: 0}")
-        self.assertEqual(self.run_halox(*validate, ranks=3).report["validation"]["largest_error"], 0)
+        done = self.run_halox(*validate, ranks=3)
+        self.assertEqual(done.report["validation"]["largest_error"], 0)
+        self.assertIn("is the run's reference, so it stays", done.err)
         self.assert_one_error(self.run_halox(*validate, *sets("time.steps=7"), status=2), "holds step 6")
         self.assert_one_error(self.run_halox(*validate, *sets("equation.order=4"), status=2), "another problem")
 
@@ -144,6 +140,11 @@ class Output(HaloxTest):
         self.assertEqual(
             self.files(), ["methods-bench.png", "strong-scaling.png", "time.png", "weak-scaling.png"], done.err
         )
+        figure = runpy.run_path(str(ROOT / "jobscripts/plot.py"))["plot_bench"](self.read_json("bench.json"))
+        figure.canvas.draw()
+        labels = [text.get_text() for axes in figure.axes for text in axes.get_yticklabels(which="both")]
+        self.assertTrue(any(labels))
+        self.assertNotIn("$", "".join(labels))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+import xml.etree.ElementTree as ElementTree
 
 from harness import EMULATED, ROOT, HaloxTest, main, sets, wait_for
 
@@ -74,6 +75,7 @@ class Restart(HaloxTest):
         last = sets("time.steps=300", "output.checkpoint_every=1000")
         report = self.run_halox(*flags, *last, "--restart").report
         self.assertGreater(report["first_step"], 0)
+        self.assertEqual(list((self.folder / "out").glob(".*")), [])
         self.assert_same_end(report, self.run_halox(*flags, *last, *sets("output=null")).report)
 
     def test_a_full_disk_leaves_the_checkpoint_good(self):
@@ -120,6 +122,86 @@ class Restart(HaloxTest):
         written = self.checkpoint.stat().st_mtime_ns
         self.run_halox(*flags)
         self.assertEqual(self.checkpoint.stat().st_mtime_ns, written)
+
+    def test_dt_may_change_and_time_carries_on(self):
+        flags = sets(OUT, "equation.source=x", "output={directory: out, every: 4, checkpoint_every: 4}")
+        flags += sets("validate={serial: true, tolerance: 0}")
+        self.run_halox(*flags, *sets("time={steps: 4, dt: 0.125}"))
+        self.run_halox(*flags, *sets("time={steps: 8, dt: 0.0625}"), "--restart", ranks=2)
+        for _ in range(2):
+            report = self.run_halox(*flags, *sets("time={end: 1.75, dt: 0.1}"), "--restart", ranks=3).report
+            self.assertEqual((report["steps"], report["time"], report["validation"]["passed"]), (18, 1.75, True))
+        series = ElementTree.parse(self.folder / "out/fields.xdmf")
+        times = [round(float(time.get("Value")), 12) for time in series.iter("Time")]
+        self.assertEqual(times, [0, 0.5, 0.75, 1.15, 1.55, 1.75])
+        self.assert_one_error(self.run_halox(*flags, *sets("time={steps: 18, dt: 0.1}"), status=2), "time.earlier_dt")
+
+    def test_a_run_to_an_end_time_can_be_extended(self):
+        flags = sets(OUT, "output.checkpoint_every=100", "validate.serial=true")
+        self.run_halox(*flags, *sets("time={end: 1}"))
+        report = self.run_halox(*flags, *sets("time={end: 2.5}"), "--restart").report
+        self.assertEqual((report["first_step"], report["steps"], report["time"]), (7, 17, 2.5))
+
+    def test_a_refusal_names_the_cause_and_not_what_follows_from_it(self):
+        flags = sets(OUT, "equation.type=wave", "output.checkpoint_every=3")
+        self.run_halox(*flags)
+        further = [*flags, *sets("time.steps=9"), "--restart"]
+        self.assert_one_error(self.run_halox(*further, *sets("time.dt=0.1"), status=2), "A wave cannot change dt")
+        self.assert_one_error(self.run_halox(*further, *sets("grid.length=[1,1,1]"), status=2), "grid.length is")
+        heat = sets("output={directory: heat, checkpoint_every: 3}")
+        self.run_halox(*heat)
+        for steps in (6, 9):
+            done = self.run_halox(*heat, *sets("grid.length=[1,1,1]", f"time.steps={steps}"), "--restart", status=2)
+            self.assert_one_error(done, "grid.length is")
+
+    def test_a_dt_that_only_rounds_differently_is_the_same(self):
+        flags = sets(OUT, "equation.type=wave", "output.checkpoint_every=9")
+        self.run_halox(*flags, *sets("time={dt: 0.1, end: 0.3}"))
+        report = self.run_halox(*flags, *sets("time={dt: 0.1, end: 0.5}"), "--restart").report
+        self.assertEqual((report["first_step"], report["steps"], report["dt"]), (3, 5, 0.3 / 3))
+
+    def test_a_new_dt_replaces_snapshots_past_the_checkpoint_only_when_told_to(self):
+        self.run_halox(*sets(OUT, "output.checkpoint_every=6"))
+        older = self.checkpoint.read_bytes()
+        self.run_halox(*sets(OUT, "time.steps=8"), "--restart")
+        self.checkpoint.write_bytes(older)
+        flags = [*sets(OUT, "time={steps: 9, dt: 0.1}"), "--restart"]
+        self.assert_one_error(self.run_halox(*flags, status=2), "step_000008.h5 lies past the checkpoint")
+        self.assertEqual(self.run_halox(*flags, "--overwrite").report["first_step"], 6)
+        self.assertEqual(sorted(path.stem for path in self.folder.glob("out/step*")), ["step_000006", "step_000009"])
+
+    def test_the_history_follows_a_new_check_every(self):
+        flags = sets(OUT, "output.checkpoint_every=3")
+        self.run_halox(*flags)
+        later = sets("time={steps: 12, check_every: 6}")
+        self.assert_same_end(self.run_halox(*flags, *later, "--restart").report, self.run_halox(*later).report)
+        done = self.run_halox(*flags, *sets("time={steps: 16, check_every: 4}"), "--restart")
+        self.assertEqual([check["step"] for check in done.report["history"]], [12, 16])
+        self.assertIn("the history lacks 2 of the checks", done.err)
+
+    def test_a_run_of_no_steps_leaves_a_checkpoint_that_has_not_converged(self):
+        flags = sets(OUT, "output.checkpoint_every=3")
+        self.run_halox(*flags, *sets("time.steps=0"))
+        self.assertTrue(self.checkpoint.exists())
+        tolerance = sets("time.tolerance=1e9")
+        self.assert_same_end(self.run_halox(*flags, *tolerance, "--restart").report, self.run_halox(*tolerance).report)
+
+    def test_files_of_format_2_open_whatever_has_become_of_their_journal(self):
+        samples, run = ROOT / "tests/formats/2", {"file": "out/run.yaml"}
+        unbroken = self.run_halox(*sets("output=null"), file=samples / "run.yaml").report
+        whole = (samples / "checkpoint.history").read_bytes()
+        for journal in (whole, whole + b'{"cut sh', whole[:50]):
+            shutil.rmtree(self.folder / "out", ignore_errors=True)
+            shutil.copytree(samples, self.folder / "out")
+            self.write("out/checkpoint.history", journal)
+            done = self.run_halox("--restart", ranks=2, **run)
+            self.assertGreater(done.report["first_step"], 0)
+            if journal.startswith(whole):
+                self.assert_same_end(done.report, unbroken)
+            else:
+                self.assertEqual(done.report["fields"], unbroken["fields"])
+                self.assertIn("checkpoint.history is missing or damaged", done.err)
+            self.assertFalse((self.folder / "out/checkpoint.history").exists())
 
     def test_files_of_format_1_open(self):
         shutil.copytree(ROOT / "tests/formats/1", self.folder / "out")

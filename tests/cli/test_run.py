@@ -96,6 +96,15 @@ class Run(HaloxTest):
         self.assertEqual((plan["per_rank"]["messages"], plan["per_rank"]["message_bytes"]), (2, 2 * 12 * 10 * 8))
         self.assertAlmostEqual(plan["dt"], 0.15)
 
+    def test_check_counts_the_serial_grid_once(self):
+        def needed(*flags):
+            huge = sets("grid.cells=[16384,16384,16384]", "exchange.depth=1", *flags)
+            return float(
+                re.search(r"about (\S+) TiB", self.call(HALOX, "check", "run.yaml", "--ranks", 64, *huge).err)[1]
+            )
+
+        self.assertAlmostEqual(needed("validate.serial=true") - needed(), 3 * 32, delta=1)
+
     def test_check_reads_ranks_as_a_run_file_would(self):
         for spelling, ranks in [("010", 10), ("1e3", 1000), ("1_0", 10)]:
             self.call(HALOX, "check", "run.yaml", "--ranks", spelling, "--report", "plan.json")

@@ -38,6 +38,17 @@ class Bench(HaloxTest):
         self.assert_one_error(done, "wrong data")
         self.assertIn("WRONG DATA", report["exchange_alone"][0]["reason"])
 
+    @needs_cuda
+    def test_so_does_a_device_path_that_a_run_would_fall_back_from(self):
+        faulty = {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_FAULT": "garble", "HALOX_EMULATED_MEMORY_MB": 64}
+        for trial in ("true", "false"):
+            flags = sets("exchange.method=p2p", f"exchange.trial={trial}", "grid.cells_per_rank=[4,4,4]")
+            self.assert_one_error(self.bench(EMULATED, *flags, status=1, **faulty)[0], "wrong data")
+
+    def test_the_built_in_problem_gives_way_to_any_key(self):
+        for flags in (sets("grid.cells=[16,16,16]"), sets("grid.cells=64", "time.end=1")):
+            self.call(LAUNCH, "-n", 2, HALOX, "bench", "--edges", "4", *flags, *sets("exchange.method=p2p"))
+
 
 class Auto(HaloxTest):
     @heavy

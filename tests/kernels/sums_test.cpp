@@ -52,10 +52,10 @@ TEST(BinnedSum, VectorKernelsGiveTheDigitsOfTheScalarSum) {
     const VectorKernels<double> kernels = vector_kernels<double>({}, set);
     for (const Index count : {1, 7, 8, 9, 2047, 2048}) {
       std::vector<double> terms = scattered_terms(random, count, 100);
-      const BinnedSum sum = kernels.sum(Summand::value, terms.data(), nullptr, count);
+      const BinnedSum sum = kernels.sum({Summand::value}, terms.data(), nullptr, count);
       EXPECT_TRUE(sum.digits == sum_of(terms).digits && sum.top == sum_of(terms).top) << set << ' ' << count;
       terms.back() = NAN;
-      EXPECT_FALSE(kernels.sum(Summand::square, terms.data(), nullptr, count).finite);
+      EXPECT_FALSE(kernels.sum({Summand::square}, terms.data(), nullptr, count).finite);
     }
   }
 }
