@@ -20,8 +20,8 @@ all=$((SLURM_JOB_NUM_NODES * node_ranks))
 
 for ((wanted = 1; wanted < 2 * all; wanted *= 2)); do
   ranks=$((wanted < all ? wanted : all))
-  step=(--ntasks="$ranks" --nodes=$(((ranks + node_ranks - 1) / node_ranks)) "$halox" run "$@" "${placement[@]}")
-  launch "${step[@]}" --set grid.cells_per_rank=null --set "grid.cells=$cells" --report "$folder/strong-$ranks.json"
-  launch "${step[@]}" --set grid.cells=null --set "grid.cells_per_rank=$cells" --report "$folder/weak-$ranks.json"
+  step=("$ranks" "$halox" run "$@" "${placement[@]}")
+  launch_on "${step[@]}" --set grid.cells_per_rank=null --set "grid.cells=$cells" --report "$folder/strong-$ranks.json"
+  launch_on "${step[@]}" --set grid.cells=null --set "grid.cells_per_rank=$cells" --report "$folder/weak-$ranks.json"
 done
 python3 "$here/plot.py" "$folder"/*.json --into "$folder" || echo "halox: plot them elsewhere with jobscripts/plot.py" >&2

@@ -10,7 +10,8 @@ ranks_per_node=4  # of a CPU job
 threads_per_rank=8
 run_on=gpu        # or cpu: where long.sbatch, survey.sbatch and scaling.sbatch run
 sbatch_flags=()   # for every job, as in (--qos=debug)
-# --wait ends the other ranks 20 s after one has died. Add --mpi=pmix if halox reports the wrong launcher.
+io_hints=()       # for MPI-IO, as in (striping_factor=16 striping_unit=4194304)
+# --wait ends the other ranks 20 s after one has died. Add --mpi=pmix if halox reports the wrong launcher, or use (mpirun).
 launcher=(srun --wait=20)
 
 # Runs at the start of each job. Load the modules that halox was built with.

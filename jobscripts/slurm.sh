@@ -2,6 +2,11 @@
 # What the sbatch scripts share. Sourced, with $here naming this folder.
 
 : "${here:?}"
+# Under --export=NONE, sbatch passes on only the variables that begin with SLURM_. Ours travel under such names too.
+for carried in "${!SLURM_HALOX@}"; do
+  [[ -v ${carried#SLURM_} ]] || export "${carried#SLURM_}=${!carried}"
+  unset "$carried"
+done
 export HALOX_JOBSCRIPTS=$here
 # shellcheck source=jobscripts/site.sh
 source "$here/site.sh"
@@ -25,14 +30,26 @@ submit() {
     flags=(--ntasks-per-node="$gpus_per_node" --gpus-per-node="$gpus_per_node" --cpus-per-task="$cpus_per_gpu")
   fi
   flags+=(${account:+--account="$account"} ${partition:+--partition="$partition"} "${sbatch_flags[@]}")
-  local n
+  local n name
   for ((n = 1; n <= $#; n++)); do
     [[ ${!n} == -- ]] && flags+=("${@:1:n-1}") && shift "$n" && break
   done
+  for name in "${!HALOX@}"; do export "SLURM_$name=${!name}"; done
   exec sbatch "${flags[@]}" "$(realpath "$0")" "$@"
 }
 
+launcher_is_srun() { [[ " ${launcher[*]} " == *[\ /]"srun "* ]]; }
+
 launch() { "${launcher[@]}" "$@"; }
+
+# launch_on RANKS COMMAND... fills as few nodes as it can.
+launch_on() {
+  if launcher_is_srun; then
+    launch --ntasks="$1" --nodes=$((($1 + node_ranks - 1) / node_ranks)) "${@:2}"
+  else
+    launch -n "$@"
+  fi
+}
 
 # begin_job gpu|cpu|site "$@"
 # Where the script was started by hand, submits it and exits. In the job, loads the modules and sets node_ranks, and
@@ -45,14 +62,22 @@ begin_job() {
   set +u # Module systems read unset variables.
   load_modules
   set -u
+  export SLURM_EXPORT_ENV=ALL # srun would follow sbatch's --export, and drop what the modules have just set.
 
   placement=(--set parallel.backend=cuda)
   [[ $run_on == gpu ]] || placement=(--set parallel.backend=cpu)
+  local hint
+  for hint in "${io_hints[@]}"; do placement+=(--set "output.hints.${hint%%=*}='${hint#*=}'"); done
   [[ $run_on == gpu || -z ${SLURM_CPUS_PER_TASK:-} ]] || export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$SLURM_CPUS_PER_TASK}
-  export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1} # Some versions of srun do not inherit it.
+  # Some versions of srun do not inherit it.
+  [[ -z ${SLURM_CPUS_PER_TASK:-} ]] || export SRUN_CPUS_PER_TASK=${SRUN_CPUS_PER_TASK:-$SLURM_CPUS_PER_TASK}
   node_ranks=${SLURM_NTASKS_PER_NODE:-$(((${SLURM_NTASKS:-1} + SLURM_JOB_NUM_NODES - 1) / SLURM_JOB_NUM_NODES))}
   if [[ $run_on == gpu && -z ${SLURM_NTASKS:-} ]]; then # Plain sbatch, with GPUs asked for and no tasks.
     node_ranks=${SLURM_GPUS_ON_NODE:-1}
-    launcher+=(--ntasks-per-node="$node_ranks" --overcommit)
+    if launcher_is_srun; then
+      launcher+=(--ntasks-per-node="$node_ranks" --overcommit)
+    else
+      launcher+=(-n $((SLURM_JOB_NUM_NODES * node_ranks)))
+    fi
   fi
 }

@@ -1,6 +1,7 @@
 """Submits every job script to a private Slurm of two nodes, which lives in namespaces of its own."""
 
 import os
+import pty
 import shutil
 import stat
 import subprocess
@@ -22,6 +23,7 @@ ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
 MpiDefault=pmix
+KillOnBadExit=1
 GresTypes=gpu
 SlurmdParameters=config_overrides
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -41,8 +43,10 @@ load_modules() {
   # Two nodes on one host would share Open MPI's files.
   export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_osc=sm,pt2pt
   export OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_oob_tcp_if_include=lo
 }
 """
+MPIRUN = "launcher=(mpirun --bind-to none)\n"
 
 
 def slurm(*command):
@@ -132,28 +136,79 @@ class JobScripts(HaloxTest):
         )
         self.assertEqual((bench["ranks"], [entry["usable"] for entry in bench["whole_steps"]]), (4, [True, True]))
 
+    def test_the_survey_and_the_scaling_study_work_under_mpirun(self):
+        self.write("site.sh", SITE + MPIRUN + "run_on=cpu threads_per_rank=1")
+        self.script("survey.sbatch", "--edges", "4", *sets("exchange.method=p2p"), HALOX=HALOX)
+        self.assertEqual(self.read_json(next(self.folder.glob("bench-*.json")))["ranks"], 4)
+        self.assertTrue(self.read_json(next(self.folder.glob("doctor-*.json")))["crossed_nodes"])
+        self.test_the_scaling_study()
+
+    def test_a_site_gives_hints_and_no_cpu_count_is_forced(self):
+        self.write("site.sh", SITE + "io_hints=(cb_nodes=1 'cb_config_list=*:1')")
+        program = self.write("program", f'#!/bin/sh\necho "cpus: ${{SRUN_CPUS_PER_TASK-any}}"\nexec "{HALOX}" "$@"\n')
+        program.chmod(0o755)
+        job = [self.scripts / "cpu.sbatch", self.file, *sets("output.directory=out"), "--report", "job.json"]
+        self.submit("sbatch", "--wait", "--ntasks=2", *job, HALOX=program)
+        hints = self.read_json("job.json")["run_file"]["output"]["hints"]
+        self.assertEqual(hints, {"cb_nodes": 1, "cb_config_list": "*:1"})
+        self.assertEqual(self.log().count("cpus: any"), 2, self.log())
+
+    def test_in_the_terminal_of_a_step_a_plain_command_runs_alone_and_srun_still_launches(self):
+        run = f"'{HALOX}' run run.yaml --report"
+        self.write("site.sh", SITE + "load_modules")
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        os.write(ours, f". ./site.sh; {run} alone.json && srun --overlap {run} both.json; exit\n".encode())
+        terminal = f"exec srun --ntasks=2 --pty bash --norc <>{os.ttyname(theirs)} >&0 2>&0"
+        self.assertEqual(self.start("sh", "-c", terminal).finish().status, 0, os.read(ours, 10000).decode())
+        self.assertEqual([self.read_json(f"{name}.json")["ranks"] for name in ("alone", "both")], [1, 2])
+
     def test_the_scaling_study(self):
         self.script("scaling.sbatch")
         cells = {path.stem: self.read_json(path)["cells"] for path in self.folder.glob("scaling-*/*.json")}
         self.assertEqual(sorted(cells), [f"{kind}-{ranks}" for kind in ("strong", "weak") for ranks in (1, 2, 4)])
         self.assertEqual((cells["strong-4"], cells["weak-2"]), ([12, 10, 16], [12, 10, 32]))
 
-    def test_a_long_job_is_signalled_requeued_and_ends_as_if_unbroken(self):
-        flags = sets(
-            "equation.type=wave", "time={steps: 4000, check_every: 500}", "output={directory: out, every: 1e6}"
-        )
-        self.submit(self.scripts / "long.sbatch", "--nodes=2", "--", self.file, *flags, "--report", "job.json")
+    def test_long_jobs_are_signalled_by_the_time_limit_requeued_and_end_as_if_unbroken(self):
+        # A job would be endless, so that the signal finds it running. It is given an end while it waits to resume.
+        text = self.file.read_text().replace("heat", "wave").replace("check_every: 3", "check_every: 500")
+        jobs = {}
+        for name, launcher in [("srun", ""), ("mpirun", MPIRUN)]:
+            self.write(f"{name}.yaml", text.replace("steps: 6", "steps: 1e12"))
+            site = self.write(f"{name}.sh", SITE + launcher + "run_on=cpu ranks_per_node=2 threads_per_rank=1")
+            flags = [*sets(f"output={{directory: {name}, every: 1e11}}"), "--report", f"{name}.json"]
+            own = ["--nodes=2", "--export=NONE", f"--job-name={name}"]
+            self.submit(self.scripts / "long.sbatch", *own, "--", f"{name}.yaml", *flags, HALOX_SITE=site)
+            jobs[name] = slurm("squeue", "--noheader", "--format=%i", f"--name={name}")
+            self.addCleanup(slurm, "scancel", jobs[name])
+        for name, job in jobs.items():
+            wait_for((self.folder / name / "fields.xdmf").exists)
+            slurm("scontrol", "update", f"JobId={job}", "TimeLimit=5")
+        wait_for(lambda: slurm("squeue", "--noheader", "--format=%T").split() == ["PENDING"] * 2, seconds=100)
+
+        for name, job in jobs.items():
+            stopped = self.read_json(f"{name}.json")["steps"]
+            self.write(f"{name}.yaml", text.replace("steps: 6", f"steps: {stopped + 1000}"))
+            # A node refuses a job in the second in which it ended.
+            slurm("scontrol", "update", f"JobId={job}", "TimeLimit=60", "StartTime=now+3")
+        wait_for(lambda: slurm("squeue", "--noheader") == "", seconds=300)
+        for name, job in jobs.items():
+            self.assertIn("JobState=COMPLETED", slurm("scontrol", "show", "job", job), self.log())
+            report, unbroken = self.read_json(f"{name}.json"), self.run_halox(file=f"{name}.yaml").report
+            self.assertEqual((report["ranks"], report["first_step"]), (4, report["steps"] - 1000))
+            self.assertEqual((report["fields"], report["history"]), (unbroken["fields"], unbroken["history"]))
+
+    def test_a_long_job_on_gpus_requeues_on_a_signal_from_its_user_and_not_on_a_failure(self):
+        self.script("long.sbatch", *sets("output.directory=failed", "validate.exact={u: 9}"), status=3)
+        flags = sets("time.steps=1e12", "output={directory: out, every: 1e11}")
+        self.submit(self.scripts / "long.sbatch", "--nodes=2", "--", self.file, *flags)
         job = slurm("squeue", "--noheader", "--format=%i")
+        self.addCleanup(slurm, "scancel", job)
         wait_for((self.folder / "out/fields.xdmf").exists)
         slurm("scancel", "--signal=USR1", job)
         wait_for(lambda: slurm("squeue", "--noheader", "--format=%T") == "PENDING")
-        slurm("scontrol", "update", f"JobId={job}", "StartTime=now+3")  # A node refuses a job in the second it ended.
-        wait_for(lambda: slurm("squeue", "--noheader") == "", seconds=300)
-
-        self.assertIn("JobState=COMPLETED", slurm("scontrol", "show", "job", job), self.log())
-        report, unbroken = self.read_json("job.json"), self.run_halox(*flags, *sets("output=null")).report
-        self.assertGreater(report["first_step"], 0)
-        self.assertEqual((report["fields"], report["history"]), (unbroken["fields"], unbroken["history"]))
+        self.assertTrue((self.folder / "out/checkpoint.h5").exists())
 
 
 if __name__ == "__main__":
