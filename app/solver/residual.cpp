@@ -97,8 +97,9 @@ class ResidualScan {
         r.assign(b, b + count);
         for (int axis = 0; axis < mesh_.axes; ++axis) {
           const double weight = step_.stencil.arms[axis][0];
-          for (Index x = 0; x < count; ++x)
+          for (Index x = 0; x < count; ++x) {
             r[x] += weight * ((u[x - stride[axis]] - u[x]) + (u[x + stride[axis]] - u[x]));
+          }
         }
         total = total + ResidualSums{vector_.sum({Summand::value, scale}, b, nullptr, count),
                                      vector_.sum({Summand::square, scale}, b, nullptr, count),

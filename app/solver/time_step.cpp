@@ -77,8 +77,9 @@ double growth_rate(const Discretisation& discretisation, double largest_material
 bool admits_a_checkerboard(const Problem& problem) {
   for (int axis = 0; axis < problem.mesh.axes; ++axis) {
     const bool even_period = problem.geometry.periodic(axis) && problem.mesh.grid.cells[axis] % 2 == 0;
-    if (!even_period && std::ranges::count(problem.geometry.walls[axis], kernels::WallKind::dirichlet) < 2)
+    if (!even_period && std::ranges::count(problem.geometry.walls[axis], kernels::WallKind::dirichlet) < 2) {
       return false;
+    }
   }
   return true;
 }

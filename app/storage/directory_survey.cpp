@@ -29,8 +29,9 @@ void look_at_checkpoint(const Run& run, const OutputFlags& flags, DirectorySurve
         "further, give time.dt={} and time.steps",
         name, difference, state->identity["time.dt"]));
   }
-  if (!difference.empty())
+  if (!difference.empty()) {
     throw bad_input(fmt::format("{} belongs to another problem: {}; {}", name, difference, mend));
+  }
   survey.checkpoint_step = state->step;
   if (state->step > run.problem.steps) {
     const std::optional<double>& end = run.settings.time.end;

@@ -42,8 +42,9 @@ OutputDirectory::OutputDirectory(const Run& run, const OutputFlags& flags)
     }
     check_writable(wanted_.directory / checkpoint_name);
     for (const NamedFile& file : flags.named_files) {  // It would be taken for a stale lock.
-      if (is_same_file(file.path, wanted_.directory / lock_name))
+      if (is_same_file(file.path, wanted_.directory / lock_name)) {
         throw bad_input(file.role + " has the lock's name; move it");
+      }
     }
   });
   lock_.emplace(run.job, wanted_.directory);

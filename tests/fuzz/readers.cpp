@@ -26,7 +26,7 @@ void check(std::vector<std::string> parts, int ranks) {
 
   // These throw for text that is not UTF-8, which would otherwise end a run at its first snapshot.
   static_cast<void>(json_of(settings.document).dump());
-  static_cast<void>(Json(identity_of(settings, problem)).dump());
+  static_cast<void>(Json(identity_of(settings, problem, problem.steps)).dump());
 }
 
 }  // namespace

@@ -160,8 +160,9 @@ void read_field_file(const Job& job, const std::filesystem::path& path, const Bl
   try {
     const Id file(H5Fopen(name.c_str(), H5F_ACC_RDONLY, access_through_mpi(job.world(), hints)));
     BlockTransfer transfer(job, access);
-    for (const Dataset& dataset : datasets)
+    for (const Dataset& dataset : datasets) {
       transfer.read(Id(H5Dopen2(file, dataset.name.c_str(), H5P_DEFAULT)), dataset.cells);
+    }
   } catch (const Hdf5Error& error) {
     throw std::runtime_error(
         fmt::format("cannot read {}: {}; check that every node sees it", path.string(), error.what()));
