@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import HALOX, SMALL_RUN, HaloxTest, heavy, main, sets, wait_for
+from harness import EMULATED, HALOX, SMALL_RUN, HaloxTest, heavy, main, sets, wait_for
 
 OUT = sets("output.directory=out")
 ENDLESS = [*OUT, *sets("time={steps: 1e12, check_every: 1e6}", "output.every=1e11")]
@@ -121,7 +121,7 @@ class OneRunAtATime(HaloxTest):
 
 class WholeFiles(HaloxTest):
     def small_disk(self):
-        script = "mkdir disk && mount -t tmpfs -o size=32m none disk && touch mounted && exec sleep 900"
+        script = "mkdir disk && mount -t tmpfs -o size=17m none disk && touch mounted && exec sleep 900"
         if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode != 0:
             self.skip_outside_ci("needs the right to mount a small file system")
         holder = self.start("unshare", "--mount", "sh", "-c", script)
@@ -130,34 +130,45 @@ class WholeFiles(HaloxTest):
 
     @heavy
     def test_a_disk_that_fills_and_frees_never_yields_a_wrong_file(self):
-        disk, draws, cell_bytes = self.small_disk(), random.Random(1), 8 * 64**3
-        flags = sets("grid.cells=[64,64,64]", "time.steps=3", "output.every=1")
+        disk, draws, cell_bytes = self.small_disk(), random.Random(1), 8 * 128**3
+        flags = sets("grid.cells=[128,128,128]", "time.steps=0")
         self.run_halox(*flags, *OUT)
-        failures = 0
+        cells = (self.folder / "out/step_000000.h5").read_bytes()[-cell_bytes:]
+        snapshot, failures = disk / "out/step_000000.h5", 0
         for attempt in range(12):
-            io = {"OMPI_MCA_io": "romio321" if attempt % 2 else None}
+            io = {"OMPI_MCA_io": "romio321" if attempt % 3 == 2 else None}
             job = self.start(*self.command(*flags, *sets(f"output.directory={disk}/out"), ranks=4), **io)
-            snapshot = disk / f"out/step_00000{draws.randrange(3)}.h5"
-            wait_for(lambda path=snapshot: path.exists() or path.with_name(f".{path.name}.part").exists())
-            time.sleep(draws.uniform(0, 0.005))
+            written = draws.uniform(0.01, 0.3) * cell_bytes
+            while shutil.disk_usage(disk).used < written and job.popen.poll() is None:
+                time.sleep(0.0001)
             with open(disk / "filler", "wb", buffering=0) as filler, contextlib.suppress(OSError):
                 while filler.write(bytes(1 << 20)):
                     pass
-            time.sleep(draws.uniform(0, 0.02))
+            time.sleep(draws.uniform(0, 0.003))
             (disk / "filler").unlink()
 
-            self.assertIn(job.finish().status, (0, 1), job.err)
-            published = sorted((disk / "out").glob("step_*.h5"))
-            if job.status == 0:
-                self.assertEqual(len(published), 4)
+            if job.finish().status == 0:
+                self.assertTrue(snapshot.read_bytes()[-cell_bytes:] == cells, f"wrong cells in try {attempt}")
             else:
+                self.assertEqual((job.status, snapshot.exists()), (1, False), job.err)
                 self.assertIn("cannot write", job.errors[0])
                 failures += 1
-            for path in published:
-                whole = (self.folder / "out" / path.name).read_bytes()
-                self.assertTrue(path.read_bytes()[-cell_bytes:] == whole[-cell_bytes:], f"{path.name}, try {attempt}")
             shutil.rmtree(disk / "out")
         self.assertGreater(failures, 0, "the disk was never full at a write")
+
+    def test_whichever_write_is_lost_in_silence_no_wrong_file_is_published(self):
+        flags = [*OUT, *sets("time.steps=0", "parallel.backend=cpu")]
+        snapshot, faults = self.folder / "out/step_000000.h5", []
+        for write in range(1, 13):
+            done = self.start(*self.command(*flags, program=EMULATED), HALOX_EMULATED_FAULT=f"lose-write:{write}")
+            if done.finish().status == 0:
+                self.run_halox(*sets("time.steps=0", "validate={reference: out/step_000000.h5, tolerance: 0}"))
+                snapshot.unlink()
+            else:
+                self.assertEqual((done.status, snapshot.exists()), (1, False), done.err)
+                faults += done.errors
+        self.assertGreater(len(faults), 3)
+        self.assertIn("does not read back", "".join(faults))
 
     def test_any_mpi_io_writes_and_reads_under_a_colon_and_leaves_nothing_else(self):
         for io in ("ompio", "romio321"):

@@ -1,4 +1,4 @@
-// Stops, kills or holds up a rank at a chosen point of a run, told by the MPI call that it makes there.
+// Stops, kills or holds up a rank, or loses its write, at a chosen point of a run, told by the MPI call made there.
 #include <mpi.h>
 
 #include <chrono>
@@ -13,11 +13,25 @@ namespace {
 using emulator::fault_strikes;
 
 bool has_checked = false;
+bool has_lost_a_write = false;
 
 /// Longer than a short exchange.timeout and the watchdog's grace together.
 void pause_once(const std::string& fault) {
   static std::set<std::string> struck;
   if (fault_strikes(fault) && struck.insert(fault).second) std::this_thread::sleep_for(std::chrono::seconds(3));
+}
+
+/// As Open MPI does on a full disk, it may report a write that has not happened.
+template <auto Write>
+int write_unless_lost(MPI_File file, MPI_Offset at, const void* data, int count, MPI_Datatype type,
+                      MPI_Status* status) {
+  if (has_lost_a_write || !fault_strikes("lose-write")) return Write(file, at, data, count, type, status);
+  has_lost_a_write = true;
+  const int result = Write(file, at, data, 0, type, status);
+  int bytes = 0;
+  MPI_Type_size(type, &bytes);
+  MPI_Status_set_elements(status, MPI_BYTE, count * bytes);
+  return result;
 }
 
 }  // namespace
@@ -45,6 +59,16 @@ int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* copy) {
 int MPI_File_open(MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file) {
   if (has_checked) pause_once("slow-output");
   return PMPI_File_open(comm, name, mode, info, file);
+}
+
+int MPI_File_write_at(MPI_File file, MPI_Offset at, const void* data, int count, MPI_Datatype type,
+                      MPI_Status* status) {
+  return write_unless_lost<PMPI_File_write_at>(file, at, data, count, type, status);
+}
+
+int MPI_File_write_at_all(MPI_File file, MPI_Offset at, const void* data, int count, MPI_Datatype type,
+                          MPI_Status* status) {
+  return write_unless_lost<PMPI_File_write_at_all>(file, at, data, count, type, status);
 }
 
 int MPI_Send(const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
