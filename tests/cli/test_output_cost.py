@@ -29,7 +29,7 @@ class OutputCost(HaloxTest):
         block = 8 * 96**3 / 4
         flags = sets("grid.cells=[96,96,96]", "time.steps=0", "output={directory: out, checkpoint_every: 1}")
         self.run_halox(*flags)
-        for io, split in [("ompio", [4, 1, 1]), ("ompio", [1, 2, 2]), ("romio321", [2, 2, 1])]:
+        for io, split in [("ompio", [4, 1, 1]), ("ompio", [1, 2, 2]), ("^ompio", [2, 2, 1])]:
             run = [*flags, *sets(f"parallel.process_grid={split}")]
             afresh, resumed = (
                 self.bytes_moved("rchar", *run, *more, ranks=4, OMPI_MCA_io=io) for more in ([], ["--restart"])
@@ -41,7 +41,7 @@ class OutputCost(HaloxTest):
         flags = sets("grid.cells=[96,96,96]", "time.steps=0", "parallel.process_grid=[4,1,1]", "output.directory=out")
         for writers in (1, 4):
             hints = sets(f"output.hints={{cb_nodes: {writers}, cb_config_list: '*:*', romio_cb_write: enable}}")
-            written = self.bytes_moved("wchar", *flags, *hints, ranks=4, OMPI_MCA_io="romio321")
+            written = self.bytes_moved("wchar", *flags, *hints, ranks=4, OMPI_MCA_io="^ompio")
             self.assertEqual(sum(count > 1e6 for count in written), writers)
         done = self.run_halox(*sets(f"output.hints.{'k' * 300}=1"), status=2)
         self.assert_one_error(done, "this MPI takes a hint's name")

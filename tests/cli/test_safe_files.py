@@ -12,6 +12,7 @@ from pathlib import Path
 from harness import EMULATED, HALOX, SMALL_RUN, HaloxTest, heavy, main, sets, wait_for
 
 OUT = sets("output.directory=out")
+ROMIO = "^ompio"  # Its own name changes with its version.
 ENDLESS = [*OUT, *sets("time={steps: 1e12, check_every: 1e6}", "output.every=1e11")]
 
 
@@ -136,7 +137,7 @@ class WholeFiles(HaloxTest):
         cells = (self.folder / "out/step_000000.h5").read_bytes()[-cell_bytes:]
         snapshot, failures = disk / "out/step_000000.h5", 0
         for attempt in range(12):
-            io = {"OMPI_MCA_io": "romio321" if attempt % 3 == 2 else None}
+            io = {"OMPI_MCA_io": ROMIO if attempt % 3 == 2 else None}
             job = self.start(*self.command(*flags, *sets(f"output.directory={disk}/out"), ranks=4), **io)
             written = draws.uniform(0.01, 0.3) * cell_bytes
             while shutil.disk_usage(disk).used < written and job.popen.poll() is None:
@@ -171,7 +172,7 @@ class WholeFiles(HaloxTest):
         self.assertIn("does not read back", "".join(faults))
 
     def test_any_mpi_io_writes_and_reads_under_a_colon_and_leaves_nothing_else(self):
-        for io in ("ompio", "romio321"):
+        for io in ("ompio", ROMIO):
             folder = f"nfs:{io} 12:30"
             flags = sets(f"output={{directory: '{folder}', checkpoint_every: 3, hints: {{cb_buffer_size: 4096}}}}")
             shared_memory = set(os.listdir("/dev/shm"))
