@@ -81,8 +81,10 @@ file(CONFIGURE OUTPUT options.json CONTENT [[{
 # A test with OnGpu in its name is nothing without CUDA; the others then run on the CPU alone.
 function(halox_job_test name filter)
   cmake_path(GET name STEM suite)
-  if(NOT HALOX_HAS_CUDA)
-    string(REGEX REPLACE "^([^-]*)-?(.*)$" "\\1-\\2:*OnGpu*" without_gpu "${filter}")
+  if(filter MATCHES "-") # GoogleTest leaves out what follows a dash.
+    set(without_gpu "${filter}:*OnGpu*")
+  else()
+    set(without_gpu "${filter}-*OnGpu*")
   endif()
   add_test(NAME ${name} COMMAND "${launch}" -n 8 $<TARGET_FILE:${suite}-tests-emulated>
                                 --gtest_filter=$<IF:$<BOOL:${HALOX_HAS_CUDA}>,${filter},${without_gpu}>)

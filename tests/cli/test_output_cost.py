@@ -9,6 +9,10 @@ COUNTING = ["sh", "-c", '"$@"; status=$?; cat /proc/$$/io; exit $status', "sh"]
 
 
 class OutputCost(HaloxTest):
+    def need_romio_with_hints(self):
+        if self.run_halox().report["versions"]["mpi"].startswith("Open MPI v5"):
+            self.skip_outside_ci("Open MPI 5 passes no hints on to ROMIO")
+
     def bytes_moved(self, counter, *flags, ranks=1, **environment):
         """Fewest first."""
         launcher = [LAUNCH, "-n", ranks] if ranks > 1 else []
@@ -30,6 +34,8 @@ class OutputCost(HaloxTest):
         flags = sets("grid.cells=[96,96,96]", "time.steps=0", "output={directory: out, checkpoint_every: 1}")
         self.run_halox(*flags)
         for io, split in [("ompio", [4, 1, 1]), ("ompio", [1, 2, 2]), ("^ompio", [2, 2, 1])]:
+            if io != "ompio":
+                self.need_romio_with_hints()
             run = [*flags, *sets(f"parallel.process_grid={split}")]
             afresh, resumed = (
                 self.bytes_moved("rchar", *run, *more, ranks=4, OMPI_MCA_io=io) for more in ([], ["--restart"])
@@ -38,6 +44,7 @@ class OutputCost(HaloxTest):
             self.assertGreater(sum(resumed) - sum(afresh), 3.9 * block)
 
     def test_hints_reach_mpi_io(self):
+        self.need_romio_with_hints()
         flags = sets("grid.cells=[96,96,96]", "time.steps=0", "parallel.process_grid=[4,1,1]", "output.directory=out")
         for writers in (1, 4):
             hints = sets(f"output.hints={{cb_nodes: {writers}, cb_config_list: '*:*', romio_cb_write: enable}}")
