@@ -33,7 +33,8 @@ install_tools() {
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 
   [[ -x $tool_cache/python/bin/pip ]] || python3 -m venv "$tool_cache/python"
-  "$tool_cache/python/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 h5py matplotlib vtk
+  "$tool_cache/python/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 h5py matplotlib vtk \
+    pyyaml types-PyYAML
   export PATH=$tool_cache/python/bin:$PATH
 
   if ! have nvcc; then

@@ -1,42 +1,43 @@
-file(GLOB sources CONFIGURE_DEPENDS words.cpp bench/*.cpp commands/*.cpp doctor/*.cpp equations/*.cpp input/*.cpp
-                                    job/*.cpp output/*.cpp solver/*.cpp storage/*.cpp storage/hdf5/*.cpp
-                                    validate/*.cpp)
+# Only the folders that loop over cells repay the optimiser's time.
+file(GLOB_RECURSE per_cell CONFIGURE_DEPENDS expression/*.cpp model/*.cpp solver/*.cpp validate/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS bench/*.cpp common/*.cpp doctor/*.cpp driver/*.cpp input/*.cpp io/*.cpp job/*.cpp)
 if(HALOX_HAS_HDF5)
   list(FILTER sources EXCLUDE REGEX "/without_hdf5.cpp$")
 else()
   list(FILTER sources EXCLUDE REGEX "/storage/hdf5/")
 endif()
-add_library(halox_app STATIC ${sources})
-add_library(halox_main OBJECT main.cpp)
-foreach(target halox_app halox_main)
+add_library(halox_numerics OBJECT ${per_cell})
+add_library(halox_app STATIC ${sources} $<TARGET_OBJECTS:halox_numerics> ${HALOX_STENCIL_OBJECTS})
+add_library(halox_main OBJECT commands/main.cpp)
+foreach(target halox_numerics halox_app halox_main)
   halox_configure(${target})
+  halox_compile_by_folder(${target})
   target_compile_definitions(${target} PRIVATE HALOX_VERSION="${PROJECT_VERSION}"
                                                HALOX_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  target_link_libraries(${target} PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json)
 endforeach()
-target_compile_options(halox_app PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
-halox_compile_by_folder(halox_app)
+halox_compile_quickly(halox_app)
 halox_compile_quickly(halox_main)
-target_link_libraries(halox_app PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json
-                                PRIVATE Threads::Threads yaml-cpp::yaml-cpp muparser)
-# An MPI from conda has GNU's iconv.h beside its own headers, and that one needs its library.
-find_library(HALOX_ICONV_OF_MPI iconv PATHS ${MPI_CXX_INCLUDE_DIRS} PATH_SUFFIXES ../lib NO_DEFAULT_PATH)
-if(HALOX_ICONV_OF_MPI)
-  target_link_libraries(halox_app PRIVATE "${HALOX_ICONV_OF_MPI}")
-endif()
+# GCC's two flags change no value. They let it vectorise loops of unknown length, and those that hold a choice.
+target_compile_options(halox_numerics PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>
+                       $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math -ftree-vectorize>)
+
+target_link_libraries(halox_app PRIVATE Threads::Threads yaml-cpp::yaml-cpp)
 if(HALOX_HAS_HDF5)
+  set_property(SOURCE common/build_options.cpp APPEND PROPERTY COMPILE_DEFINITIONS HALOX_HAS_HDF5)
   target_include_directories(halox_app SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
   target_link_libraries(halox_app PRIVATE ${HDF5_C_LIBRARIES})
 endif()
 if(HALOX_HAS_PNG)
-  set_source_files_properties(storage/picture.cpp PROPERTIES COMPILE_DEFINITIONS HALOX_HAS_PNG)
+  set_property(SOURCE common/build_options.cpp io/storage/picture.cpp APPEND PROPERTY COMPILE_DEFINITIONS HALOX_HAS_PNG)
   target_link_libraries(halox_app PRIVATE PNG::PNG)
 endif()
-target_link_libraries(halox_main PRIVATE halox_app CLI11::CLI11)
+set_property(SOURCE doctor/probe.cpp APPEND PROPERTY COMPILE_DEFINITIONS HALOX_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+target_link_libraries(halox_main PRIVATE CLI11::CLI11)
 
 add_executable(halox_program $<TARGET_OBJECTS:halox_main>)
 set_target_properties(halox_program PROPERTIES OUTPUT_NAME halox)
 target_link_libraries(halox_program PRIVATE halox_app halox)
 add_dependencies(halox_program halox-trial)
 
-set_source_files_properties(doctor/examination.cpp PROPERTIES COMPILE_DEFINITIONS HALOX_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 add_subdirectory(examples)

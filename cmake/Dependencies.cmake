@@ -40,16 +40,6 @@ macro(halox_require_program_libraries)
   halox_require(fmt 8 fmtlib/fmt 10.2.1)
   halox_require(CLI11 2.1 CLIUtils/CLI11 v2.4.2)
   halox_require(nlohmann_json 3.10 nlohmann/json v3.11.3)
-  # Debian ships muparser without a CMake package.
-  find_path(HALOX_MUPARSER_INCLUDE muParser.h)
-  find_library(HALOX_MUPARSER_LIBRARY muparser)
-  if(HALOX_MUPARSER_INCLUDE AND HALOX_MUPARSER_LIBRARY)
-    add_library(muparser UNKNOWN IMPORTED)
-    set_target_properties(muparser PROPERTIES IMPORTED_LOCATION "${HALOX_MUPARSER_LIBRARY}"
-                                              INTERFACE_INCLUDE_DIRECTORIES "${HALOX_MUPARSER_INCLUDE}")
-  else()
-    halox_require(muparser_source "" beltoforion/muparser v2.3.4 ENABLE_SAMPLES=OFF ENABLE_OPENMP=OFF)
-  endif()
   if(NOT TARGET yaml-cpp::yaml-cpp) # Version 0.7 has no namespace.
     add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
   endif()

@@ -1,11 +1,11 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp capability/*.cpp methods/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp capability/*.cpp methods/*.cpp plan/*.cpp platform/*.cpp)
 add_library(halox_comm OBJECT ${sources})
 halox_configure(halox_comm)
 halox_compile_by_folder(halox_comm)
 target_link_libraries(halox_comm PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)
 set_target_properties(halox_comm PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-add_library(halox STATIC $<TARGET_OBJECTS:halox_comm> ${HALOX_CPU_OBJECTS} $<TARGET_OBJECTS:halox_gpu>)
+add_library(halox STATIC $<TARGET_OBJECTS:halox_comm> $<TARGET_OBJECTS:halox_runtime>)
 add_library(halox::halox ALIAS halox)
 set_target_properties(halox PROPERTIES LINKER_LANGUAGE CXX)
 target_compile_features(halox INTERFACE cxx_std_20)

@@ -5,7 +5,7 @@
 
 #include "comm/packing.hpp"
 #include "comm/route.hpp"
-#include "kernels/statistics.hpp"
+#include "kernels/runtime/hash.hpp"
 
 namespace halox {
 namespace {

@@ -1,6 +1,6 @@
 #include "comm/packing.hpp"
 
-#include "kernels/portable.hpp"
+#include "kernels/runtime/portable.hpp"
 
 namespace halox::detail {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "comm/methods/method.hpp"
-#include "comm/plan.hpp"
+#include "comm/plan/plan.hpp"
 
 namespace halox::detail {
 

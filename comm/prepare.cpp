@@ -1,8 +1,8 @@
 #include "halox/prepare.hpp"
 
-#include "comm/capability/launcher.hpp"
 #include "comm/capability/trial.hpp"
-#include "kernels/gpus.hpp"
+#include "comm/platform/launcher.hpp"
+#include "kernels/runtime/gpus.hpp"
 
 namespace halox {
 

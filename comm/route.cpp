@@ -1,9 +1,9 @@
 #include "comm/route.hpp"
 
-#include "comm/cores.hpp"
 #include "comm/packing.hpp"
-#include "kernels/profile_range.hpp"
-#include "kernels/stopwatch.hpp"
+#include "comm/platform/cores.hpp"
+#include "kernels/runtime/profile_range.hpp"
+#include "kernels/runtime/stopwatch.hpp"
 
 namespace halox::detail {
 namespace {
@@ -35,14 +35,14 @@ Route::Route(MPI_Comm comm, const Plan& plan, std::span<const Field> fields, con
       rim_(shell(plan.block, plan.interior)),
       expected_(fields.begin(), fields.end()),
       traffic_(traffic_of(plan, element_sizes(fields))),
-      patience_{options.timeout, on_any(comm, share_of_cores(Communicator::node_of(comm)).crowded())},
+      poller_{options.timeout, on_any(comm, share_of_cores(Communicator::node_of(comm)).crowded())},
       arrays_(fields.size() + 1) {
   allocate_together(comm, [&] {
     device_ =
         options.memory == Memory::device ? kernels::make_cuda_device() : kernels::make_cpu_device(options.threads);
     queue_ = device_->make_queue(staged(traffic_.links.size()));
   });
-  method_ = choose_method({comm, traffic_, options.memory, device_.get(), patience_}, options, path_);
+  method_ = choose_method({comm, traffic_, options.memory, device_.get(), poller_}, options, path_);
   try {
     allocate_together(comm, [&] { prepare_packing(plan, fields, path_.buffers != options.memory); });
   } catch (const AllocationError&) {
@@ -118,7 +118,7 @@ void Route::wait() {
   const kernels::ProfileRange range("halox: wait");
   kernels::Stopwatch watch;
   send_ready_messages(Blocking::yes);
-  complete(*method_, patience_, rank_);
+  complete(*method_, poller_, rank_);
   counters_.wait_seconds += watch.lap();
 
   if (device_inbox_) {

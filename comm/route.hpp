@@ -2,7 +2,7 @@
 #pragma once
 
 #include "comm/capability/decision.hpp"
-#include "comm/plan.hpp"
+#include "comm/plan/plan.hpp"
 #include "halox/exchange.hpp"
 
 namespace halox::detail {
@@ -42,7 +42,7 @@ class Route {
   std::vector<Field> expected_;
   std::unique_ptr<kernels::Device> device_;
   Traffic traffic_;
-  Patience patience_;
+  Poller poller_;
 
   Path path_;
   OwnedMethod method_;

@@ -1,4 +1,4 @@
-# A hot spot spreads through a box with one wall of each kind, while a heater warms the floor.
+# A hot spot spreads through a box with one boundary of each kind, while a heater warms the floor.
 name: heat3d
 parameters: {width: 0.15}
 grid:

@@ -1,6 +1,6 @@
 # The Jacobi benchmark of NVIDIA/multi-gpu-programming-models, checked against a log that others posted.
 # Its 7168 x 7168 mesh includes the boundary, which leaves 7166 rows. In 901 steps nothing that shows in the norm
-# gets far from the side walls, so 254 columns give the same numbers; --set grid.cells=[7166,7166] runs it all.
+# gets far from the side boundaries, so 254 columns give the same numbers; --set grid.cells=[7166,7166] runs it all.
 grid:
   cells: [254, 7166]
 equation: {type: poisson, omega: 1}

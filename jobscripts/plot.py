@@ -91,8 +91,8 @@ def plot_bench(bench: Report) -> Any:
     figure.suptitle(f"Exchange methods: {bench['ranks']} ranks on {bench['device']}")
     ranked = [entry for entry in bench["whole_steps"] if entry["usable"]]
     for place, step in enumerate(ranked):
-        way = (step["method"], step["buffers"])
-        sizes = [e for e in bench["exchange_alone"] if e["usable"] and (e["method"], e["buffers"]) == way]
+        transport = (step["method"], step["buffers"])
+        sizes = [e for e in bench["exchange_alone"] if e["usable"] and (e["method"], e["buffers"]) == transport]
         style = "o-" if step["buffers"] == "host" else "s--"
         (line,) = alone.plot([e["edge"] for e in sizes], [e["seconds"] * 1e6 for e in sizes], style, markersize=4)
         rates = [step["glups"] * step["seconds"] / seconds for seconds in step["quartiles"]]

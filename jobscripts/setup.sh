@@ -53,7 +53,7 @@ install_for_program() {
   [[ -n ${CRAY_MPICH_DIR:-} ]] || have mpic++ || have mpiicpx || tools+=(mpicxx:libopenmpi-dev)
   require_tools "${tools[@]}" || return
   local libraries=(yaml-cpp/yaml.h:libyaml-cpp-dev CLI/CLI.hpp:libcli11-dev fmt/format.h:libfmt-dev
-    nlohmann/json.hpp:nlohmann-json3-dev muParser.h:libmuparser-dev png.h:libpng-dev)
+    nlohmann/json.hpp:nlohmann-json3-dev png.h:libpng-dev)
   # The distribution's parallel HDF5 suits only the distribution's Open MPI.
   if [[ $(realpath "$(command -v mpicxx)" 2>/dev/null) == /usr/bin/opal_wrapper ]]; then
     libraries+=(hdf5/openmpi/H5version.h:libhdf5-openmpi-dev)

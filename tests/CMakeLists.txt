@@ -5,6 +5,10 @@ function(halox_test_objects name)
   add_library(${name} OBJECT ${ARGN})
   halox_configure(${name})
   halox_compile_by_folder(${name})
+  foreach(source IN LISTS ARGN) # By the top folder, since most below it hold one test file.
+    string(REGEX MATCH "^[a-z]+" top "${source}")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${top}")
+  endforeach()
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   target_compile_definitions(${name} PRIVATE HALOX_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                              HALOX_HAS_CUDA=$<BOOL:${HALOX_HAS_CUDA}>)
@@ -12,8 +16,10 @@ function(halox_test_objects name)
 endfunction()
 
 # Tests that need no launcher.
-halox_test_objects(unit_objects app/formula_test.cpp app/memory_limit_test.cpp app/settings_test.cpp
-                   app/spellings_test.cpp app/tuner_test.cpp comm/plan_test.cpp comm/query_test.cpp kernels/sums_test.cpp)
+halox_test_objects(unit_objects app/expression/expression_test.cpp app/input/settings_test.cpp
+                   app/input/spellings_test.cpp app/model/sampler_test.cpp app/solver/time_loop_test.cpp
+                   app/solver/tuner_test.cpp comm/capability/query_test.cpp
+                   comm/plan/plan_test.cpp comm/platform/machine_test.cpp kernels/stencil/sums_test.cpp)
 target_link_libraries(unit_objects PUBLIC halox_app)
 halox_add_emulated(unit-tests)
 target_link_libraries(unit-tests PRIVATE unit_objects GTest::gtest_main)
@@ -35,14 +41,14 @@ add_test(NAME emulator.runtime COMMAND runtime-tests)
 # Tests that run as one MPI job: on the emulator here, and on a real one in gpu.sh.
 halox_test_objects(rank_objects support/ranks.cpp)
 if(HALOX_HAS_CUDA)
-  set(header_test kernels/public_headers.cu kernels/public_headers_test.cpp)
+  set(header_test kernels/include/public_headers.cu kernels/include/public_headers_test.cpp)
 endif()
-halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/library_test.cpp comm/methods_test.cpp ${header_test})
+halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/library_test.cpp comm/methods/methods_test.cpp ${header_test})
 if(HALOX_HAS_CUDA)
-  halox_forbid_host_calls(exchange_objects kernels/public_headers.cu)
+  halox_forbid_host_calls(exchange_objects kernels/include/public_headers.cu)
 endif()
-halox_test_objects(solver_objects support/solve.cpp app/cases_test.cpp app/convergence_test.cpp
-                   app/random_problems_test.cpp app/same_bits_test.cpp app/stress_test.cpp)
+file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS app/driver/*.cpp app/validate/*.cpp)
+halox_test_objects(solver_objects support/solve.cpp ${sources})
 target_link_libraries(solver_objects PUBLIC halox_app)
 foreach(suite exchange solver)
   halox_add_emulated(${suite}-tests-emulated)
@@ -64,6 +70,7 @@ if(HALOX_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_executable(fuzz-readers)
   target_link_libraries(fuzz-readers PRIVATE fuzz_objects halox_app halox -fsanitize=fuzzer)
   target_compile_options(halox_app PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(halox_numerics PRIVATE -fsanitize=fuzzer-no-link)
   add_test(NAME fuzz COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run.sh" "${PROJECT_BINARY_DIR}" -seed=1 -runs=20000)
 endif()
 
@@ -90,7 +97,7 @@ function(halox_job_test name filter)
                                 --gtest_filter=$<IF:$<BOOL:${HALOX_HAS_CUDA}>,${filter},${without_gpu}>)
   set(variables ${environment} HALOX_TEST_RANKS=8 HALOX_TRIAL=$<TARGET_FILE:halox-emulated-trial>
                 HALOX_EMULATED_MPI=aware ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 900 PROCESSORS 2)
   if(NOT HALOX_HAS_CUDA AND filter MATCHES "OnGpu")
     set_tests_properties(${name} PROPERTIES DISABLED ON)
   endif()
@@ -108,7 +115,7 @@ foreach(schedule deferred eager)
   halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})
 endforeach()
 halox_job_test(exchange.three_nodes "Exchange*shared*:Exchange*Groups*rma_fence" HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
-halox_job_test(solver.cases "Cases*:Conservation*-*published*")
+halox_job_test(solver.cases "Cases*:Conservation*:Tolerance*-*published*")
 halox_job_test(solver.published "Cases*published*")
 halox_job_test(solver.convergence "Convergence*")
 halox_job_test(solver.random "RandomProblems.Match*")
@@ -135,9 +142,13 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           cli.soak cli.gpu_script cli.main_job cli.output_cost solver.gpu_cases.deferred solver.gpu_cases.eager
           solver.gpu_random.eager exchange.eager)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
-set_property(TEST exchange.large_messages solver.published solver.same_bits.eager cli.doctor cli.faults cli.slurm
-                  cli.soak cli.gpu_script cli.speed_choices cli.output_cost solver.gpu_cases.eager
-             APPEND PROPERTY LABELS long)
+set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
+         solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager cli.doctor cli.faults cli.gpus
+         cli.gpu_script cli.manual cli.numbers cli.output_cost cli.safe_files cli.slurm cli.soak cli.speed_choices)
+set_property(TEST ${long} APPEND PROPERTY LABELS long)
+# These meet deadlines, or look at the whole machine. The others wait for launchers so often that two can share it.
+set_tests_properties(cli.doctor cli.faults cli.slurm cli.soak cli.speed_choices exchange.large_messages
+                     PROPERTIES RUN_SERIAL ON)
 set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
 if(NOT HALOX_HAS_CUDA)
   set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs cli.slurm PROPERTIES DISABLED ON)

@@ -91,9 +91,9 @@ for suite in "${suites[@]}"; do
   step "$suite" 240 "$launch" -n "$ranks" "$halox_build/$suite" --gtest_filter="-$left_out"
   sed -n 's/^left out: /  &/p' "$results/$suite.log" | tee -a "$results/summary.txt"
 done
-sanitize memcheck heat-3d-walls
+sanitize memcheck heat-3d-boundaries
 sanitize memcheck wave-3d
-sanitize racecheck heat-3d-walls
+sanitize racecheck heat-3d-boundaries
 for depth in 1 2; do # One rank has the card to itself: the kernels, beside a device copy.
   step "kernel-depth-$depth" 10 "$halox" bench "$tests/bench/heat.yaml" "${size[@]}" --edges 8 --set parallel.backend=cuda \
     --set "exchange={method: p2p, buffers: host, depth: $depth}" --report "$results/kernel-depth-$depth.json"

@@ -5,7 +5,7 @@
 set -euo pipefail
 tests=$(dirname "$(realpath "$0")")
 halox=$1 doctor=$2
-run=("$tests/support/launch.sh" -n 2 "$halox" run "$tests/cases/heat-3d-walls.yaml")
+run=("$tests/support/launch.sh" -n 2 "$halox" run "$tests/cases/heat-3d-boundaries.yaml")
 
 # The device column of doctor's table.
 finding() { sed -nE "s/^  $1 +(works|wrong data|refused|crashed|hung) +([a-z]+( [a-z]+)?)  .*/\2/p" "$doctor"; }

@@ -19,7 +19,7 @@ fi
 left_out=$halox_build/tests/left-out.txt
 : >"$left_out"
 status=0
-ctest --test-dir "$halox_build" --output-on-failure --no-tests=error "${selection[@]}" "$@" || status=$?
+ctest --test-dir "$halox_build" --output-on-failure --no-tests=error --parallel 2 "${selection[@]}" "$@" || status=$?
 [[ ! -s $left_out ]] || { say "these tests were left out:" && sed 's/^/  /' "$left_out" >&2; }
 if ! has_cuda; then
   say "NO GPU CODE WAS TESTED, since this build has no CUDA. Left out: the tests listed above, those marked Disabled," \

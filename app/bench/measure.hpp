@@ -13,28 +13,44 @@ struct Timing {
 };
 
 /// A method and where its buffers are.
-struct Way {
+struct Transport {
   std::string method;
   Memory buffers;
 };
 
 struct Measurement {
-  Way way;
-  std::string problem{};  ///< Why there is no timing: the way is not usable, or gave wrong data.
+  Transport transport;
+  std::string problem{};  ///< Why there is no timing: the transport is not usable, or gave wrong data.
   bool wrong_data = false;
   Timing timing{};
   double bytes_sent = 0;  ///< By the busiest rank in one exchange.
 };
 
-std::vector<Way> all_ways(const Resources& resources);
+std::vector<Transport> all_transports(const Resources& resources);
 
-/// One exchange of a periodic grid with `edge` cells a rank along each axis. Every ghost is checked.
-Measurement measure_exchange(const Run& run, const Strategy& strategy, const Way& way, Index edge);
+class Benchmark {
+ public:
+  Benchmark(const Job& job, Watchdog& watchdog, const Resources& resources)
+      : job_(job), watchdog_(watchdog), resources_(resources) {}
 
-/// One whole step of the run's problem, by each way. All must end with the same checksums.
-std::vector<Measurement> measure_steps(const Run& run, const Strategy& strategy, const std::vector<Way>& ways);
+  /// One exchange of a periodic grid with `edge` cells a rank along each axis. Every ghost is checked.
+  Measurement exchange_alone(const Strategy& strategy, const Transport& transport, Index edge);
 
-/// Bytes read and written a second when all ranks copy large arrays at once.
-double measure_copy_bandwidth(const Run& run);
+  /// One whole step of the problem, by each transport. All must end with the same checksums.
+  std::vector<Measurement> whole_steps(const Problem& problem, const Strategy& strategy,
+                                       const std::vector<Transport>& transports);
+
+  /// Bytes read and written a second when all ranks copy large arrays at once.
+  double copy_bandwidth();
+
+ private:
+  /// Times batches of `work`. finish() waits for the device. A `batch` of 0 is set to suit; `work` is called equally
+  /// often for the same one.
+  Timing time_of(const std::function<void()>& work, const std::function<void()>& finish, Index& batch);
+
+  const Job& job_;
+  Watchdog& watchdog_;
+  const Resources& resources_;
+};
 
 }  // namespace halox::app

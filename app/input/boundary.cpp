@@ -2,21 +2,21 @@
 
 #include <fmt/format.h>
 
-#include "app/input/limits.hpp"
-#include "app/words.hpp"
+#include "app/common/limits.hpp"
+#include "app/common/words.hpp"
 
 namespace halox::app {
 namespace {
 
-using kernels::WallKind;
+using kernels::BoundaryKind;
 
 const std::vector<std::string> kind_names{"periodic", "dirichlet", "neumann", "fixed"};
 const std::vector<std::string> kinds_with_a_value{kind_names.begin() + 1, kind_names.end()};
 
-std::optional<WallKind> kind_with_a_value(const std::string& word) {
+std::optional<BoundaryKind> kind_with_a_value(const std::string& word) {
   const auto found = std::find(kind_names.begin() + 1, kind_names.end(), lower_case(word));
   if (found == kind_names.end()) return std::nullopt;
-  return static_cast<WallKind>(found - kind_names.begin());
+  return static_cast<BoundaryKind>(found - kind_names.begin());
 }
 
 /// Whether `value` is a condition rather than a map of axes or sides.
@@ -31,19 +31,19 @@ std::vector<std::string> or_a_condition(std::vector<std::string> keys) {
   return keys;
 }
 
-/// Empty after a mistake.
-std::optional<WallSettings> read_condition(const Value& value, const Scope& scope) {
+/// Empty after an error.
+std::optional<BoundaryCondition> read_condition(const Value& value, const Scope& scope) {
   if (!value.is_map()) {
     const std::optional<std::string> word = value.choice(kind_names);
-    if (word == "periodic") return WallSettings{};
+    if (word == "periodic") return BoundaryCondition{};
     if (word) value.complain(fmt::format("{0} needs a value, as in {{{0}: 0}}", *word));
     return std::nullopt;
   }
   std::vector<std::string> keys = kinds_with_a_value;
-  std::vector<WallSettings> found;
+  std::vector<BoundaryCondition> found;
   const std::vector<Value> entries = value.entries(limits::values);
   for (const Value& entry : entries) {
-    if (const std::optional<WallKind> kind = kind_with_a_value(entry.key())) {
+    if (const std::optional<BoundaryKind> kind = kind_with_a_value(entry.key())) {
       if (entry.key() != lower_case(entry.key())) keys.push_back(entry.key());
       found.push_back({*kind, entry.formula(scope)});
     }
@@ -61,9 +61,9 @@ std::optional<WallSettings> read_condition(const Value& value, const Scope& scop
   return std::nullopt;
 }
 
-std::array<WallSettings, 2> read_axis(const Value& axis, const Scope& scope) {
+std::array<BoundaryCondition, 2> read_axis(const Value& axis, const Scope& scope) {
   if (is_condition(axis)) {
-    const WallSettings both = read_condition(axis, scope).value_or(WallSettings{});
+    const BoundaryCondition both = read_condition(axis, scope).value_or(BoundaryCondition{});
     return {both, both};
   }
   axis.allow_keys(or_a_condition({"low", "high"}));
@@ -74,7 +74,7 @@ std::array<WallSettings, 2> read_axis(const Value& axis, const Scope& scope) {
   const auto low = read_condition(axis.required("low", "{dirichlet: 0}"), scope);
   const auto high = read_condition(axis.required("high", "{dirichlet: 0}"), scope);
   if (!low || !high) return {};
-  if ((low->kind == WallKind::periodic) != (high->kind == WallKind::periodic)) {
+  if ((low->kind == BoundaryKind::periodic) != (high->kind == BoundaryKind::periodic)) {
     axis.complain("only one side is periodic; make both periodic, or neither");
   }
   return {*low, *high};
@@ -82,22 +82,22 @@ std::array<WallSettings, 2> read_axis(const Value& axis, const Scope& scope) {
 
 }  // namespace
 
-std::string name_of(WallKind kind) { return kind_names[static_cast<std::size_t>(kind)]; }
+std::string name_of(BoundaryKind kind) { return kind_names[static_cast<std::size_t>(kind)]; }
 
-Boundary read_boundary(const Value& boundary, const Scope& scope) {
-  Boundary walls;
+Boundaries read_boundary(const Value& boundary, const Scope& scope) {
+  Boundaries boundaries;
   const bool same_for_all = is_condition(boundary);
   if (!same_for_all) boundary.allow_keys(or_a_condition({"x", "y", "z"}));
   for (int axis = 0; axis < 3; ++axis) {
     const Value own = boundary[{axis_names[axis]}];
     if (axis < scope.axes) {
-      walls[axis] = read_axis(same_for_all ? boundary : own, scope);
+      boundaries[axis] = read_axis(same_for_all ? boundary : own, scope);
     } else if (own) {
       own.complain(
           fmt::format("the grid has no {} axis; remove this, or add the axis to grid.cells", axis_names[axis]));
     }
   }
-  return walls;
+  return boundaries;
 }
 
 }  // namespace halox::app

@@ -5,8 +5,8 @@
 namespace halox::app {
 
 /// Reads `boundary`: one condition for all, or one per axis, or one per side.
-Boundary read_boundary(const Value& boundary, const Scope& scope);
+Boundaries read_boundary(const Value& boundary, const Scope& scope);
 
-std::string name_of(kernels::WallKind kind);
+std::string name_of(kernels::BoundaryKind kind);
 
 }  // namespace halox::app

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "app/common/words.hpp"
 #include "app/input/boundary.hpp"
-#include "app/words.hpp"
 
 namespace halox::app {
 
@@ -16,18 +16,19 @@ Description describe_physics(const Settings& settings, const std::string& cells)
   Description description{{"grid.cells", cells},
                           {"grid.origin", list(grid.origin)},
                           {"grid.precision", name_of(grid.precision)},
-                          {"equation.type", settings.equation_type}};
+                          {"equation.type", settings.equation.type}};
   if (grid.length) description["grid.length"] = list(*grid.length);
-  for (const auto& [key, value] : settings.equation->describe()) description["equation." + key] = value;
+  for (const auto& [key, value] : settings.equation.description) description["equation." + key] = value;
   for (const FieldSettings& field : settings.fields) {
-    description["fields." + field.name + ".initial"] = field.initial.canonical();
-    if (field.rate) description["fields." + field.name + ".rate"] = field.rate->canonical();
+    description["fields." + field.name + ".initial"] = field.initial.canonical;
+    if (field.rate) description["fields." + field.name + ".rate"] = field.rate->canonical;
   }
   for (int axis = 0; axis < grid.axes; ++axis) {
     for (const int side : {kernels::low_side, kernels::high_side}) {
-      const WallSettings& wall = settings.boundary[axis][side];
+      const BoundaryCondition& condition = settings.boundary[axis][side];
       description[fmt::format("boundary.{}.{}", axis_names[axis], side == kernels::low_side ? "low" : "high")] =
-          name_of(wall.kind) + (wall.kind == kernels::WallKind::periodic ? "" : " " + wall.value.canonical());
+          name_of(condition.kind) +
+          (condition.kind == kernels::BoundaryKind::periodic ? "" : " " + condition.value.canonical);
     }
   }
   return description;

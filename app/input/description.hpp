@@ -11,7 +11,7 @@ using Description = std::map<std::string, std::string>;
 
 struct Settings;
 
-/// The grid, equation, fields and walls. `cells` is the whole grid's.
+/// The grid, equation, fields and boundaries. `cells` is the whole grid's.
 Description describe_physics(const Settings& settings, const std::string& cells);
 /// Those, and all else that a summary of the results depends on.
 Description describe_run(const Settings& settings, const std::string& cells);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "app/input/mistakes.hpp"
+#include "app/input/input_errors.hpp"
 
 namespace halox::app {
 
@@ -24,10 +24,12 @@ struct Node {
   [[nodiscard]] const Node* find(std::string_view child_key) const;
 };
 
-/// Expands aliases and merge keys. Empty after a mistake that leaves no tree to read.
-std::optional<Node> parse_document(const std::string& bytes, const Origin& first_line, Mistakes& mistakes);
+/// Expands aliases and merge keys. Empty after an error that leaves no tree to read.
+std::optional<Node> parse_document(const std::string& bytes, const Origin& first_line, InputErrors& errors);
 /// The same for a file, which if empty is a map without keys.
-std::optional<Node> parse_file(const std::string& bytes, const std::string& name, Mistakes& mistakes);
+std::optional<Node> parse_file(const std::string& bytes, const std::string& name, InputErrors& errors);
+
+bool is_utf8(const std::string& text);
 
 /// "time.steps", for messages.
 std::string joined_key(const std::string& parent, const std::string& key);

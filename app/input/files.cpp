@@ -6,10 +6,10 @@
 #include <cstring>
 #include <fstream>
 
-#include "app/failure.hpp"
-#include "app/input/limits.hpp"
-#include "app/words.hpp"
-#include "comm/environment.hpp"
+#include "app/common/failure.hpp"
+#include "app/common/limits.hpp"
+#include "app/common/words.hpp"
+#include "comm/platform/environment.hpp"
 
 namespace halox::app {
 

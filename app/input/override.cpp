@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "app/input/limits.hpp"
-#include "app/input/text.hpp"
-#include "app/words.hpp"
+#include "app/common/limits.hpp"
+#include "app/common/words.hpp"
 
 namespace halox::app {
 namespace {
@@ -18,29 +17,29 @@ std::vector<std::string> parts_of_key(const std::string& dotted) {
   return is_key ? parts : std::vector<std::string>{};
 }
 
-/// Removing a key that is not there is harmless, unless it is a slip for one of the user's own names that is.
-void warn_of_slip(const Node& map, const std::string& key, const Origin& origin, Mistakes& mistakes) {
+/// Removing a key that is not there is harmless, unless it is a typo for one of the user's own names that is.
+void warn_of_typo(const Node& map, const std::string& key, const Origin& origin, InputErrors& errors) {
   if (map.key != "fields" && map.key != "parameters" && map.key != "exact") return;
   std::vector<std::string> names;
   for (const Node& entry : map.children) {
     if (entry.kind != Kind::removed) names.push_back(entry.key);
   }
   if (!nearest(key, names).empty()) {
-    mistakes.warn({origin}, "there is no " + in_quotes(key) + " to remove; " + suggestion(key, names));
+    errors.warn({origin}, "there is no " + in_quotes(key) + " to remove; " + suggestion(key, names));
   }
 }
 
-void set_entry(Node& root, const std::vector<std::string>& path, Node value, Mistakes& mistakes) {
+void set_entry(Node& root, const std::vector<std::string>& path, Node value, InputErrors& errors) {
   Node* map = &root;
   for (std::size_t level = 0;; ++level) {
     if (map->kind == Kind::empty || map->kind == Kind::removed) map->kind = Kind::map;
     if (map->kind != Kind::map) {
-      mistakes.add({value.origin}, in_quotes(map->key) + " holds no keys here; set it as a whole");
+      errors.add({value.origin}, in_quotes(map->key) + " holds no keys here; set it as a whole");
       return;
     }
     auto entry = std::ranges::find(map->children, path[level], &Node::key);
     if (entry == map->children.end()) {
-      if (value.kind == Kind::removed) warn_of_slip(*map, path[level], value.origin, mistakes);
+      if (value.kind == Kind::removed) warn_of_typo(*map, path[level], value.origin, errors);
       entry = map->children.insert(entry, {Kind::empty, value.origin, path[level]});
     }
     const bool nothing_to_remove =
@@ -56,29 +55,29 @@ void set_entry(Node& root, const std::vector<std::string>& path, Node value, Mis
 
 }  // namespace
 
-void apply_override(Node& root, const std::string& assignment, Mistakes& mistakes) {
+void apply_override(Node& root, const std::string& assignment, InputErrors& errors) {
   const Origin origin = Origin::of("--set " + in_quotes(assignment));
   const std::size_t equals = assignment.find('=');
   const std::vector<std::string> path = parts_of_key(assignment.substr(0, equals));
   if (equals == std::string::npos || path.empty()) {
-    mistakes.add({origin}, "write KEY=VALUE with a dotted key, as in --set time.steps=100");
+    errors.add({origin}, "write KEY=VALUE with a dotted key, as in --set time.steps=100");
     return;
   }
   const std::string text = assignment.substr(equals + 1);
   // A removed key stays as a marker, so that a misspelt one is still refused.
   const bool removes = lower_case(text) == "null" || text == "~";
-  std::optional<Node> value = removes ? Node{Kind::removed} : parse_document(text, origin, mistakes);
+  std::optional<Node> value = removes ? Node{Kind::removed} : parse_document(text, origin, errors);
   if (!value) return;
   if (value->kind == Kind::empty) {
-    mistakes.add({origin}, "the value is empty; give one, or null to remove the key");
+    errors.add({origin}, "the value is empty; give one, or null to remove the key");
     return;
   }
   if (const std::size_t comment = text.find(" #");
       value->kind == Kind::scalar && comment != std::string::npos && value->text == text.substr(0, comment)) {
-    mistakes.warn({origin}, "what follows the # is a comment; put the value in quotes to keep it");
+    errors.warn({origin}, "what follows the # is a comment; put the value in quotes to keep it");
   }
   value->origin = origin;
-  set_entry(root, path, std::move(*value), mistakes);
+  set_entry(root, path, std::move(*value), errors);
 }
 
 }  // namespace halox::app

@@ -5,6 +5,6 @@
 namespace halox::app {
 
 /// Applies one --set KEY=VALUE.
-void apply_override(Node& root, const std::string& assignment, Mistakes& mistakes);
+void apply_override(Node& root, const std::string& assignment, InputErrors& errors);
 
 }  // namespace halox::app

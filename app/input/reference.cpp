@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "app/input/limits.hpp"
-#include "app/words.hpp"
+#include "app/common/limits.hpp"
+#include "app/common/words.hpp"
 
 namespace halox::app {
 namespace {
@@ -21,7 +21,7 @@ std::optional<std::uint64_t> read_checksum(const Value& value) {
   return std::nullopt;
 }
 
-ExpectedField read_field(const Value& entry, std::size_t field, std::size_t probes) {
+ExpectedField read_field(const Value& entry, std::size_t field, const std::vector<Probe>& probes) {
   entry.allow_keys({"min", "max", "mean", "rms", "change", "probes", "checksum", "residual"});
   ExpectedField expected{field,
                          entry["min"].number({}),
@@ -31,12 +31,13 @@ ExpectedField read_field(const Value& entry, std::size_t field, std::size_t prob
                          entry["change"].number({}),
                          entry["residual"].number({})};
   for (const Value& probe : entry["probes"].items(limits::probes)) {
-    expected.probes.push_back(probe.number({}).value_or(0));
+    const std::size_t n = expected.probes.size();
+    expected.probes.push_back({n < probes.size() ? probes[n].cell : Index3{}, probe.number({}).value_or(0)});
   }
-  if (entry["probes"].is_list() && expected.probes.size() != probes) {
+  if (entry["probes"].is_list() && expected.probes.size() != probes.size()) {
     entry["probes"].complain(fmt::format("has {} and output.probes has {}; give one for each",
                                          counted(std::ssize(expected.probes), "value"),
-                                         counted(static_cast<Index>(probes), "cell")));
+                                         counted(std::ssize(probes), "cell")));
   }
   expected.checksum = read_checksum(entry["checksum"]);
   return expected;
@@ -68,9 +69,9 @@ std::optional<Description> read_recorded_problem(const Value& summary) {
   return problem;
 }
 
-void read_expected_values(const Value& summary, const std::vector<std::string>& field_names, std::size_t probes,
-                          Reference& reference) {
-  const std::size_t mistakes_before = summary.mistakes();
+void read_expected_values(const Value& summary, const std::vector<std::string>& field_names,
+                          const std::vector<Probe>& probes, Reference& reference) {
+  const std::size_t errors_before = summary.errors();
   const bool is_a_whole_report = summary["glups"] && summary["run_file"];
   if (!is_a_whole_report) summary.allow_keys({"fields", "steps", "time", "history", "problem", "format"});
   reference.steps = summary["steps"].integer(0, limits::steps);
@@ -90,7 +91,7 @@ void read_expected_values(const Value& summary, const std::vector<std::string>& 
       if (number && field && change) reference.history.push_back({*number, *field, *change, step.place()});
     }
   }
-  if (summary.mistakes() == mistakes_before && !field_names.empty() && !reference.steps && !reference.time &&
+  if (summary.errors() == errors_before && !field_names.empty() && !reference.steps && !reference.time &&
       reference.history.empty() && std::ranges::none_of(reference.fields, compares_something)) {
     summary.complain(
         "this reference compares nothing; give steps, fields or history, or make one with --write-reference");

@@ -10,6 +10,16 @@ namespace halox::app {
 
 constexpr int reference_format = 1;
 
+struct Probe {
+  Index3 cell;
+  Place place;
+};
+
+struct ExpectedProbe {
+  Index3 cell;
+  double value;
+};
+
 struct ExpectedField {
   std::size_t field = 0;
   std::optional<double> min{};
@@ -18,7 +28,7 @@ struct ExpectedField {
   std::optional<double> rms{};
   std::optional<double> change{};
   std::optional<double> residual{};
-  std::vector<double> probes{};
+  std::vector<ExpectedProbe> probes{};
   std::optional<std::uint64_t> checksum{};
 };
 
@@ -46,7 +56,7 @@ std::optional<std::size_t> field_number(const Value& entry, const std::vector<st
 std::optional<Description> read_recorded_problem(const Value& summary);
 
 /// Complains of a field or probe that the run lacks, and of a summary that compares nothing.
-void read_expected_values(const Value& summary, const std::vector<std::string>& field_names, std::size_t probes,
-                          Reference& reference);
+void read_expected_values(const Value& summary, const std::vector<std::string>& field_names,
+                          const std::vector<Probe>& probes, Reference& reference);
 
 }  // namespace halox::app

@@ -3,15 +3,15 @@
 
 #include <fmt/format.h>
 
-#include "app/failure.hpp"
+#include "app/common/build_options.hpp"
+#include "app/common/failure.hpp"
+#include "app/common/limits.hpp"
+#include "app/common/words.hpp"
+#include "app/expression/tokens.hpp"
 #include "app/input/boundary.hpp"
-#include "app/input/limits.hpp"
+#include "app/input/field_names.hpp"
 #include "app/input/override.hpp"
 #include "app/input/validate_section.hpp"
-#include "app/storage/field_file.hpp"
-#include "app/storage/names.hpp"
-#include "app/storage/picture.hpp"
-#include "app/words.hpp"
 
 namespace halox::app {
 namespace {
@@ -45,8 +45,8 @@ void warn_of_unused(const Parameters& parameters, const Value& section) {
   const std::vector<std::string> used(parameters.used.begin(), parameters.used.end());
   for (const Value& entry : section.entries(limits::parameters)) {
     if (entry.place().origin.line > 0 || parameters.used.contains(entry.key())) continue;
-    const bool is_a_slip = !nearest(entry.key(), used).empty();
-    entry.warn("no formula uses this parameter" + (is_a_slip ? "; " + suggestion(entry.key(), used) : ""));
+    const bool is_a_typo = !nearest(entry.key(), used).empty();
+    entry.warn("no formula uses this parameter" + (is_a_typo ? "; " + suggestion(entry.key(), used) : ""));
   }
 }
 
@@ -75,32 +75,31 @@ bool read_grid(const Value& section, const Scope& scope, GridSettings& grid) {
   return true;
 }
 
-std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope, const EquationType* equation) {
-  const std::size_t mistakes_before = section.mistakes();
+std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope,
+                                       const std::optional<EquationSettings>& equation) {
+  const std::size_t errors_before = section.errors();
   std::vector<FieldSettings> fields;
   for (const Value& entry : section.entries(limits::fields)) {
     const std::string& name = entry.key();
-    const bool suits_xml = std::ranges::none_of(name, is_control) && name.find("\ufffe") == std::string::npos &&
-                           name.find("\uffff") == std::string::npos;
-    if (name.empty() || std::ssize(name) > limits::name_length || !suits_xml) {
+    if (!is_field_name(name)) {
       entry.complain(
           fmt::format("a field's name is one line of printable text, of 1 to {} bytes", limits::name_length));
     }
     entry.allow_keys({"initial", "rate"});
     fields.push_back({name, entry["initial"].formula(scope)});
-    if (equation == nullptr || equation->fields_have_a_rate) {
+    if (!equation || equation->fields_have_a_rate) {
       fields.back().rate = entry["rate"].formula(scope);
     } else if (entry["rate"]) {
-      entry["rate"].complain(equation->name + " does not use this key; remove it");
+      entry["rate"].complain(equation->type + " does not use this key; remove it");
     }
   }
-  if (section && fields.empty() && section.mistakes() == mistakes_before) {
+  if (section && fields.empty() && section.errors() == errors_before) {
     section.complain("give at least one field, as in {u: {initial: 0}}");
   }
   return fields;
 }
 
-TimeSettings read_time(const Value& section, const Scope& scope, const Settings& settings) {
+TimeSettings read_time(const Value& section, const Scope& scope, const std::optional<EquationSettings>& equation) {
   section.allow_keys({"steps", "end", "dt", "check_every", "tolerance"});
   TimeSettings time;
   time.steps = (section["end"] ? section["steps"] : section.required("steps", "100")).integer(0, limits::steps);
@@ -111,8 +110,8 @@ TimeSettings read_time(const Value& section, const Scope& scope, const Settings&
   time.dt = section["dt"].unless_auto().number(scope, Sign::positive);
   time.check_every = section["check_every"].integer(1, limits::steps).value_or(time.check_every);
   time.tolerance = section["tolerance"].number(scope, Sign::positive);
-  if (settings.equation && settings.equation->material() == nullptr) {
-    const std::string no_time = settings.equation_type + " has no time step; ";
+  if (equation && !equation->has_time_step) {
+    const std::string no_time = equation->type + " has no time step; ";
     if (time.dt) section["dt"].complain(no_time + "remove this key");
     if (time.end) section["end"].complain(no_time + "give time.steps instead");
   }
@@ -130,19 +129,20 @@ ParallelSettings read_parallel(const Value& section, int axes) {
   section.allow_keys({"backend", "devices", "process_grid", "threads", "simd", "tile"});
   ParallelSettings parallel;
   if (const auto backend = section["backend"].choice({"auto", "cpu", "cuda"}); backend && backend != "auto") {
-    parallel.backend = backend == "cpu" ? BackendKind::cpu : BackendKind::cuda;
+    parallel.resources.backend = backend == "cpu" ? BackendKind::cpu : BackendKind::cuda;
   }
   const Value devices = section["devices"].unless_auto();
   for (const Value& device : devices.items(limits::threads)) {
-    parallel.devices.push_back(static_cast<int>(device.integer(0, limits::threads).value_or(0)));
+    parallel.resources.devices.push_back(static_cast<int>(device.integer(0, limits::threads).value_or(0)));
   }
-  if (devices.is_list() && parallel.devices.empty()) devices.complain("list at least one GPU, or write auto");
+  if (devices.is_list() && parallel.resources.devices.empty()) devices.complain("list at least one GPU, or write auto");
   if (const auto parts = section["process_grid"].unless_auto().extents(axes); !parts.empty()) {
     parallel.process_grid = padded<Index>(parts, 1);
   }
   parallel.process_grid_place = section["process_grid"].place();
-  parallel.threads = small_integer(section["threads"], 1, limits::threads);
-  parallel.instruction_set = section["simd"].unless_auto().choice({"avx512", "avx2", "baseline", "auto"}).value_or("");
+  parallel.resources.threads = small_integer(section["threads"], 1, limits::threads);
+  parallel.resources.instruction_set =
+      section["simd"].unless_auto().choice({"avx512", "avx2", "baseline", "auto"}).value_or("");
   if (const auto tile = section["tile"].unless_auto().extents(2); !tile.empty()) parallel.tile = {tile[0], tile[1]};
   return parallel;
 }
@@ -210,77 +210,74 @@ OutputSettings read_output(const Value& section, int axes, const std::vector<Fie
   return output;
 }
 
-Node read_document(const RunFile& file, const FileReader& read, Mistakes& mistakes) {
-  std::optional<Node> document = parse_file(read(file.path).value_or(""), file.path.string(), mistakes);
+Node read_document(const RunFile& file, const FileReader& read, InputErrors& errors) {
+  std::optional<Node> document = parse_file(read(file.path).value_or(""), file.path.string(), errors);
   if (document && document->kind != Node::Kind::map) {
-    mistakes.add({document->origin},
-                 "a run file is a YAML map with grid, equation, fields and time; see inputs/heat3d.yaml");
+    errors.add({document->origin},
+               "a run file is a YAML map with grid, equation, fields and time; see inputs/heat3d.yaml");
     document.reset();
   }
-  if (!document) mistakes.raise();
-  for (const std::string& assignment : file.overrides) apply_override(*document, assignment, mistakes);
+  if (!document) errors.raise();
+  for (const std::string& assignment : file.overrides) apply_override(*document, assignment, errors);
   return std::move(*document);
 }
 
 }  // namespace
 
-void check_probes(const Settings& settings, const Index3& cells, Mistakes& mistakes) {
-  const int axes = settings.grid.axes;
-  for (const Probe& probe : settings.output.probes) {
+void check_probes(const std::vector<Probe>& probes, const Index3& cells, int axes, InputErrors& errors) {
+  for (const Probe& probe : probes) {
     if (Box{{}, cells}.contains(probe.cell)) continue;
-    mistakes.add(probe.place, fmt::format("cell {} is outside the {} grid; indices count from 0",
-                                          cell_text(probe.cell, axes), extents_text(cells, axes)));
+    errors.add(probe.place, fmt::format("cell {} is outside the {} grid; indices count from 0",
+                                        cell_text(probe.cell, axes), extents_text(cells, axes)));
   }
 }
 
-Settings read_paths_alone(const RunFile& file, const FileReader& read) {
-  Mistakes passed_over;
+RunPaths paths_of(const Settings& settings) {
+  return {settings.output.directory, settings.validate.reference_file, settings.validate.snapshot.has_value()};
+}
+
+RunPaths read_paths_alone(const RunFile& file, const FileReader& read) {
+  InputErrors passed_over;
   const Node document = read_document(file, read, passed_over);
   const Value root(&document, {document.origin}, passed_over);
-  Settings settings;
-  settings.output.directory = root["output"]["directory"].path().value_or("");
-  if (const std::optional<std::filesystem::path> name = root["validate"]["reference"].path()) {
-    settings.validate.reference_file = file.path.parent_path() / *name;
-  }
-  return settings;
+  const std::optional<std::filesystem::path> reference = root["validate"]["reference"].path();
+  return {root["output"]["directory"].path().value_or(""), reference ? file.path.parent_path() / *reference : ""};
 }
 
 Settings read_settings(const RunFile& file, const FileReader& read, const FurtherChecks& check_further) {
-  Mistakes mistakes;
+  InputErrors errors;
   Settings settings;
-  settings.document = read_document(file, read, mistakes);
-  const Value root(&settings.document, {settings.document.origin}, mistakes);
+  settings.document = read_document(file, read, errors);
+  const Value root(&settings.document, {settings.document.origin}, errors);
   root.allow_keys({"grid", "equation", "fields", "time", "name", "parameters", "boundary", "parallel", "exchange",
                    "output", "validate"});
   settings.name = root["name"].text().value_or(file.path.stem().string());
 
-  const std::size_t mistakes_before = mistakes.count();
+  const std::size_t errors_before = errors.count();
   Parameters parameters = read_parameters(root["parameters"]);
   Scope scope{&parameters};
   scope.axes_known = read_grid(root.required("grid", "{cells: [64, 64, 64]}"), scope, settings.grid);
   scope.axes = settings.grid.axes;
-  const Value equation = root.required("equation", "{type: heat}");
-  const EquationType* type = read_equation_type(equation);
-  if (type != nullptr) {
-    settings.equation_type = type->name;
-    settings.equation = type->read(equation, scope);
-  }
+  const std::optional<EquationSettings> equation = read_equation(root.required("equation", "{type: heat}"), scope);
+  if (equation) settings.equation = *equation;
   settings.boundary = read_boundary(root["boundary"], scope);
-  settings.time = read_time(root.required("time", "{steps: 100}"), scope, settings);
-  const bool can_be_posed = mistakes.count() == mistakes_before && scope.axes_known && type != nullptr && root["time"];
+  settings.time = read_time(root.required("time", "{steps: 100}"), scope, equation);
+  const bool can_be_posed = errors.count() == errors_before && scope.axes_known && equation && root["time"];
 
   const int axes = scope.axes_known ? settings.grid.axes : 0;
-  settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope, type);
+  settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope, equation);
   settings.parallel = read_parallel(root["parallel"], axes);
   settings.exchange = read_exchange(root["exchange"], scope);
   settings.output = read_output(root["output"], axes, settings.fields);
-  settings.validate = read_validate(root["validate"], settings, scope, {file, read, mistakes});
-  if (scope.axes_known && !settings.grid.per_rank) check_probes(settings, settings.grid.cells, mistakes);
+  settings.validate = read_validate(root["validate"], settings, scope, {file, read, errors});
+  if (scope.axes_known && !settings.grid.per_rank) {
+    check_probes(settings.output.probes, settings.grid.cells, axes, errors);
+  }
   warn_of_unused(parameters, root["parameters"]);
 
-  if (mistakes.count() > 0 && can_be_posed && check_further) check_further(settings, mistakes);
-  mistakes.raise();
-  settings.warnings = mistakes.warnings();
+  if (errors.count() > 0 && can_be_posed && check_further) check_further(settings, errors);
+  errors.raise();
+  settings.warnings = errors.warnings();
   return settings;
 }
 

@@ -3,17 +3,19 @@
 
 #include <filesystem>
 
-#include "app/equations/equation.hpp"
+#include "app/input/equation_section.hpp"
 #include "app/input/files.hpp"
 #include "app/input/reference.hpp"
+#include "app/job/resource_request.hpp"
 #include "halox/exchange.hpp"
-#include "kernels/walls.hpp"
+#include "kernels/stencil/boundaries.hpp"
 
 namespace halox::app {
 
 enum class Precision { single, double_ };
 
 inline std::string name_of(Precision precision) { return precision == Precision::single ? "single" : "double"; }
+constexpr Index bytes_of(Precision precision) { return precision == Precision::single ? 4 : 8; }
 
 struct GridSettings {
   int axes = 3;
@@ -23,10 +25,8 @@ struct GridSettings {
   std::array<double, 3> origin{};
   Precision precision = Precision::double_;
   Place cells_place;
-  std::optional<Index3> stored_cells;  ///< The whole grid of a checkpoint, which takes the place of `cells` per rank.
 
   [[nodiscard]] std::optional<Index3> cells_per_rank() const { return per_rank ? std::optional(cells) : std::nullopt; }
-  [[nodiscard]] Index cell_bytes() const { return precision == Precision::single ? 4 : 8; }
 };
 
 struct FieldSettings {
@@ -35,18 +35,12 @@ struct FieldSettings {
   std::optional<Formula> rate{};  ///< Exactly if the equation has two time levels.
 };
 
-struct WallSettings {
-  kernels::WallKind kind = kernels::WallKind::periodic;
+struct BoundaryCondition {
+  kernels::BoundaryKind kind = kernels::BoundaryKind::periodic;
   Formula value;
 };
 
-using Boundary = std::array<std::array<WallSettings, 2>, 3>;
-
-/// Steps of one length, which follow those of the stretch before.
-struct Stretch {
-  Index last_step = 0;
-  double dt = 0;
-};
+using Boundaries = std::array<std::array<BoundaryCondition, 2>, 3>;
 
 struct TimeSettings {
   std::optional<Index> steps;
@@ -56,17 +50,11 @@ struct TimeSettings {
   std::optional<double> tolerance;
   Place dt_place;
   Place end_place;
-  std::vector<Stretch> resumed;  ///< The steps that led to the checkpoint of a restart.
 };
 
-enum class BackendKind { cpu, cuda };
-
 struct ParallelSettings {
-  std::optional<BackendKind> backend;
-  std::vector<int> devices;
+  ResourceRequest resources;
   std::optional<Index3> process_grid;
-  std::optional<int> threads;
-  std::string instruction_set;
   std::optional<std::array<Index, 2>> tile;
   Place process_grid_place;
 };
@@ -75,11 +63,6 @@ struct ExchangeSettings {
   Options options;
   std::optional<bool> overlap;
   std::optional<int> depth;
-};
-
-struct Probe {
-  Index3 cell;
-  Place place;
 };
 
 struct OutputSettings {
@@ -91,10 +74,12 @@ struct OutputSettings {
   std::map<std::string, std::string> hints;  ///< For MPI-IO.
 };
 
+using ExactSolutions = std::vector<std::pair<std::size_t, Formula>>;  ///< With the field's number.
+
 struct ValidateSettings {
   std::optional<Reference> reference;
   std::optional<std::pair<std::filesystem::path, Place>> snapshot;
-  std::vector<std::pair<std::size_t, Formula>> exact;  ///< By the field's number.
+  ExactSolutions exact;
   bool serial = false;
   double tolerance = 0;
   std::filesystem::path reference_file;  ///< Of either kind; empty if there is none.
@@ -106,10 +91,9 @@ struct Settings {
   Node document;  ///< With the --set flags applied.
   std::string name;
   GridSettings grid;
-  std::string equation_type;
-  std::shared_ptr<const Equation> equation;
+  EquationSettings equation;
   std::vector<FieldSettings> fields;
-  Boundary boundary;
+  Boundaries boundary;
   TimeSettings time;
   ParallelSettings parallel;
   ExchangeSettings exchange;
@@ -123,17 +107,25 @@ struct RunFile {
   std::vector<std::string> overrides{};
 };
 
-/// Looks for the mistakes that show only when the problem is worked out.
-using FurtherChecks = std::function<void(const Settings&, Mistakes&)>;
+/// Looks for the errors that show only when the problem is worked out.
+using FurtherChecks = std::function<void(const Settings&, InputErrors&)>;
 
-/// Throws bad input that lists every mistake. If there are any, but none in the grid, equation, walls or time,
+/// Throws bad input that lists every error. If there are any, but none in the grid, equation, boundaries or time,
 /// `check_further` may add to the list.
 Settings read_settings(const RunFile& file, const FileReader& read = read_file,
                        const FurtherChecks& check_further = {});
 
-void check_probes(const Settings& settings, const Index3& cells, Mistakes& mistakes);
+void check_probes(const std::vector<Probe>& probes, const Index3& cells, int axes, InputErrors& errors);
 
-/// Only output.directory and the reference's name, whatever mistakes their sections have.
-Settings read_paths_alone(const RunFile& file, const FileReader& read);
+/// The places that a run file names.
+struct RunPaths {
+  std::filesystem::path output_directory{};
+  std::filesystem::path reference{};
+  bool reference_is_snapshot = false;
+};
+
+RunPaths paths_of(const Settings& settings);
+/// Whatever errors their sections have.
+RunPaths read_paths_alone(const RunFile& file, const FileReader& read);
 
 }  // namespace halox::app

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "app/failure.hpp"
-#include "app/input/limits.hpp"
-#include "app/words.hpp"
+#include "app/common/failure.hpp"
+#include "app/common/limits.hpp"
+#include "app/common/words.hpp"
 
 namespace halox::app {
 namespace {
@@ -15,8 +15,8 @@ std::vector<std::string> field_names(const Settings& settings) {
   return names;
 }
 
-Reference read_summary(const Value& summary, Reference reference, const Settings& settings, Mistakes& mistakes) {
-  const bool run_is_sound = mistakes.count() == 0;
+Reference read_summary(const Value& summary, Reference reference, const Settings& settings, InputErrors& errors) {
+  const bool run_is_sound = errors.count() == 0;
   reference.problem = read_recorded_problem(summary);
   if (reference.problem) {
     if (!run_is_sound) return reference;
@@ -24,11 +24,11 @@ Reference read_summary(const Value& summary, Reference reference, const Settings
     const std::string cells = settings.grid.per_rank ? (*reference.problem)["grid.cells"]
                                                      : extents_text(settings.grid.cells, settings.grid.axes);
     if (const std::string mismatch = mismatch_of(reference, settings, cells); !mismatch.empty()) {
-      mistakes.add(reference.place, mismatch);
+      errors.add(reference.place, mismatch);
       return reference;
     }
   }
-  read_expected_values(summary, field_names(settings), settings.output.probes.size(), reference);
+  read_expected_values(summary, field_names(settings), settings.output.probes, reference);
   return reference;
 }
 
@@ -41,15 +41,15 @@ std::optional<Reference> read_summary_file(const Value& key, const std::filesyst
     key.complain(std::string(failure.what()) + " (a reference is relative to the run file)");
   }
   if (!bytes) return std::nullopt;
-  const std::optional<Node> document = parse_file(*bytes, path.string(), reading.mistakes);
+  const std::optional<Node> document = parse_file(*bytes, path.string(), reading.errors);
   if (!document) return std::nullopt;
-  return read_summary({&*document, {document->origin}, reading.mistakes}, {key.place(), path.string()}, settings,
-                      reading.mistakes);
+  return read_summary({&*document, {document->origin}, reading.errors}, {key.place(), path.string()}, settings,
+                      reading.errors);
 }
 
 void read_reference(const Value& key, const Settings& settings, const Reading& reading, ValidateSettings& validate) {
   if (key.is_map()) {
-    validate.reference = read_summary(key, {key.place(), "the inline reference"}, settings, reading.mistakes);
+    validate.reference = read_summary(key, {key.place(), "the inline reference"}, settings, reading.errors);
     return;
   }
   const std::optional<std::filesystem::path> name = key.path();
@@ -75,7 +75,7 @@ std::string mismatch_of(const Reference& reference, const Settings& settings, co
 }
 
 ValidateSettings read_validate(const Value& section, const Settings& settings, Scope scope, const Reading& reading) {
-  const std::size_t mistakes_before = section.mistakes();
+  const std::size_t errors_before = section.errors();
   section.allow_keys({"reference", "exact", "serial", "tolerance"});
   ValidateSettings validate;
   validate.serial = section["serial"].boolean().value_or(false);
@@ -88,7 +88,7 @@ ValidateSettings read_validate(const Value& section, const Settings& settings, S
       validate.exact.emplace_back(*field, entry.formula(scope));
     }
   }
-  if (section["exact"] && validate.exact.empty() && !settings.fields.empty() && section.mistakes() == mistakes_before) {
+  if (section["exact"] && validate.exact.empty() && !settings.fields.empty() && section.errors() == errors_before) {
     section["exact"].complain("this compares nothing; give a formula for a field, as in {u: exp(-t)*sin(x)}");
   }
   read_reference(section["reference"], settings, reading, validate);

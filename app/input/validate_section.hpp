@@ -8,7 +8,7 @@ namespace halox::app {
 struct Reading {
   const RunFile& file;
   const FileReader& read;
-  Mistakes& mistakes;
+  InputErrors& errors;
 };
 
 /// Reads `validate`, and the reference that it names. The other sections must have been read.

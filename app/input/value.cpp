@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/common/limits.hpp"
+#include "app/common/numbers.hpp"
+#include "app/common/words.hpp"
+#include "app/expression/evaluator.hpp"
+#include "app/expression/parser.hpp"
+#include "app/expression/tokens.hpp"
 #include "app/input/files.hpp"
-#include "app/input/limits.hpp"
-#include "app/input/numbers.hpp"
-#include "app/words.hpp"
 
 namespace halox::app {
 namespace {
@@ -67,10 +70,10 @@ std::string hint_at_decimal_commas(const Node& list) {
 
 }  // namespace
 
-Value::Value(const Node* node, Place place, Mistakes& mistakes)
+Value::Value(const Node* node, Place place, InputErrors& errors)
     : node_(node != nullptr && node->kind != Kind::removed ? node : nullptr),
       place_(std::move(place)),
-      mistakes_(&mistakes) {}
+      errors_(&errors) {}
 
 bool Value::expect(Kind kind, const std::string& wanted) const {
   if (node_ == nullptr) return false;
@@ -83,12 +86,12 @@ bool Value::expect(Kind kind, const std::string& wanted) const {
 }
 
 Value Value::child(const Node& node) const {
-  return {&node, {node.origin, joined_key(place_.key, node.key)}, *mistakes_};
+  return {&node, {node.origin, joined_key(place_.key, node.key)}, *errors_};
 }
 
 Value Value::unless_auto() const {
   const bool is_auto = node_ != nullptr && node_->kind == Kind::scalar && usual_name(node_->text) == "auto";
-  return {is_auto ? nullptr : node_, place_, *mistakes_};
+  return {is_auto ? nullptr : node_, place_, *errors_};
 }
 
 void Value::allow_keys(const std::vector<std::string>& keys) const {
@@ -96,7 +99,7 @@ void Value::allow_keys(const std::vector<std::string>& keys) const {
   for (const Node& entry : node_->children) {
     if (std::ranges::find(keys, entry.key) != keys.end()) continue;
     if (follows_a_stray_comma(entry)) {
-      mistakes_->add({entry.origin, place_.key}, stray_comma_before(entry));
+      errors_->add({entry.origin, place_.key}, stray_comma_before(entry));
     } else if (!entry.is_used_by_aliases || !nearest(entry.key, keys).empty()) {
       child(entry).complain("unknown key; " + suggestion(entry.key, keys));
     }
@@ -105,14 +108,14 @@ void Value::allow_keys(const std::vector<std::string>& keys) const {
 
 Value Value::operator[](const std::string& key) const {
   const Node* found = node_ != nullptr ? node_->find(key) : nullptr;
-  return found != nullptr ? child(*found) : Value(nullptr, {place_.origin, joined_key(place_.key, key)}, *mistakes_);
+  return found != nullptr ? child(*found) : Value(nullptr, {place_.origin, joined_key(place_.key, key)}, *errors_);
 }
 
 Value Value::required(const std::string& key, const std::string& example) const {
   Value value = (*this)[key];
-  const auto is_a_slip = [&](const Node& entry) { return entry.key != key && nearest(entry.key, {key}) == key; };
+  const auto is_a_typo = [&](const Node& entry) { return entry.key != key && nearest(entry.key, {key}) == key; };
   // A misspelt key or a value of the wrong kind has had its message.
-  if (!value && is_map() && std::ranges::none_of(node_->children, is_a_slip)) {
+  if (!value && is_map() && std::ranges::none_of(node_->children, is_a_typo)) {
     value.complain(fmt::format("missing; add it, as in {}: {}", key, example));
   }
   return value;
@@ -127,7 +130,7 @@ std::vector<Value> Value::entries(Index most) const {
   }
   for (const Node& entry : node_->children) {
     if (follows_a_stray_comma(entry)) {
-      mistakes_->add({entry.origin, place_.key}, stray_comma_before(entry));
+      errors_->add({entry.origin, place_.key}, stray_comma_before(entry));
     } else if (entry.kind != Kind::removed) {
       found.push_back(child(entry));
     }
@@ -143,7 +146,7 @@ std::vector<Value> Value::items(Index most) const {
     return found;
   }
   for (const Node& item : node_->children) {
-    found.emplace_back(&item, Place{item.origin, fmt::format("{}[{}]", place_.key, found.size())}, *mistakes_);
+    found.emplace_back(&item, Place{item.origin, fmt::format("{}[{}]", place_.key, found.size())}, *errors_);
   }
   return found;
 }
@@ -167,7 +170,7 @@ std::vector<Index> Value::extents(int axes) const {
     for (const std::string& part : split(lower_case(node_->text), 'x')) {
       list.children.push_back({Kind::scalar, node_->origin, "", part});
     }
-    return Value(&list, place_, *mistakes_).extents(axes);
+    return Value(&list, place_, *errors_).extents(axes);
   }
   const std::vector<Value> parts = per_axis(axes);
   std::vector<Index> numbers;
@@ -179,9 +182,7 @@ std::vector<Index> Value::extents(int axes) const {
 
 std::optional<std::string> Value::text() const {
   if (!expect(Kind::scalar, "text")) return std::nullopt;
-  if (!node_->text.empty() && std::ranges::none_of(node_->text, is_control)) {
-    return node_->text;
-  }
+  if (std::ranges::none_of(node_->text, is_control)) return node_->text;
   complain("expected one line of text");
   return std::nullopt;
 }
@@ -195,9 +196,11 @@ std::optional<std::filesystem::path> Value::path() const {
 
 std::optional<Formula> Value::checked_formula(const Scope& scope) const {
   if (!expect(Kind::scalar, "a number or a formula")) return std::nullopt;
-  if (const std::optional<double> number = parse_number(node_->text)) return Formula(*number, place_);
+  if (const std::optional<double> number = parse_number(node_->text)) {
+    return Formula{constant_expression(*number), place_};
+  }
   try {
-    return Formula(node_->text, scope, place_);
+    return Formula{parse_formula(node_->text, scope), place_};
   } catch (const FormulaError& error) {
     complain(error.what());
     return std::nullopt;
@@ -205,7 +208,7 @@ std::optional<Formula> Value::checked_formula(const Scope& scope) const {
 }
 
 Formula Value::formula(const Scope& scope, double otherwise) const {
-  return checked_formula(scope).value_or(Formula(otherwise, place_));
+  return checked_formula(scope).value_or(Formula{constant_expression(otherwise), place_});
 }
 
 std::optional<double> Value::number(const Scope& scope, Sign sign) const {

@@ -1,9 +1,10 @@
-// Typed access to a document. A wrong value is noted as a mistake and read as absent, so that reading goes on.
+// Typed access to a document. A wrong value is noted as an error and read as absent, so that reading goes on.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 
+#include "app/expression/scope.hpp"
 #include "app/input/document.hpp"
 #include "app/input/formula.hpp"
 
@@ -14,15 +15,15 @@ enum class Sign { any, not_negative, positive };
 /// The value of a key, which may be absent.
 class Value {
  public:
-  Value(const Node* node, Place place, Mistakes& mistakes);
+  Value(const Node* node, Place place, InputErrors& errors);
 
   explicit operator bool() const { return node_ != nullptr; }
   [[nodiscard]] const Place& place() const { return place_; }
   [[nodiscard]] const std::string& key() const { return node_->key; }
-  void complain(const std::string& problem) const { mistakes_->add(place_, problem); }
-  void warn(const std::string& doubt) const { mistakes_->warn(place_, doubt); }
-  /// How many mistakes have been noted so far, in all files.
-  [[nodiscard]] std::size_t mistakes() const { return mistakes_->count(); }
+  void complain(const std::string& problem) const { errors_->add(place_, problem); }
+  void warn(const std::string& doubt) const { errors_->warn(place_, doubt); }
+  /// How many errors have been noted so far, in all files.
+  [[nodiscard]] std::size_t errors() const { return errors_->count(); }
 
   [[nodiscard]] bool is_map() const { return node_ != nullptr && node_->kind == Node::Kind::map; }
   [[nodiscard]] bool is_list() const { return node_ != nullptr && node_->kind == Node::Kind::list; }
@@ -42,7 +43,7 @@ class Value {
   [[nodiscard]] std::vector<Value> items(Index most) const;
   /// A list with an item per axis. On a grid with one axis, the item alone will do.
   [[nodiscard]] std::vector<Value> per_axis(int axes) const;
-  /// Whole numbers per axis, as a list or as 64x64x64; `axes` 0 takes one to three. Empty after a mistake.
+  /// Whole numbers per axis, as a list or as 64x64x64; `axes` 0 takes one to three. Empty after an error.
   [[nodiscard]] std::vector<Index> extents(int axes) const;
 
   // Scalars.
@@ -64,7 +65,7 @@ class Value {
 
   const Node* node_;
   Place place_;
-  Mistakes* mistakes_;
+  InputErrors* errors_;
 };
 
 }  // namespace halox::app

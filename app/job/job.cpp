@@ -7,11 +7,11 @@
 #include <numeric>
 #include <thread>
 
-#include "app/job/last_words.hpp"
-#include "app/job/lifeline.hpp"
+#include "app/job/crash_handler.hpp"
+#include "app/job/rank_monitor.hpp"
 #include "comm/capability/advice.hpp"
-#include "comm/capability/launcher.hpp"
-#include "comm/environment.hpp"
+#include "comm/platform/environment.hpp"
+#include "comm/platform/launcher.hpp"
 
 namespace halox::app {
 
@@ -34,7 +34,7 @@ bool speaks_for_its_launch() {
 [[noreturn]] void abort_job(const Job& job, const std::exception& error) {
   const bool names_its_rank = job.ranks() == 1 || dynamic_cast<const TimeoutError*>(&error) != nullptr;
   const std::string who = names_its_rank ? "" : fmt::format("rank {}: ", job.rank());
-  say_last_words(("halox: error: " + who + cause_of(error) + "\n").c_str());
+  print_crash_message(("halox: error: " + who + cause_of(error) + "\n").c_str());
   if (job.ranks() > 1) MPI_Abort(MPI_COMM_WORLD, static_cast<int>(Status::failed));
   _exit(static_cast<int>(Status::failed));
 }
@@ -64,8 +64,8 @@ int Job::run(const std::function<Status(const Job&)>& work) {
   Status status = Status::done;
   {
     const Job job(MPI_COMM_WORLD);
-    share_last_words(job.node());
-    const Lifeline lifeline(job);
+    share_crash_flag(job.node());
+    const RankMonitor monitor(job);
     try {
       job.check_launcher();
       status = work(job);
@@ -86,14 +86,13 @@ int Job::run(const std::function<Status(const Job&)>& work) {
 void Job::check_launcher() const {
   const detail::Launch launch = detail::launch_from_environment();
   if (ranks_ > 1 || launch.ranks <= 1) return;
-  const std::string mend = launch.variable.starts_with("SLURM")
-                               ? "give srun the --mpi= of this MPI (`srun --mpi=list`; often pmix), or use its mpirun"
-                               : "use the mpirun that belongs to this MPI";
+  const std::string fix = launch.variable.starts_with("SLURM")
+                              ? "give srun the --mpi= of this MPI (`srun --mpi=list`; often pmix), or use its mpirun"
+                              : "use the mpirun that belongs to this MPI";
   if (!speaks_for_its_launch()) std::this_thread::sleep_for(std::chrono::seconds(2));  // Lets the first process speak.
-  throw Failure(
-      Status::failed,
-      fmt::format("wrong launcher: {} is {}, but {} sees one rank, so these would be separate runs; {}",
-                  launch.variable, detail::environment(launch.variable.c_str()), detail::mpi_library(), mend));
+  throw Failure(Status::failed,
+                fmt::format("wrong launcher: {} is {}, but {} sees one rank, so these would be separate runs; {}",
+                            launch.variable, detail::environment(launch.variable.c_str()), detail::mpi_library(), fix));
 }
 
 void Job::together(const std::function<void()>& work) const {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <span>
 
-#include "app/failure.hpp"
-#include "comm/mpi.hpp"
+#include "app/common/failure.hpp"
+#include "comm/platform/mpi.hpp"
 
 namespace halox::app {
 

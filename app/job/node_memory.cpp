@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "comm/mpi.hpp"
+#include "comm/platform/mpi.hpp"
 
 namespace halox::app {
 

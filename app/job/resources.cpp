@@ -5,20 +5,20 @@
 
 #include <set>
 
-#include "app/words.hpp"
+#include "app/common/words.hpp"
 #include "comm/capability/advice.hpp"
-#include "comm/cores.hpp"
-#include "comm/environment.hpp"
-#include "kernels/cpu/vector_kernels.hpp"
-#include "kernels/gpus.hpp"
+#include "comm/platform/cores.hpp"
+#include "comm/platform/environment.hpp"
+#include "kernels/runtime/gpus.hpp"
+#include "kernels/stencil/cpu/vector_kernels.hpp"
 
 namespace halox::app {
 namespace {
 
-int threads_for(const Job& job, const ParallelSettings& parallel, const detail::CoreShare& share) {
+int threads_for(const Job& job, const ResourceRequest& request, const detail::CoreShare& share) {
   int threads = std::max(static_cast<int>(share.cores + 0.01), 1);
   if (!detail::environment("OMP_NUM_THREADS").empty()) threads = omp_get_max_threads();
-  threads = parallel.threads.value_or(threads);
+  threads = request.threads.value_or(threads);
   return static_cast<int>(-detail::max_over(job.world(), -threads));
 }
 
@@ -42,10 +42,10 @@ void warn_of_hidden_gpus(const Job& job, const std::vector<GpuIdentity>& on_node
       (buffers == Buffers::automatic && detail::query_device_support().answer != detail::Answer::no);
   const bool hidden = std::ranges::count(on_node, 1, &GpuIdentity::visible_gpus) == std::ssize(on_node) &&
                       count_distinct(on_node, &GpuIdentity::card) > 1;
-  job.warn(may_use_device && hidden ? detail::warning_about_hidden_gpus(host_name()) : "");
+  job.warn(may_use_device && hidden ? detail::warning_about_hidden_gpus(detail::host_name()) : "");
 }
 
-void survey_gpus(const Job& job, const Settings& settings, Resources& resources) {
+void survey_gpus(const Job& job, Buffers buffers, Resources& resources) {
   kernels::Gpu gpu;
   job.together([&] { gpu = kernels::current_gpu(); });
   resources.gpu.free_bytes = gpu.free_bytes;  // By now MPI, and the ranks that share the GPU, have taken theirs.
@@ -53,44 +53,42 @@ void survey_gpus(const Job& job, const Settings& settings, Resources& resources)
   gpu.bus_id.copy(mine.card.data(), mine.card.size());
   const std::vector<GpuIdentity> all = detail::gather_all(job.node(), mine);
   resources.ranks_on_gpu = static_cast<int>(std::ranges::count(all, mine.uuid, &GpuIdentity::uuid));
-  warn_of_hidden_gpus(job, all, settings.exchange.options.buffers);
+  warn_of_hidden_gpus(job, all, buffers);
 
   const Index used = count_distinct(all, &GpuIdentity::uuid);
   const bool wasteful = used < std::ssize(all) && used < resources.gpu.visible_gpus;
   job.warn(wasteful
                ? fmt::format("{} on {} share {} while {} more stand{} idle; give each its own with parallel.devices",
-                             counted(std::ssize(all), "rank"), host_name(), counted(used, "GPU"),
+                             counted(std::ssize(all), "rank"), detail::host_name(), counted(used, "GPU"),
                              resources.gpu.visible_gpus - used, resources.gpu.visible_gpus - used == 1 ? "s" : "")
                : "");
 }
 
 }  // namespace
 
-Prepared prepare_gpu(const Settings& settings, detail::TrialScope scope) {
-  if (settings.parallel.backend == BackendKind::cpu) return {};
-  const Options& exchange = settings.exchange.options;
-  return detail::prepare({settings.parallel.devices, exchange.method, exchange.buffers, exchange.trial}, scope);
+Prepared prepare_gpu(const ResourceRequest& request, const Options& exchange, detail::TrialScope scope) {
+  if (request.backend == BackendKind::cpu) return {};
+  return detail::prepare({request.devices, exchange.method, exchange.buffers, exchange.trial}, scope);
 }
 
-Resources claim_resources(const Job& job, const Settings& settings, const Prepared& gpu) {
-  const ParallelSettings& parallel = settings.parallel;
+Resources claim_resources(const Job& job, const ResourceRequest& request, Buffers buffers, const Prepared& gpu) {
   const detail::CoreShare share = detail::share_of_cores(job.node());
   const int node_ranks = detail::size_of(job.node());
-  Resources resources{.threads = threads_for(job, parallel, share),
+  Resources resources{.threads = threads_for(job, request, share),
                       .spans_nodes = node_ranks < job.ranks(),
                       .gpu = gpu,
                       .cores = share.list};
-  resources.caches = job.of_leader(caches_per_thread(node_ranks * resources.threads));
+  resources.caches = job.of_leader(detail::caches_per_thread(node_ranks * resources.threads));
 
-  if (parallel.backend != BackendKind::cpu) {
+  if (request.backend != BackendKind::cpu) {
     const bool some_have_one = detail::on_any(job.world(), gpu.visible_gpus > 0);
     const std::string why_none = gpu.why_none.empty() ? "it could not read the run file before MPI_Init" : gpu.why_none;
     const std::string who = some_have_one && job.ranks() > 1 ? fmt::format("on rank {}, ", job.rank()) : "";
     resources.why_backend = detail::first_nonempty(job.world(), gpu.gpu < 0 ? who + why_none : "");
     if (resources.why_backend.empty()) {
       resources.backend = BackendKind::cuda;
-      survey_gpus(job, settings, resources);
-    } else if (parallel.backend || (some_have_one && !parallel.devices.empty())) {
+      survey_gpus(job, buffers, resources);
+    } else if (request.backend || (some_have_one && !request.devices.empty())) {
       throw Failure(Status::failed,
                     "cannot run on GPUs: " + resources.why_backend +
                         "; ask for GPUs in the job, check parallel.devices, or use --set parallel.backend=cpu");
@@ -99,7 +97,7 @@ Resources claim_resources(const Job& job, const Settings& settings, const Prepar
     }
   }
   if (resources.backend == BackendKind::cpu) {
-    job.together([&] { kernels::instruction_set_for(parallel.instruction_set); });
+    job.together([&] { resources.instruction_set = kernels::instruction_set_for(request.instruction_set); });
   }
   return resources;
 }

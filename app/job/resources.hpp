@@ -1,12 +1,12 @@
 // The hardware that a run gets: CPU or GPU, and how many threads.
 #pragma once
 
-#include "app/input/settings.hpp"
 #include "app/job/job.hpp"
-#include "app/job/machine.hpp"
+#include "app/job/resource_request.hpp"
 #include "comm/capability/trial.hpp"
+#include "comm/platform/machine.hpp"
 #include "halox/prepare.hpp"
-#include "kernels/device.hpp"
+#include "kernels/runtime/device.hpp"
 
 namespace halox::app {
 
@@ -14,13 +14,14 @@ namespace halox::app {
 struct Resources {
   BackendKind backend = BackendKind::cpu;
   int threads = 1;
-  Caches caches{};
+  detail::Caches caches{};
   bool spans_nodes = false;
   std::string why_backend{};  ///< Why `auto` did not take a GPU.
 
   Prepared gpu{};
   int ranks_on_gpu = 1;  ///< Those that share this rank's GPU, itself included.
   std::string cores{};
+  std::string instruction_set{};  ///< Of the CPU back end.
 };
 
 inline std::unique_ptr<kernels::Device> make_device(const Resources& resources) {
@@ -29,9 +30,9 @@ inline std::unique_ptr<kernels::Device> make_device(const Resources& resources) 
 }
 
 /// Before MPI_Init: picks the GPU and runs the trial, unless the run file rules GPUs out.
-Prepared prepare_gpu(const Settings& settings, detail::TrialScope scope);
+Prepared prepare_gpu(const ResourceRequest& request, const Options& exchange, detail::TrialScope scope);
 
 /// Collective. Fails if the run file demands what some rank lacks.
-Resources claim_resources(const Job& job, const Settings& settings, const Prepared& gpu);
+Resources claim_resources(const Job& job, const ResourceRequest& request, Buffers buffers, const Prepared& gpu);
 
 }  // namespace halox::app

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "comm/patience.hpp"
+#include "comm/platform/poller.hpp"
 
 namespace halox::app {
 namespace {
@@ -28,7 +28,7 @@ StopAgreement::~StopAgreement() {
 
 void StopAgreement::finish() {
   const Watchdog::Watch watch(watchdog_, Watchdog::Call::reduction);
-  const detail::Patience without_end{std::numeric_limits<double>::infinity(), /*yield=*/true};
+  const detail::Poller without_end{std::numeric_limits<double>::infinity(), /*yield=*/true};
   static_cast<void>(without_end.wait_until([&] {
     int counted = 0;
     detail::check(MPI_Test(&request_, &counted, MPI_STATUS_IGNORE), "MPI_Test");

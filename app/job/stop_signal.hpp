@@ -3,7 +3,7 @@
 
 #include "app/job/job.hpp"
 #include "app/job/watchdog.hpp"
-#include "kernels/stopwatch.hpp"
+#include "kernels/runtime/stopwatch.hpp"
 
 namespace halox::app {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "app/job/last_words.hpp"
+#include "app/job/crash_handler.hpp"
 
 namespace halox::app {
 namespace {
@@ -46,12 +46,12 @@ void Watchdog::keep_watch() {
     seen = changes;
 
     if (call == Call::first_device_transfer && stuck_for > std::min(timeout_, first_transfer_seconds) + grace_seconds) {
-      die(blame_first_device_transfer("hung").c_str());
+      exit_with_crash_message(blame_first_device_transfer("hung").c_str());
     }
     if (stuck_for > timeout_ + grace_seconds) {
       const std::string who_waited =
           fmt::format("rank {} waited {} s for other ranks {}", rank_, timeout_, place_of(call));
-      die(("halox: error: " + explain_timeout(who_waited) + "\n").c_str());
+      exit_with_crash_message(("halox: error: " + explain_timeout(who_waited) + "\n").c_str());
     }
   }
 }

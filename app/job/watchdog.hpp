@@ -7,6 +7,7 @@
 #include <string>
 #include <thread>
 
+#include "app/job/job.hpp"
 #include "halox/box.hpp"
 
 namespace halox::app {
@@ -64,7 +65,13 @@ class Watchdog {
   std::thread thread_;
 };
 
-/// The last words for an MPI that "crashed" or "hung" there.
+/// The most seconds that any rank gives, by a reduction that has the run's deadline.
+inline double slowest(const Job& job, Watchdog& watchdog, double seconds) {
+  const Watchdog::Watch watch(watchdog, Watchdog::Call::reduction);
+  return detail::max_over(job.world(), seconds);
+}
+
+/// The crash message for an MPI that "crashed" or "hung" there.
 std::string blame_first_device_transfer(const std::string& fate);
 
 }  // namespace halox::app

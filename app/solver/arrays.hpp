@@ -1,9 +1,9 @@
-// A rank's arrays, in the back end's memory: the fields, and the coefficients and wall values of their scheme.
+// A rank's arrays, in the back end's memory: the fields, and the coefficients and boundary values of their scheme.
 #pragma once
 
+#include "app/model/sampler.hpp"
 #include "app/solver/footprint.hpp"
-#include "app/solver/sampler.hpp"
-#include "kernels/device.hpp"
+#include "kernels/runtime/device.hpp"
 
 namespace halox::app {
 
@@ -11,7 +11,7 @@ template <class T>
 class Arrays {
  public:
   /// Allocates with room for a halo of `depth` steps. Makes no MPI call.
-  Arrays(const Settings& settings, const Problem& problem, const Resources& resources, int rank, int depth);
+  Arrays(const Problem& problem, const Resources& resources, int rank, int depth);
 
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return scheme_; }
   [[nodiscard]] std::size_t fields() const { return fields_.size(); }
@@ -33,16 +33,22 @@ class Arrays {
   /// Copies the cells of `host` from or to an array.
   void read(const T* array, const View<T>& host);
   void write(T* array, const View<T>& host);
+  void read_doubles(const T* array, const View<double>& host);
+  void write_doubles(T* array, const View<double>& host);
 
  private:
   T* allocate(Index elements);
   T* allocate_cells() { return allocate(scheme_.layout.elements) + scheme_.layout.lead; }
   [[nodiscard]] View<T> view(T* array) const { return {array, scheme_.layout.shape}; }
+  /// Has compute(first cell, values) set each row of `box`, on all threads.
+  template <class Compute>
+  void set_rows(T* array, const Box& box, Compute compute);
   void evaluate_faces(const Discretisation& discretisation, const Box& cells);
-  kernels::CellTable<T> wall_values(const WallSettings& wall, int axis, const Box& ghosts);
+  kernels::CellTable<T> boundary_values(const BoundaryCondition& condition, int axis, const Box& ghosts);
 
   Mesh mesh_;
   int threads_;
+  bool on_host_;
   std::unique_ptr<kernels::Device> device_;
   std::vector<kernels::Buffer> buffers_;
   kernels::Scheme<T> scheme_;

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "app/words.hpp"
-#include "comm/plan.hpp"
-#include "kernels/scratch.hpp"
+#include "app/common/words.hpp"
+#include "comm/plan/plan.hpp"
+#include "kernels/stencil/scratch.hpp"
 
 namespace halox::app {
 namespace {
@@ -20,16 +20,12 @@ constexpr double most_stored_cells = 0x1p56;
 /// What a rank leaves of its GPU for the kernels that the driver loads on first use, and for MPI's own buffers.
 double gpu_headroom(double free_bytes) { return std::min<double>(256 << 20, free_bytes / 128); }
 
-double cells_in(const Box& box) {
-  return static_cast<double>(box.extent(0)) * static_cast<double>(box.extent(1)) * static_cast<double>(box.extent(2));
-}
-
-void check_halo(const Settings& settings, const Problem& problem, int depth) {
+void check_halo(const Problem& problem, int depth) {
   const Box smallest = problem.decomposition.block(problem.decomposition.ranks() - 1);
   const double regions = cells_in(problem.geometry.computed(smallest, depth)) / cells_in(smallest);
   if (regions > most_regions ||
       cells_in(problem.geometry.read(problem.decomposition.block(0), depth)) > most_stored_cells) {
-    settings.grid.cells_place.refuse(
+    problem.cells_place.refuse(
         fmt::format("the halo would be {:.0f} times the size of a rank's block; lower exchange.depth", regions));
   }
 }
@@ -41,14 +37,14 @@ kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cel
   return {block, problem.geometry.read(block, depth), cell_bytes, backend == BackendKind::cuda ? 128 : 64};
 }
 
-Footprint footprint_of(const Settings& settings, const Problem& problem, const Strategy& strategy, int rank) {
+Footprint footprint_of(const Problem& problem, const Strategy& strategy, int rank) {
   const bool on_gpu = strategy.exchange.memory == Memory::device;
   const kernels::Stencil& stencil = problem.discretisation.stencil;
   const int depth = strategy.tuning.depth;
   const int deepest = strategy.deepest;
-  const auto cell_bytes = static_cast<double>(settings.grid.cell_bytes());
-  const auto fields = static_cast<double>(settings.fields.size());
-  check_halo(settings, problem, depth);
+  const auto cell_bytes = static_cast<double>(problem.cell_bytes());
+  const auto fields = static_cast<double>(problem.fields.size());
+  check_halo(problem, depth);
 
   Footprint footprint;
   for (const detail::Neighbor& neighbor :
@@ -59,7 +55,7 @@ Footprint footprint_of(const Settings& settings, const Problem& problem, const S
   }
 
   const kernels::Layout layout =
-      layout_of(problem, rank, deepest, settings.grid.cell_bytes(), on_gpu ? BackendKind::cuda : BackendKind::cpu);
+      layout_of(problem, rank, deepest, problem.cell_bytes(), on_gpu ? BackendKind::cuda : BackendKind::cpu);
   const double array_bytes = static_cast<double>(layout.elements) * cell_bytes;
   const double arrays = arrays_per_field(stencil, deepest) * fields + coefficient_arrays(problem.discretisation) +
                         (on_gpu ? kernels::cuda_scratch_arrays(stencil, deepest) : 0);
@@ -69,29 +65,24 @@ Footprint footprint_of(const Settings& settings, const Problem& problem, const S
 
   footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes + scratch);
   footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
-  if (settings.validate.serial && rank == 0) {
-    const double grid_cells = cells_in(problem.geometry.read(problem.mesh.grid.box(), 1));
-    footprint.serial_bytes = (3 + (stencil.form == kernels::Form::flux ? stencil.axes : 0)) * grid_cells * cell_bytes;
-  }
   return footprint;
 }
 
 // The first rank has the largest block, and one in the middle has the most neighbours.
-Footprint largest_footprint(const Settings& settings, const Problem& problem, const Strategy& strategy) {
+Footprint largest_footprint(const Problem& problem, const Strategy& strategy) {
   const Index3 parts = problem.process_grid();
   const Index3 inner{std::min<Index>(1, parts[0] - 1), std::min<Index>(1, parts[1] - 1),
                      std::min<Index>(1, parts[2] - 1)};
-  const Footprint a = footprint_of(settings, problem, strategy, 0);
-  const Footprint b =
-      footprint_of(settings, problem, strategy, static_cast<int>(ArrayShape::dense({{}, parts}).offset(inner)));
+  const Footprint a = footprint_of(problem, strategy, 0);
+  const Footprint b = footprint_of(problem, strategy, static_cast<int>(ArrayShape::dense({{}, parts}).offset(inner)));
   return {std::max(a.host_bytes, b.host_bytes), std::max(a.device_bytes, b.device_bytes),
-          std::max(a.message_bytes, b.message_bytes), std::max(a.messages, b.messages), a.serial_bytes};
+          std::max(a.message_bytes, b.message_bytes), std::max(a.messages, b.messages)};
 }
 
 std::string shortage_of_memory(const Job& job, const Resources& resources, const Footprint& mine) {
-  const MemoryLimit limit = memory_limit();
+  const detail::MemoryLimit limit = detail::memory_limit();
   double on_node = 0;
-  const std::vector<double> needs = detail::gather_all(job.node(), mine.host_bytes + mine.serial_bytes);
+  const std::vector<double> needs = detail::gather_all(job.node(), mine.host_bytes);
   for (const double bytes : needs) on_node += bytes;
   const auto free_on_gpu = static_cast<double>(resources.gpu.free_bytes);
   const double on_gpu = mine.device_bytes * resources.ranks_on_gpu;
@@ -101,12 +92,13 @@ std::string shortage_of_memory(const Job& job, const Resources& resources, const
   if (on_node > limit.bytes) {
     shortage = fmt::format(
         "the run needs {} of memory for {} on {}, and {} is {}; use fewer cells, more nodes or single precision",
-        bytes_text(on_node), counted(std::ssize(needs), "rank"), host_name(), bytes_text(limit.bytes), limit.source);
+        bytes_text(on_node), counted(std::ssize(needs), "rank"), detail::host_name(), bytes_text(limit.bytes),
+        limit.source);
   } else if (on_gpu > 0 && on_gpu + headroom > free_on_gpu) {
     shortage = fmt::format(
         "the run needs {} of memory on GPU {} of {}, with {} more for MPI and the driver, and {} is free; use fewer "
         "cells, more GPUs or single precision",
-        bytes_text(on_gpu), resources.gpu.gpu, host_name(), bytes_text(headroom), bytes_text(free_on_gpu));
+        bytes_text(on_gpu), resources.gpu.gpu, detail::host_name(), bytes_text(headroom), bytes_text(free_on_gpu));
   }
   return detail::first_nonempty(job.world(), shortage);
 }

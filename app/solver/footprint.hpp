@@ -11,7 +11,6 @@ struct Footprint {
   double device_bytes = 0;
   double message_bytes = 0;  ///< Sent in one exchange.
   Index messages = 0;
-  double serial_bytes = 0;  ///< On rank 0 alone, beside its host_bytes, for validate.serial.
 };
 
 /// A deep halo of a stencil with two levels holds both, and needs two more arrays to write them to.
@@ -28,9 +27,9 @@ inline int coefficient_arrays(const Discretisation& discretisation) {
 
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend);
 
-Footprint footprint_of(const Settings& settings, const Problem& problem, const Strategy& strategy, int rank);
+Footprint footprint_of(const Problem& problem, const Strategy& strategy, int rank);
 /// The most that any rank needs.
-Footprint largest_footprint(const Settings& settings, const Problem& problem, const Strategy& strategy);
+Footprint largest_footprint(const Problem& problem, const Strategy& strategy);
 
 /// Why the run will not fit on some node or GPU; empty if it will. Collective.
 std::string shortage_of_memory(const Job& job, const Resources& resources, const Footprint& mine);

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "app/job/last_words.hpp"
+#include "app/job/crash_handler.hpp"
 
 namespace halox::app {
 namespace {
@@ -11,7 +11,7 @@ constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGABRT, SIGILL};
 
 const std::string crash_notice = blame_first_device_transfer("crashed");  // A signal handler cannot make it.
 
-void on_fatal_signal(int /*signal*/) { die(crash_notice.c_str()); }
+void on_fatal_signal(int /*signal*/) { exit_with_crash_message(crash_notice.c_str()); }
 
 class FirstTransferGuard {
  public:
@@ -33,15 +33,15 @@ class FirstTransferGuard {
 
 }  // namespace
 
-Exchange guarded_exchange(const Run& run, const Decomposition& decomposition, const Halo& halo,
+Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decomposition& decomposition, const Halo& halo,
                           std::span<const Field> fields, Options options) {
   std::optional<FirstTransferGuard> guard;
   options.on_first_device_transfer = [&](bool begins) {
     guard.reset();
-    if (begins) guard.emplace(run.watchdog);
+    if (begins) guard.emplace(watchdog);
   };
   try {
-    return {run.job.world(), decomposition, halo, fields, options};
+    return {job.world(), decomposition, halo, fields, options};
   } catch (const UnavailableError& error) {
     throw Failure(Status::failed, error.what());
   } catch (const AllocationError& error) {

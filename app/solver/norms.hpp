@@ -6,7 +6,7 @@
 
 #include <functional>
 
-#include "kernels/binned_sum.hpp"
+#include "kernels/stencil/binned_sum.hpp"
 
 namespace halox::app {
 

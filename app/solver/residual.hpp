@@ -2,11 +2,12 @@
 // it is small on any fine grid, and zero once updates fall below the field's rounding.
 #pragma once
 
-#include "app/solver/solver.hpp"
+#include "app/common/field_view.hpp"
+#include "app/solver/results.hpp"
 
 namespace halox::app {
 
-/// Collective. The equation must be steady.
-Residual residual_of(const Run& run, Solver& solver, std::size_t field);
+/// Collective. The equation must be steady, and the field's ghosts must have been exchanged.
+Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field);
 
 }  // namespace halox::app

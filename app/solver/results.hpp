@@ -1,9 +1,51 @@
-// All that is known of a finished run.
+// All that is known of a run, as plain data. Output and validation see nothing else of this folder.
 #pragma once
 
-#include "app/solver/tuner.hpp"
+#include "app/solver/strategy.hpp"
 
 namespace halox::app {
+
+struct Check {
+  Index step = 0;
+  std::vector<double> changes{};  ///< By field.
+};
+
+/// How far a run has come.
+struct LoopState {
+  Index step = 0;
+  std::vector<double> changes{};  ///< Over the last step that was checked; zeros if there was none.
+  std::vector<Check> history{};
+  bool converged = false;
+  bool interrupted = false;
+};
+
+struct Residual {
+  double relative = 0;      ///< |f + L u| over the same for u = 0. Infinite where only that is zero.
+  double first_change = 0;  ///< The root mean square of a step from u = 0, which is that denominator's scale.
+
+  // Zero unless no boundary fixes the level, and the sources do not balance.
+  double least = 0;  ///< That any u has.
+  double least_change = 0;
+  double excess_source = 0;
+};
+
+struct FieldSummary {
+  double min = 0;
+  double max = 0;
+  double mean = 0;
+  double rms = 0;
+  double change = 0;
+  std::vector<double> probes{};
+  std::uint64_t checksum = 0;
+  std::optional<Residual> residual{};  ///< Of a steady equation.
+
+  [[nodiscard]] double magnitude() const { return std::max(-min, max); }
+};
+
+struct TuningRecord {
+  int trials = 0;
+  double seconds_lost = 0;  ///< Against running the best strategy known at the time.
+};
 
 /// Of one kind of time, over the ranks.
 struct Spread {
@@ -39,7 +81,7 @@ struct Placement {
 };
 
 struct Results {
-  Course course;
+  LoopState state;
   Index first_step = 0;  ///< That of the checkpoint, after a restart.
   std::vector<FieldSummary> fields{};
   std::optional<Validation> validation{};

@@ -1,8 +1,6 @@
 #include "app/solver/solver.hpp"
 
-#include <cmath>
-
-#include "app/chunks.hpp"
+#include "app/common/chunks.hpp"
 #include "app/solver/arrays.hpp"
 #include "app/solver/guarded_exchange.hpp"
 #include "app/solver/norms.hpp"
@@ -17,8 +15,13 @@ using Call = Watchdog::Call;
 template <class T>
 class TypedSolver final : public Solver {
  public:
-  TypedSolver(const Run& run, int depth)
-      : run_(run), arrays_(run.settings, run.problem, run.resources, run.job.rank(), depth) {}
+  TypedSolver(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources, int depth)
+      : job_(job),
+        watchdog_(watchdog),
+        problem_(problem),
+        on_gpu_(resources.backend == BackendKind::cuda),
+        threads_(resources.threads),
+        arrays_(problem, resources, job.rank(), depth) {}
 
   void advance(int steps) override {
     step(steps);
@@ -28,7 +31,7 @@ class TypedSolver final : public Solver {
   // A GPU that has no room says so, and may not give back what was freed: so the old stays until the new stands. A
   // host overcommits and then kills: so there the old goes first.
   void adopt(const Strategy& strategy) override {
-    if (run_.resources.backend == BackendKind::cuda || !exchange_) return replace_with(strategy);
+    if (on_gpu_ || !exchange_) return replace_with(strategy);
     drop_strategy();
     try {
       replace_with(strategy);
@@ -47,9 +50,9 @@ class TypedSolver final : public Solver {
   [[nodiscard]] const Exchange& exchange() const override { return *exchange_; }
 
   void initialise() override {
-    run_.job.together([&] {
+    job_.together([&] {
       for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-        arrays_.evaluate(current(field), scheme().layout.block, {run_.settings.fields[field].initial});
+        arrays_.evaluate(current(field), scheme().layout.block, {problem_.fields[field].initial});
       }
     });
     if (scheme().stencil.has_two_levels()) start_leapfrog();
@@ -77,34 +80,22 @@ class TypedSolver final : public Solver {
   }
 
   FieldSummary summary(std::size_t field) override {
-    const auto cells = static_cast<double>(run_.problem.mesh.grid.box().volume());
+    const auto cells = problem_.cell_count();
     const kernels::Fingerprint fingerprint = total(backend_->fingerprint(current(field)));
     return {.min = fingerprint.min,
             .max = fingerprint.max,
             .mean = mean_of(sum_of(Summand::value, field), cells),
             .rms = root_of(sum_of(Summand::square, field), cells),
-            .probes = probes(field),
             .checksum = fingerprint.checksum};
   }
 
-  std::uint64_t checksum(std::size_t field, Level level) override {
-    return total(backend_->fingerprint(array_of(field, level))).checksum;
-  }
-
-  void write(std::size_t field, const View<double>& host, Level level) override {
-    std::vector<T> cells(host.shape.box.volume());
-    const View<T> dense{cells.data(), ArrayShape::dense(host.shape.box)};
-    for_each_cell(host.shape.box, [&](const Index3& cell) { dense[cell] = static_cast<T>(host[cell]); });
-    arrays_.write(array_of(field, level), dense);
-  }
-
-  using Solver::read;
-  void read(std::size_t field, const View<double>& host, Level level) override {
-    backend_->finish();
-    std::vector<T> cells(host.shape.box.volume());
-    const View<T> dense{cells.data(), ArrayShape::dense(host.shape.box)};
-    arrays_.read(array_of(field, level), dense);
-    for_each_cell(host.shape.box, [&](const Index3& cell) { host[cell] = dense[cell]; });
+  FieldViews views() override {
+    FieldViews all;
+    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+      all.current.push_back(view_of(field, &Arrays<T>::current));
+      if (scheme().stencil.has_two_levels()) all.previous.push_back(view_of(field, &Arrays<T>::predecessor));
+    }
+    return all;
   }
 
   void finish() override { backend_->finish(); }
@@ -119,8 +110,15 @@ class TypedSolver final : public Solver {
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return arrays_.scheme(); }
   [[nodiscard]] T* current(std::size_t field) const { return arrays_.current(field); }
 
-  [[nodiscard]] T* array_of(std::size_t field, Level level) const {
-    return level == Level::current ? current(field) : arrays_.predecessor(field);
+  FieldView view_of(std::size_t field, T* (Arrays<T>::*level)(std::size_t) const) {
+    const auto array = [this, field, level] { return (arrays_.*level)(field); };
+    return {problem_.fields[field].name,
+            [this, array](const View<double>& host) {
+              backend_->finish();
+              arrays_.read_doubles(array(), host);
+            },
+            [this, array](const View<double>& host) { arrays_.write_doubles(array(), host); },
+            [this, array] { return total(backend_->fingerprint(array())).checksum; }};
   }
 
   BinnedSum local_sum(Summand summand, std::size_t field) {
@@ -134,13 +132,13 @@ class TypedSolver final : public Solver {
   /// Changes nothing if it fails.
   void replace_with(const Strategy& strategy) {
     std::unique_ptr<kernels::Backend<T>> backend;
-    run_.job.together([&] {
+    job_.together([&] {
       if (backend_ && strategy.tuning == strategy_.tuning) return;
-      backend = run_.resources.backend == BackendKind::cuda ? kernels::make_cuda_backend(scheme(), strategy.tuning)
-                                                            : kernels::make_cpu_backend(scheme(), strategy.tuning);
+      backend = on_gpu_ ? kernels::make_cuda_backend(scheme(), strategy.tuning)
+                        : kernels::make_cpu_backend(scheme(), strategy.tuning);
     });
     const int depth = strategy.tuning.depth;
-    Exchange exchange = guarded_exchange(run_, run_.problem.decomposition, scheme().geometry.halo(depth),
+    Exchange exchange = guarded_exchange(job_, watchdog_, problem_.decomposition, scheme().geometry.halo(depth),
                                          arrays_.exchanged(depth), strategy.exchange);
     retire_exchange();
     exchange_ = std::move(exchange);
@@ -189,16 +187,16 @@ class TypedSolver final : public Solver {
         arrays_.write(arrays_.predecessor(field), read_chunk(current(field), chunk, now));
       });
     }
-    run_.job.rest_until_all_arrive();
+    job_.rest_until_all_arrive();
     step(1);
     const LoopSeconds so_far = seconds();  // Also waits for the device.
     earlier_ = {earlier_.compute - so_far.compute, earlier_.pack - so_far.pack, earlier_.wait - so_far.wait};
 
-    const double dt = run_.problem.dt.value_or(1);
-    run_.job.together([&] {
+    const double dt = problem_.dt.value_or(1);
+    job_.together([&] {
       for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-        const Formula rate = run_.settings.fields[field].rate.value_or(Formula());
-        Sampler sampler(rate, run_.problem.mesh, run_.resources.threads);
+        const Formula rate = problem_.fields[field].rate.value_or(Formula{});
+        Sampler sampler(rate, problem_.mesh, threads_);
         for_each_chunk(scheme().layout.block, [&](const Box& chunk) {
           const Samples rates = sampler.at_centres(chunk);
           const kernels::CellTable<double> table = rates.table();
@@ -214,17 +212,17 @@ class TypedSolver final : public Solver {
   }
 
   Pending start_exchange() {
-    const Watchdog::Watch watch(run_.watchdog, Call::exchange);
+    const Watchdog::Watch watch(watchdog_, Call::exchange);
     return exchange_->start(arrays_.exchanged(strategy_.tuning.depth), backend_->stream());
   }
 
   void progress(Pending& pending) {
-    const Watchdog::Watch watch(run_.watchdog, Call::exchange);
+    const Watchdog::Watch watch(watchdog_, Call::exchange);
     pending.progress();
   }
 
   void wait_for(Pending& pending) {
-    const Watchdog::Watch watch(run_.watchdog, Call::exchange);
+    const Watchdog::Watch watch(watchdog_, Call::exchange);
     pending.wait();
   }
 
@@ -234,24 +232,10 @@ class TypedSolver final : public Solver {
     }
   }
 
-  /// Each probe's bits come from its owner, and zeros from the others.
-  std::vector<double> probes(std::size_t field) {
-    std::vector<std::uint64_t> bits;
-    for (const Probe& probe : run_.settings.output.probes) {
-      double value = 0;
-      if (scheme().layout.block.contains(probe.cell)) read(field, {&value, ArrayShape::dense(Box::around(probe.cell))});
-      bits.push_back(std::bit_cast<std::uint64_t>(value));
-    }
-    if (!bits.empty()) add_up(std::span(bits));
-    std::vector<double> values;
-    for (const std::uint64_t value : bits) values.push_back(std::bit_cast<double>(value));
-    return values;
-  }
-
   template <class Item>
   void add_up(std::span<Item> items) {
-    const Watchdog::Watch watch(run_.watchdog, Call::reduction);
-    run_.job.add_up(items);
+    const Watchdog::Watch watch(watchdog_, Call::reduction);
+    job_.add_up(items);
   }
 
   template <class Item>
@@ -260,7 +244,11 @@ class TypedSolver final : public Solver {
     return mine;
   }
 
-  Run run_;
+  const Job& job_;
+  Watchdog& watchdog_;
+  const Problem& problem_;
+  bool on_gpu_;
+  int threads_;
   Arrays<T> arrays_;
   Strategy strategy_;
   std::unique_ptr<kernels::Backend<T>> backend_;
@@ -272,13 +260,14 @@ class TypedSolver final : public Solver {
 
 }  // namespace
 
-std::unique_ptr<Solver> make_solver(const Run& run, const Strategy& strategy) {
+std::unique_ptr<Solver> make_solver(const Job& job, Watchdog& watchdog, const Problem& problem,
+                                    const Resources& resources, const Strategy& strategy) {
   std::unique_ptr<Solver> solver;
-  run.job.together([&] {
-    if (run.settings.grid.precision == Precision::single) {
-      solver = std::make_unique<TypedSolver<float>>(run, strategy.deepest);
+  job.together([&] {
+    if (problem.precision == Precision::single) {
+      solver = std::make_unique<TypedSolver<float>>(job, watchdog, problem, resources, strategy.deepest);
     } else {
-      solver = std::make_unique<TypedSolver<double>>(run, strategy.deepest);
+      solver = std::make_unique<TypedSolver<double>>(job, watchdog, problem, resources, strategy.deepest);
     }
   });
   solver->adopt(strategy);

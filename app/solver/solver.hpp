@@ -1,48 +1,11 @@
 // One rank's part of the fields, and the step that advances them. Hides whether cells are float or double.
 #pragma once
 
+#include "app/common/field_view.hpp"
 #include "app/job/watchdog.hpp"
-#include "app/solver/strategy.hpp"
+#include "app/solver/results.hpp"
 
 namespace halox::app {
-
-/// What a run is made of. All of it outlives the Solver.
-struct Run {
-  const Job& job;
-  const Settings& settings;
-  const Problem& problem;
-  const Resources& resources;
-  Watchdog& watchdog;
-};
-
-/// The most seconds that any rank gives, by a reduction that has the run's deadline.
-inline double slowest(const Run& run, double seconds) {
-  const Watchdog::Watch watch(run.watchdog, Watchdog::Call::reduction);
-  return detail::max_over(run.job.world(), seconds);
-}
-
-struct Residual {
-  double relative = 0;      ///< |f + L u| over the same for u = 0. Infinite where only that is zero.
-  double first_change = 0;  ///< The root mean square of a step from u = 0, which is that denominator's scale.
-
-  // Zero unless no boundary fixes the level, and the sources do not balance.
-  double least = 0;  ///< That any u has.
-  double least_change = 0;
-  double excess_source = 0;
-};
-
-struct FieldSummary {
-  double min = 0;
-  double max = 0;
-  double mean = 0;
-  double rms = 0;
-  double change = 0;
-  std::vector<double> probes{};
-  std::uint64_t checksum = 0;
-  std::optional<Residual> residual{};  ///< Of a steady equation.
-
-  [[nodiscard]] double magnitude() const { return std::max(-min, max); }
-};
 
 /// This rank's seconds in the time loop so far.
 struct LoopSeconds {
@@ -51,11 +14,9 @@ struct LoopSeconds {
   double wait = 0;
 };
 
-/// All calls but read(), write(), finish() and seconds() are collective.
+/// All calls but views(), finish() and seconds() are collective.
 class Solver {
  public:
-  enum class Level { current, previous };
-
   virtual ~Solver() = default;
 
   /// Makes the exchange and the back end. The depth may be any up to the one that the solver was made with. After a
@@ -75,25 +36,22 @@ class Solver {
   /// For each field, over the last step. That must have been an advance() of its own.
   virtual std::vector<double> changes() = 0;
   virtual bool is_finite(std::size_t field) = 0;
-  /// All but `change` and `residual`.
+  /// All but `change`, `probes` and `residual`.
   virtual FieldSummary summary(std::size_t field) = 0;
 
-  virtual std::uint64_t checksum(std::size_t field, Level level) = 0;
-
-  /// Until the next advance(), read() may then take the ghosts that one step reads, but for those beyond a wall.
+  /// Until the next advance(), views may then read the ghosts that one step reads, but for those beyond a boundary.
   virtual void exchange_ghosts() = 0;
 
-  /// Copy a part of this rank's block.
-  void read(std::size_t field, const View<double>& host) { read(field, host, Level::current); }
-  virtual void read(std::size_t field, const View<double>& host, Level level) = 0;
-  virtual void write(std::size_t field, const View<double>& host, Level level) = 0;
+  /// Valid as long as the solver.
+  virtual FieldViews views() = 0;
 
   /// These two wait for the device.
   virtual void finish() = 0;
   virtual LoopSeconds seconds() = 0;
 };
 
-/// Allocates the fields and adopts the strategy. Collective.
-std::unique_ptr<Solver> make_solver(const Run& run, const Strategy& strategy);
+/// Allocates the fields and adopts the strategy. Collective. The first three arguments must outlive the solver.
+std::unique_ptr<Solver> make_solver(const Job& job, Watchdog& watchdog, const Problem& problem,
+                                    const Resources& resources, const Strategy& strategy);
 
 }  // namespace halox::app

@@ -1,10 +1,7 @@
 #include "app/solver/strategy.hpp"
 
-#include <fmt/format.h>
-
 #include "app/solver/footprint.hpp"
-#include "app/words.hpp"
-#include "kernels/scratch.hpp"
+#include "kernels/stencil/scratch.hpp"
 
 namespace halox::app {
 namespace {
@@ -17,10 +14,10 @@ constexpr Index large_block_bytes = Index{1} << 30U;
 Index radius_of(const Problem& problem) { return std::max(problem.discretisation.stencil.radius, 1); }
 
 /// Of all arrays of the largest block, at depth 1.
-Index working_bytes(const Settings& settings, const Problem& problem) {
+Index working_bytes(const Problem& problem) {
   const double arrays =
-      static_cast<double>(2 * std::ssize(settings.fields) + coefficient_arrays(problem.discretisation));
-  const auto cell_bytes = static_cast<double>(problem.decomposition.block(0).volume() * settings.grid.cell_bytes());
+      static_cast<double>(2 * std::ssize(problem.fields) + coefficient_arrays(problem.discretisation));
+  const auto cell_bytes = static_cast<double>(problem.decomposition.block(0).volume() * problem.cell_bytes());
   return static_cast<Index>(std::min(arrays * cell_bytes, 0x1p62));
 }
 
@@ -43,13 +40,13 @@ Index depth_that_the_block_repays(const Problem& problem, Index cells_per_ghost)
   return depth;
 }
 
-int within_checks(const Settings& settings, const Problem& problem, Index depth) {
-  return static_cast<int>(std::max<Index>(std::min({depth, settings.time.check_every - 1, problem.steps - 1}), 1));
+int within_checks(const Problem& problem, Index depth) {
+  return static_cast<int>(std::max<Index>(std::min({depth, problem.time.check_every - 1, problem.steps - 1}), 1));
 }
 
-int model_depth(const Settings& settings, const Problem& problem, const Resources& resources) {
+int model_depth(const Problem& problem, const Resources& resources) {
   const kernels::Stencil& stencil = problem.discretisation.stencil;
-  const Index bytes = working_bytes(settings, problem);
+  const Index bytes = working_bytes(problem);
   Index depth = 1;
   if (resources.backend == BackendKind::cuda) {
     if (kernels::cuda_fuses_two_steps(stencil) && bytes > small_block_bytes) depth = 2;
@@ -64,12 +61,12 @@ int model_depth(const Settings& settings, const Problem& problem, const Resource
     return problem.geometry.computed(block, static_cast<int>(depth)).volume() - block.volume();
   };
   while (depth > 1 && bytes >= large_block_bytes && ghosts() > block.volume() / 8) --depth;
-  return within_checks(settings, problem, depth);
+  return within_checks(problem, depth);
 }
 
 /// Long rows, which prefetch well, and as many as leave a wavefront's ring in this thread's part of the cache.
-Tile cpu_tile(const Settings& settings, const Problem& problem, const Resources& resources, int depth) {
-  const Index cell_bytes = settings.grid.cell_bytes();
+Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
+  const Index cell_bytes = problem.cell_bytes();
   if (problem.mesh.axes < 3) return {(Index{12} << 10U) / cell_bytes, 1};
   const Index cells_x = problem.decomposition.block(0).extent(0);
   const Index width = kernels::divide_up(cells_x, kernels::divide_up(cells_x, (Index{6} << 10U) / cell_bytes));
@@ -82,47 +79,38 @@ Tile cpu_tile(const Settings& settings, const Problem& problem, const Resources&
 
 }  // namespace
 
-Strategy with_depth(Strategy strategy, int depth, const Settings& settings, const Problem& problem,
-                    const Resources& resources) {
+Strategy StrategyModel::with_depth(Strategy strategy, int depth) const {
   strategy.tuning.depth = depth;
   const Tile on_gpu =
       depth > 1 && kernels::cuda_fuses_two_steps(problem.discretisation.stencil) ? Tile{32, 16} : Tile{64, 4};
-  strategy.tuning.tile = settings.parallel.tile.value_or(
-      resources.backend == BackendKind::cuda ? on_gpu : cpu_tile(settings, problem, resources, depth));
+  strategy.tuning.tile =
+      pins.tile.value_or(resources.backend == BackendKind::cuda ? on_gpu : cpu_tile(problem, resources, depth));
   return strategy;
 }
 
-Strategy model_strategy(const Settings& settings, const Problem& problem, const Resources& resources) {
+Strategy StrategyModel::choice() const {
   const bool on_gpu = resources.backend == BackendKind::cuda;
-  const Index bytes = working_bytes(settings, problem);
+  const Index bytes = working_bytes(problem);
 
   // Within a node the CPUs do the copying themselves, so there is nothing to hide behind the interior.
   Strategy strategy{
       .tuning = {.threads = resources.threads,
                  .streaming = bytes > resources.threads * (resources.caches.level2 + resources.caches.level3),
-                 .instruction_set = settings.parallel.instruction_set},
-      .overlap = settings.exchange.overlap.value_or(on_gpu || resources.spans_nodes),
-      .exchange = settings.exchange.options};
+                 .instruction_set = resources.instruction_set},
+      .overlap = pins.exchange.overlap.value_or(on_gpu || resources.spans_nodes),
+      .exchange = pins.exchange.options};
   strategy.exchange.memory = on_gpu ? Memory::device : Memory::host;
   strategy.exchange.threads = resources.threads;
 
-  const int depth = settings.exchange.depth.value_or(model_depth(settings, problem, resources));
+  const int depth = pins.exchange.depth.value_or(model_depth(problem, resources));
   strategy.deepest = depth;
   // Room for deeper trials is cheap in a small block. But where that sits in L2 and latency is low, it only dilutes it.
   const bool deeper_may_pay = depth > 1 || on_gpu || resources.spans_nodes;
-  if (!settings.exchange.depth && bytes <= small_block_bytes && deeper_may_pay) {
+  if (!pins.exchange.depth && bytes <= small_block_bytes && deeper_may_pay) {
     const Index deeper = std::min<Index>(std::max(2 * depth, 4), depth_that_the_block_repays(problem, 4));
-    strategy.deepest = std::max(depth, within_checks(settings, problem, deeper));
+    strategy.deepest = std::max(depth, within_checks(problem, deeper));
   }
-  return with_depth(strategy, depth, settings, problem, resources);
-}
-
-std::string flags_that_pin(const Strategy& strategy, const Path& path) {
-  return fmt::format(
-      "--set exchange.method={} --set exchange.buffers={} --set exchange.depth={} --set exchange.overlap={} --set "
-      "parallel.tile={}x{}",
-      path.method, name_of(path.buffers), strategy.tuning.depth, strategy.overlap, strategy.tuning.tile[0],
-      strategy.tuning.tile[1]);
+  return with_depth(strategy, depth);
 }
 
 }  // namespace halox::app

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "app/job/resources.hpp"
-#include "app/solver/problem.hpp"
-#include "kernels/backend.hpp"
+#include "app/model/problem.hpp"
+#include "kernels/stencil/backend.hpp"
 
 namespace halox::app {
 
@@ -16,14 +16,21 @@ struct Strategy {
   int deepest = 1;  ///< The depth that the arrays have room for.
 };
 
-/// What the run file pins, and a model's choice for each `auto`. The same on all ranks.
-Strategy model_strategy(const Settings& settings, const Problem& problem, const Resources& resources);
+/// The choices that the run file makes. Those that it leaves at `auto` are empty.
+struct Pins {
+  ExchangeSettings exchange;
+  std::optional<Tile> tile;
+};
 
-/// With the model's tile for that depth.
-Strategy with_depth(Strategy strategy, int depth, const Settings& settings, const Problem& problem,
-                    const Resources& resources);
+/// Chooses for each `auto` without timing anything. The same on all ranks.
+struct StrategyModel {
+  const Problem& problem;
+  const Resources& resources;
+  Pins pins;
 
-/// The --set flags that choose the same without a model or a trial.
-std::string flags_that_pin(const Strategy& strategy, const Path& path);
+  [[nodiscard]] Strategy choice() const;
+  /// With the model's tile for that depth.
+  [[nodiscard]] Strategy with_depth(Strategy strategy, int depth) const;
+};
 
 }  // namespace halox::app

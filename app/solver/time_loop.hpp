@@ -5,22 +5,8 @@
 
 namespace halox::app {
 
-struct Check {
-  Index step = 0;
-  std::vector<double> changes{};  ///< By field.
-};
-
-/// How far a run has come.
-struct Course {
-  Index step = 0;
-  std::vector<double> changes{};  ///< Over the last step that was checked; zeros if there was none.
-  std::vector<Check> history{};
-  bool converged = false;
-  bool interrupted = false;
-};
-
 /// Whether the run stops here by its tolerance. A stop for output is no check, or it would change where runs end.
-bool has_converged(const Run& run, const Course& course);
+bool has_converged(const Problem& problem, const LoopState& state);
 
 /// What happens beside the steps. All ranks must give the same answers.
 class LoopObserver {
@@ -32,17 +18,17 @@ class LoopObserver {
   /// The next step after `step` at which stopped_at() has something to do.
   [[nodiscard]] virtual Index next_stop(Index step) const = 0;
   /// At those steps, at checks, and at the end. The fields are finite.
-  virtual void stopped_at(const Course& course, bool is_last) = 0;
+  virtual void stopped_at(const LoopState& state, bool is_last) = 0;
 };
 
 /// Collective throughout.
 class TimeLoop {
  public:
-  TimeLoop(const Run& run, Solver& solver, LoopObserver& observer, Course start);
+  TimeLoop(const Problem& problem, Watchdog& watchdog, Solver& solver, LoopObserver& observer, LoopState start);
 
-  [[nodiscard]] const Course& course() const { return course_; }
+  [[nodiscard]] const LoopState& state() const { return state_; }
   [[nodiscard]] bool has_ended() const {
-    return course_.step >= run_.problem.steps || course_.converged || course_.interrupted;
+    return state_.step >= problem_.steps || state_.converged || state_.interrupted;
   }
   [[nodiscard]] Index next_stop() const;
 
@@ -53,10 +39,11 @@ class TimeLoop {
   void advance(Index steps);
   void check();
 
-  const Run& run_;
+  const Problem& problem_;
+  Watchdog& watchdog_;
   Solver& solver_;
   LoopObserver& observer_;
-  Course course_;
+  LoopState state_;
   Index last_finite_step_;
   bool interrupting_ = false;
 };

@@ -1,6 +1,7 @@
 #include "app/solver/tuner.hpp"
 
-#include "kernels/stopwatch.hpp"
+#include "comm/methods/registry.hpp"
+#include "kernels/runtime/stopwatch.hpp"
 
 namespace halox::app {
 namespace {
@@ -12,17 +13,17 @@ constexpr int windows_per_trial = 3;
 
 class Tuner {
  public:
-  Tuner(const Run& run, Solver& solver, TimeLoop& loop)
-      : run_(run), solver_(solver), loop_(loop), best_(solver.strategy()) {}
+  Tuner(const Job& job, Watchdog& watchdog, const StrategyModel& model, Solver& solver, TimeLoop& loop)
+      : job_(job), watchdog_(watchdog), model_(model), solver_(solver), loop_(loop), best_(solver.strategy()) {}
 
   TuningRecord run() {
     if (!time_the_model()) return {};
-    const Settings& settings = run_.settings;
-    const bool has_neighbors = run_.job.ranks() > 1;
-    if (!settings.exchange.depth) try_depths();
-    if (!settings.parallel.tile) try_tiles();
+    const Pins& pins = model_.pins;
+    const bool has_neighbors = job_.ranks() > 1;
+    if (!pins.exchange.depth) try_depths();
+    if (!pins.tile) try_tiles();
     if (has_neighbors) try_paths();
-    if (has_neighbors && !settings.exchange.overlap) {
+    if (has_neighbors && !pins.exchange.overlap) {
       Strategy other = best_;
       other.overlap = !other.overlap;
       wins(other);
@@ -34,7 +35,7 @@ class Tuner {
  private:
   /// Returns false, with the strategy from before still running, if this MPI lacks the path or its buffers do not fit.
   bool switch_to(const Strategy& strategy) {
-    const Watchdog::Watch watched(run_.watchdog, Watchdog::Call::tuning);
+    const Watchdog::Watch watched(watchdog_, Watchdog::Call::tuning);
     const kernels::Stopwatch watch;
     bool switched = true;
     try {
@@ -42,7 +43,7 @@ class Tuner {
     } catch (const Failure&) {
       switched = false;
     }
-    switch_seconds_ = slowest(run_, watch.seconds());
+    switch_seconds_ = slowest(job_, watchdog_, watch.seconds());
     record_.seconds_lost += switch_seconds_;
     return switched;
   }
@@ -50,19 +51,20 @@ class Tuner {
   /// The slowest rank's seconds a step, over about `steps` steps that hold no check if they can help it.
   double time_window(Index steps) {
     const Index depth = solver_.strategy().tuning.depth;
-    const Index check_every = run_.settings.time.check_every;
+    const Index check_every = problem_.time.check_every;
     steps = kernels::round_up(steps, depth);
     if (steps >= check_every) {
       steps = kernels::round_up(steps, check_every);
-    } else if (loop_.course().step + steps >= loop_.next_stop()) {
+    } else if (loop_.state().step + steps >= loop_.next_stop()) {
       loop_.run_until(loop_.next_stop());
     }
-    const Index first = loop_.course().step;
+    const Index first = loop_.state().step;
     solver_.finish();
     const kernels::Stopwatch watch;
     loop_.run_until(first + steps);
     solver_.finish();
-    return slowest(run_, watch.seconds()) / static_cast<double>(std::max<Index>(loop_.course().step - first, 1));
+    return slowest(job_, watchdog_, watch.seconds()) /
+           static_cast<double>(std::max<Index>(loop_.state().step - first, 1));
   }
 
   /// The fastest of a few windows, since noise only ever slows one down. Gives up on a clear loser.
@@ -77,7 +79,7 @@ class Tuner {
   /// Returns false for a run too short to tune.
   bool time_the_model() {
     constexpr Index fewest_rounds = 40;
-    if (run_.problem.steps - loop_.course().step < fewest_rounds * best_.tuning.depth) return false;
+    if (problem_.steps - loop_.state().step < fewest_rounds * best_.tuning.depth) return false;
     time_window(1);  // The first touches buffers and makes connections.
     best_seconds_ = time_window(1);
     window_steps_ = static_cast<Index>(shortest_window_seconds / std::max(best_seconds_, 1e-7)) + 1;
@@ -87,8 +89,7 @@ class Tuner {
 
   [[nodiscard]] bool can_afford_a_trial() const {
     // A run with a tolerance may end at any check, so only the steps that it has taken can be counted on.
-    const Index steps =
-        run_.settings.time.tolerance ? 2 * (loop_.course().step - first_step_) : run_.problem.steps - first_step_;
+    const Index steps = problem_.time.tolerance ? 2 * (loop_.state().step - first_step_) : problem_.steps - first_step_;
     const double trial =
         static_cast<double>(windows_per_trial * std::max<Index>(window_steps_, best_.tuning.depth)) * best_seconds_;
     const double at_worst = trial + 2 * switch_seconds_;  // Twice as slow, and switched back from.
@@ -100,10 +101,10 @@ class Tuner {
     if (!can_afford_a_trial() || !switch_to(candidate)) return false;
     running_best_ = false;
 
-    const Index first = loop_.course().step;
+    const Index first = loop_.state().step;
     const double seconds = time_strategy();
     ++record_.trials;
-    record_.seconds_lost += std::max(seconds - best_seconds_, 0.0) * static_cast<double>(loop_.course().step - first);
+    record_.seconds_lost += std::max(seconds - best_seconds_, 0.0) * static_cast<double>(loop_.state().step - first);
     if (loop_.has_ended() || seconds * gain_that_counts >= best_seconds_) return false;
     best_ = candidate;
     best_seconds_ = seconds;
@@ -113,8 +114,7 @@ class Tuner {
 
   void try_depths() {
     const auto try_depth = [&](int depth) {
-      return depth >= 1 && depth <= best_.deepest &&
-             wins(with_depth(best_, depth, run_.settings, run_.problem, run_.resources));
+      return depth >= 1 && depth <= best_.deepest && wins(model_.with_depth(best_, depth));
     };
     bool deeper_won = false;
     while (try_depth(2 * best_.tuning.depth)) deeper_won = true;
@@ -124,10 +124,10 @@ class Tuner {
 
   void try_tiles() {
     const auto [x, y] = best_.tuning.tile;
-    const int axes = run_.problem.mesh.axes;
-    const Box block = run_.problem.decomposition.block(0);
+    const int axes = problem_.mesh.axes;
+    const Box block = problem_.decomposition.block(0);
     std::vector<Tile> tiles;
-    if (run_.resources.backend == BackendKind::cuda) {
+    if (model_.resources.backend == BackendKind::cuda) {
       tiles = axes == 3 ? std::vector<Tile>{{2 * x, y / 2}, {x, y / 2}, {32, 8}, {4 * x, y / 4}}
                         : std::vector<Tile>{{x, y / 2}};
     } else if (axes == 3 && block.extent(1) > y / 2 && best_.tuning.streaming) {
@@ -143,7 +143,7 @@ class Tuner {
   }
 
   void try_paths() {
-    const Options asked = run_.settings.exchange.options;
+    const Options asked = model_.pins.exchange.options;
     const auto try_path = [&](const std::string& method, Buffers buffers) {
       Strategy other = best_;
       other.exchange.method = method;
@@ -159,10 +159,13 @@ class Tuner {
     }
   }
 
-  const Run& run_;
+  const Job& job_;
+  Watchdog& watchdog_;
+  const StrategyModel& model_;
+  const Problem& problem_ = model_.problem;
   Solver& solver_;
   TimeLoop& loop_;
-  Index first_step_ = loop_.course().step;
+  Index first_step_ = loop_.state().step;
   Path model_path_ = solver_.exchange().path();
 
   Strategy best_;
@@ -190,6 +193,8 @@ std::vector<std::pair<std::string, Buffers>> methods_to_try(const Options& asked
   return candidates;
 }
 
-TuningRecord tune(const Run& run, Solver& solver, TimeLoop& loop) { return Tuner(run, solver, loop).run(); }
+TuningRecord tune(const Job& job, Watchdog& watchdog, const StrategyModel& model, Solver& solver, TimeLoop& loop) {
+  return Tuner(job, watchdog, model, solver, loop).run();
+}
 
 }  // namespace halox::app

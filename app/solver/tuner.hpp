@@ -6,15 +6,10 @@
 
 namespace halox::app {
 
-struct TuningRecord {
-  int trials = 0;
-  double seconds_lost = 0;  ///< Against running the best strategy known at the time.
-};
-
 /// The methods that a run may try on its own, each with its buffers.
 std::vector<std::pair<std::string, Buffers>> methods_to_try(const Options& asked, Memory fields);
 
 /// Varies only what the run file leaves at `auto`, and leaves the solver with the best strategy. Collective.
-TuningRecord tune(const Run& run, Solver& solver, TimeLoop& loop);
+TuningRecord tune(const Job& job, Watchdog& watchdog, const StrategyModel& model, Solver& solver, TimeLoop& loop);
 
 }  // namespace halox::app

@@ -4,13 +4,13 @@
 
 #include <cmath>
 
-#include "app/words.hpp"
+#include "app/common/words.hpp"
 
 namespace halox::app {
 
-FieldComparison::FieldComparison(const Run& run, Solver& solver, std::size_t field, double allowed)
-    : run_(run), solver_(solver), field_(field), allowed_(allowed) {
-  const Halo& reach = run.problem.geometry.reach;
+FieldComparison::FieldComparison(const Job& job, const Problem& problem, const FieldView& field, double allowed)
+    : job_(job), problem_(problem), field_(field), allowed_(allowed) {
+  const Halo& reach = problem.geometry.reach;
   band_ = 1 + std::max(std::ranges::max(reach.low), std::ranges::max(reach.high));
 }
 
@@ -26,14 +26,14 @@ FieldComparison::Tally FieldComparison::Tally::operator+(const Tally& other) con
 }
 
 FieldComparison::Cut FieldComparison::nearest_cut(const Box& block, const Index3& cell) const {
-  const Grid& grid = run_.problem.mesh.grid;
+  const Grid& grid = problem_.mesh.grid;
   Cut nearest;
   for (int axis = 0; axis < 3; ++axis) {
     if (block.extent(axis) == grid.cells[axis]) continue;
     for (const Index beyond : {block.lo[axis] - 1, block.hi[axis]}) {
       const Index distance = std::abs(beyond - cell[axis]) - 1;
-      const bool is_wall = !grid.periodic[axis] && (beyond < 0 || beyond == grid.cells[axis]);
-      if (is_wall || distance >= nearest.distance) continue;
+      const bool is_boundary = !grid.periodic[axis] && (beyond < 0 || beyond == grid.cells[axis]);
+      if (is_boundary || distance >= nearest.distance) continue;
       nearest = {distance, axis, std::max(beyond, block.lo[axis]) % grid.cells[axis], cell};
       nearest.beyond[axis] = kernels::wrap(beyond, grid.cells[axis]);
     }
@@ -44,8 +44,8 @@ FieldComparison::Cut FieldComparison::nearest_cut(const Box& block, const Index3
 void FieldComparison::add(const Box& chunk, const kernels::CellTable<double>& expected) {
   std::vector<double> values(chunk.volume());
   const View<double> actual{values.data(), ArrayShape::dense(chunk)};
-  solver_.read(field_, actual);
-  const Box block = run_.problem.decomposition.block(run_.job.rank());
+  field_.read(actual);
+  const Box block = problem_.decomposition.block(job_.rank());
   for_each_cell(chunk, [&](const Index3& cell) {
     double error = std::abs(actual[cell] - expected[cell]);
     if (std::isnan(error)) error = std::numeric_limits<double>::infinity();
@@ -58,7 +58,7 @@ void FieldComparison::add(const Box& chunk, const kernels::CellTable<double>& ex
 }
 
 std::string FieldComparison::whereabouts(const Tally& tally) const {
-  const Decomposition& decomposition = run_.problem.decomposition;
+  const Decomposition& decomposition = problem_.decomposition;
   const auto owner_of = [&](const Index3& cell) { return decomposition.owners(Box::around(cell)).front(); };
   const int owner = owner_of(tally.worst_cell);
   const std::string owned = fmt::format("rank {} owns it. ", owner);
@@ -77,8 +77,8 @@ std::string FieldComparison::whereabouts(const Tally& tally) const {
 }
 
 void FieldComparison::conclude(const std::string& against, Validation& validation) const {
-  const Tally tally = run_.job.total(tally_);
-  const std::string& name = run_.settings.fields[field_].name;
+  const Tally tally = job_.total(tally_);
+  const std::string& name = field_.name;
   const Index bad = tally.near_cuts.bad + tally.elsewhere.bad;
   validation.largest_error = std::max(validation.largest_error.value_or(0), tally.worst_error);
   if (bad == 0) {
@@ -88,7 +88,7 @@ void FieldComparison::conclude(const std::string& against, Validation& validatio
   }
   validation.failed.push_back(
       fmt::format("{} differs from {} by more than {:.3g} in {}. The worst is cell {}, with {} against {}; {}", name,
-                  against, allowed_, counted(bad, "cell"), cell_text(tally.worst_cell, run_.problem.mesh.axes),
+                  against, allowed_, counted(bad, "cell"), cell_text(tally.worst_cell, problem_.mesh.axes),
                   tally.worst_actual, tally.worst_expected, whereabouts(tally)));
 }
 

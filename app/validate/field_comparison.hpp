@@ -1,14 +1,15 @@
 // Compares every cell of a field, and says where the bad ones lie. Errors that gather along a cut between ranks
-// point at the exchange; others at the equation, the walls or the tolerance.
+// point at the exchange; others at the equation, the boundaries or the tolerance.
 #pragma once
 
+#include "app/common/field_view.hpp"
 #include "app/solver/results.hpp"
 
 namespace halox::app {
 
 class FieldComparison {
  public:
-  FieldComparison(const Run& run, Solver& solver, std::size_t field, double allowed);
+  FieldComparison(const Job& job, const Problem& problem, const FieldView& field, double allowed);
 
   /// Compares a part of this rank's block.
   void add(const Box& chunk, const kernels::CellTable<double>& expected);
@@ -44,9 +45,9 @@ class FieldComparison {
   [[nodiscard]] Cut nearest_cut(const Box& block, const Index3& cell) const;
   [[nodiscard]] std::string whereabouts(const Tally& tally) const;
 
-  const Run& run_;
-  Solver& solver_;
-  std::size_t field_;
+  const Job& job_;
+  const Problem& problem_;
+  const FieldView& field_;
   double allowed_;
   Index band_;  ///< Cells closer to a cut than this count as near it.
   Tally tally_;

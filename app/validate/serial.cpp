@@ -2,24 +2,27 @@
 
 #include <cmath>
 
+#include "app/expression/evaluator.hpp"
+#include "app/model/harmonic_mean.hpp"
+
 namespace halox::app {
 namespace {
 
+using kernels::BoundaryKind;
 using kernels::Form;
-using kernels::WallKind;
 
 template <class T>
 class PlainSolver {
  public:
-  PlainSolver(const Settings& settings, const Problem& problem, std::size_t field)
+  PlainSolver(const Problem& problem, std::size_t field)
       : mesh_(problem.mesh), stencil_(problem.discretisation.stencil), inside_(mesh_.grid.box()) {
     padded_ = Halo::uniform(stencil_.radius, mesh_.axes).around(inside_);
     stride_ = {1, padded_.extent(0), padded_.extent(0) * padded_.extent(1)};
-    list_ghosts(settings.boundary);
-    u_ = sample({settings.fields[field].initial});
+    list_ghosts(problem.boundary);
+    u_ = sample({problem.fields[field].initial});
     next_ = u_;
     adopt(problem.discretisation);
-    if (const std::optional<Formula>& rate = settings.fields[field].rate) step_back(*rate, problem.dt.value_or(1));
+    if (const std::optional<Formula>& rate = problem.fields[field].rate) step_back(*rate, problem.dt.value_or(1));
   }
 
   void adopt(const Discretisation& discretisation) {
@@ -39,22 +42,23 @@ class PlainSolver {
 
  private:
   struct Ghost {
-    WallKind kind;
+    BoundaryKind kind;
     Index place;
     Index source;
     T addend;
 
     [[nodiscard]] T value(const std::vector<T>& u) const {
       switch (kind) {
-        case WallKind::periodic:
+        case BoundaryKind::periodic:
           return u[source];
-        case WallKind::dirichlet:
+        case BoundaryKind::dirichlet:
           return addend - u[source];
-        case WallKind::neumann:
+        case BoundaryKind::neumann:
           return u[source] + addend;
-        default:
-          return addend;
+        case BoundaryKind::fixed:
+          break;
       }
+      return addend;
     }
   };
 
@@ -68,32 +72,32 @@ class PlainSolver {
     std::vector<T> values(padded_.volume());
     Evaluator formula(coefficient.formula, mesh_);
     for_each_cell(inside_, [&](const Index3& cell) {
-      values[place_of(cell)] = static_cast<T>(coefficient.transform(formula.at(cell)));
+      values[place_of(cell)] = static_cast<T>(coefficient.value_for(formula.at(cell)));
     });
     return values;
   }
 
   /// In the order in which they are filled: x, then y, then z, each over the ghosts of the axes before it.
-  void list_ghosts(const Boundary& boundary) {
+  void list_ghosts(const Boundaries& boundary) {
     Box filled = inside_;
     for (int axis = 0; axis < mesh_.axes; ++axis) {
       const Index n = mesh_.grid.cells[axis];
       for (const int side : {0, 1}) {
-        const WallSettings& wall = boundary[axis][side];
-        Evaluator g(wall.value, mesh_);
+        const BoundaryCondition& condition = boundary[axis][side];
+        Evaluator g(condition.value, mesh_);
         for (Index m = 1; m <= stencil_.radius; ++m) {
           const Index index = side == 0 ? -m : n - 1 + m;
           for_each_cell(filled.with_range(axis, index, index + 1), [&](const Index3& ghost) {
             Index3 source = ghost;
             source[axis] = std::clamp<Index>(side == 0 ? m - 1 : n - m, 0, n - 1);
-            if (wall.kind == WallKind::periodic) source[axis] = (index + m * n) % n;
+            if (condition.kind == BoundaryKind::periodic) source[axis] = (index + m * n) % n;
             double addend = 0;
-            if (wall.kind == WallKind::fixed) addend = g.at(ghost);
-            if (wall.kind == WallKind::dirichlet) addend = 2 * g.on_wall(ghost, axis);
-            if (wall.kind == WallKind::neumann) {
-              addend = static_cast<double>(2 * m - 1) * mesh_.spacing[axis] * g.on_wall(ghost, axis);
+            if (condition.kind == BoundaryKind::fixed) addend = g.at(ghost);
+            if (condition.kind == BoundaryKind::dirichlet) addend = 2 * g.on_boundary(ghost, axis);
+            if (condition.kind == BoundaryKind::neumann) {
+              addend = static_cast<double>(2 * m - 1) * mesh_.spacing[axis] * g.on_boundary(ghost, axis);
             }
-            ghosts_.push_back({wall.kind, place_of(ghost), place_of(source), static_cast<T>(addend)});
+            ghosts_.push_back({condition.kind, place_of(ghost), place_of(source), static_cast<T>(addend)});
           });
         }
       }
@@ -177,11 +181,11 @@ class PlainSolver {
 };
 
 template <class T>
-CellValues recompute(const Settings& settings, const Problem& problem, std::size_t field, Index steps) {
-  PlainSolver<T> solver(settings, problem, field);
+CellValues recompute(const Problem& problem, std::size_t field, Index steps) {
+  PlainSolver<T> solver(problem, field);
   Index step = 0;
   for (const Stretch& stretch : problem.earlier) {
-    solver.adopt(discretise(settings, problem.mesh, stretch.dt));
+    solver.adopt(problem.discretise(stretch.dt));
     for (; step < stretch.last_step; ++step) solver.step();
   }
   if (!problem.earlier.empty()) solver.adopt(problem.discretisation);
@@ -191,9 +195,16 @@ CellValues recompute(const Settings& settings, const Problem& problem, std::size
 
 }  // namespace
 
-CellValues recompute_serially(const Settings& settings, const Problem& problem, std::size_t field, Index steps) {
-  return settings.grid.precision == Precision::single ? recompute<float>(settings, problem, field, steps)
-                                                      : recompute<double>(settings, problem, field, steps);
+double serial_bytes(const Problem& problem) {
+  const kernels::Stencil& stencil = problem.discretisation.stencil;
+  const int arrays = 3 + (stencil.form == Form::flux ? stencil.axes : 0);
+  return arrays * cells_in(problem.geometry.read(problem.mesh.grid.box(), 1)) *
+         static_cast<double>(problem.cell_bytes());
+}
+
+CellValues recompute_serially(const Problem& problem, std::size_t field, Index steps) {
+  return problem.precision == Precision::single ? recompute<float>(problem, field, steps)
+                                                : recompute<double>(problem, field, steps);
 }
 
 }  // namespace halox::app

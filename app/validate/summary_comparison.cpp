@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "app/words.hpp"
+#include "app/common/words.hpp"
 
 namespace halox::app {
 namespace {
@@ -30,29 +30,28 @@ class Comparer {
 
 }  // namespace
 
-void compare_with_summary(const Settings& settings, const Problem& problem, const Reference& reference,
-                          const Results& results, Validation& validation) {
-  const double tolerance = settings.validate.tolerance;
-  const double epsilon = settings.grid.precision == Precision::single ? std::numeric_limits<float>::epsilon()
-                                                                      : std::numeric_limits<double>::epsilon();
+void compare_with_summary(const Problem& problem, const Reference& reference, double tolerance, const Results& results,
+                          Validation& validation) {
+  const double epsilon = problem.precision == Precision::single ? std::numeric_limits<float>::epsilon()
+                                                                : std::numeric_limits<double>::epsilon();
   // A change is a difference of two rounded fields, so it cannot be known more finely than they are.
   const auto allowed_change = [&](std::size_t field, double expected) {
-    const auto cells = static_cast<double>(problem.mesh.grid.box().volume());
+    const auto cells = problem.cell_count();
     return tolerance * std::abs(expected) + 4 * epsilon * results.fields[field].magnitude() * std::sqrt(cells);
   };
 
   Comparer comparer;
-  const Course& course = results.course;
+  const LoopState& state = results.state;
   if (reference.steps) {
-    comparer.record(course.step == *reference.steps,
-                    fmt::format("steps is {} and the reference has {}", course.step, *reference.steps));
+    comparer.record(state.step == *reference.steps,
+                    fmt::format("steps is {} and the reference has {}", state.step, *reference.steps));
   }
-  comparer.compare("time", problem.time_at(course.step), reference.time,
-                   std::max(tolerance, 1e-14) * problem.time_at(course.step));
+  comparer.compare("time", problem.time_at(state.step), reference.time,
+                   std::max(tolerance, 1e-14) * problem.time_at(state.step));
 
   for (const ExpectedField& expected : reference.fields) {
     const FieldSummary& actual = results.fields[expected.field];
-    const std::string name = "fields." + settings.fields[expected.field].name + ".";
+    const std::string name = "fields." + problem.fields[expected.field].name + ".";
     const double allowed = tolerance * actual.magnitude();
     comparer.compare(name + "min", actual.min, expected.min, allowed);
     comparer.compare(name + "max", actual.max, expected.max, allowed);
@@ -64,9 +63,9 @@ void compare_with_summary(const Settings& settings, const Problem& problem, cons
     const double rounding = residual.first_change > 0 ? 4 * epsilon * actual.magnitude() / residual.first_change : 0;
     comparer.compare(name + "residual", residual.relative, expected.residual, tolerance * residual.relative + rounding);
     for (std::size_t n = 0; n < expected.probes.size(); ++n) {
-      comparer.compare(fmt::format("{}probes[{}], at cell {},", name, n,
-                                   cell_text(settings.output.probes[n].cell, problem.mesh.axes)),
-                       actual.probes[n], expected.probes[n], allowed);
+      comparer.compare(
+          fmt::format("{}probes[{}], at cell {},", name, n, cell_text(expected.probes[n].cell, problem.mesh.axes)),
+          actual.probes[n], expected.probes[n].value, allowed);
     }
     if (expected.checksum) {
       comparer.record(actual.checksum == *expected.checksum,
@@ -77,11 +76,11 @@ void compare_with_summary(const Settings& settings, const Problem& problem, cons
 
   for (const ExpectedChange& expected : reference.history) {
     const std::string quantity =
-        fmt::format("the change of {} at step {}", settings.fields[expected.field].name, expected.step);
-    const auto check = std::ranges::lower_bound(course.history, expected.step, {}, &Check::step);
-    if (check == course.history.end() || check->step != expected.step) {
-      const std::string cause = expected.step > course.step ? fmt::format("the run ended at step {}", course.step)
-                                                            : "the history from before the restart lacks it";
+        fmt::format("the change of {} at step {}", problem.fields[expected.field].name, expected.step);
+    const auto check = std::ranges::lower_bound(state.history, expected.step, {}, &Check::step);
+    if (check == state.history.end() || check->step != expected.step) {
+      const std::string cause = expected.step > state.step ? fmt::format("the run ended at step {}", state.step)
+                                                           : "the history from before the restart lacks it";
       comparer.record(false, quantity + " is missing: " + cause);
     } else {
       comparer.compare(quantity, check->changes[expected.field], expected.change,

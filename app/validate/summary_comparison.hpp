@@ -4,7 +4,7 @@
 
 namespace halox::app {
 
-void compare_with_summary(const Settings& settings, const Problem& problem, const Reference& reference,
-                          const Results& results, Validation& validation);
+void compare_with_summary(const Problem& problem, const Reference& reference, double tolerance, const Results& results,
+                          Validation& validation);
 
 }  // namespace halox::app

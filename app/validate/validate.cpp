@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "app/chunks.hpp"
-#include "app/solver/sampler.hpp"
-#include "app/storage/field_file.hpp"
-#include "app/storage/names.hpp"
+#include "app/common/chunks.hpp"
+#include "app/model/sampler.hpp"
 #include "app/validate/field_comparison.hpp"
 #include "app/validate/serial.hpp"
 #include "app/validate/summary_comparison.hpp"
@@ -15,13 +13,11 @@ namespace {
 
 using detail::check;
 
-void compare_with_formula(FieldComparison comparison, const Run& run, const Formula& exact, double time,
+void compare_with_formula(FieldComparison comparison, const Job& job, const Box& block, Sampler exact,
                           Validation& validation) {
   try {
-    run.job.together([&] {
-      Sampler sampler(exact, run.problem.mesh, run.resources.threads, time);
-      for_each_chunk(run.problem.decomposition.block(run.job.rank()),
-                     [&](const Box& chunk) { comparison.add(chunk, sampler.at_centres(chunk).table()); });
+    job.together([&] {
+      for_each_chunk(block, [&](const Box& chunk) { comparison.add(chunk, exact.at_centres(chunk).table()); });
     });
     comparison.conclude("the exact formula", validation);
   } catch (const Failure& failure) {
@@ -30,39 +26,28 @@ void compare_with_formula(FieldComparison comparison, const Run& run, const Form
   }
 }
 
-void compare_with_snapshot(FieldComparison comparison, const Run& run, std::size_t field, Index steps,
-                           Validation& validation) {
-  const std::filesystem::path& path = run.settings.validate.snapshot->first;
-  const std::string dataset = stored_name(run.settings.fields[field].name);
-  bool is_there = false;
-  auto its_step = static_cast<double>(steps);
-  run.job.together([&] {
-    const FieldFileReader file(path);
-    is_there = std::ranges::count(file.datasets(), dataset) > 0;
-    its_step = file.number("step").value_or(its_step);
-    for_each_chunk(is_there ? run.problem.decomposition.block(run.job.rank()) : Box{}, [&](const Box& chunk) {
+void compare_with_stored(FieldComparison comparison, const Job& job, const Box& block, const CellVisitor& read,
+                         const std::string& source, Validation& validation) {
+  job.together([&] {
+    for_each_chunk(block, [&](const Box& chunk) {
       Samples expected{chunk, std::vector<double>(chunk.volume())};
-      file.read(dataset, {expected.values.data(), ArrayShape::dense(chunk)});
+      read({expected.values.data(), ArrayShape::dense(chunk)});
       comparison.add(chunk, expected.table());
     });
   });
-  if (is_there) comparison.conclude(path.string(), validation);
-  if (field == 0 && its_step != static_cast<double>(steps)) {
-    validation.failed.push_back(fmt::format("steps is {} and the reference has {}", steps, its_step));
-  }
+  comparison.conclude(source, validation);
 }
 
 /// The leader recomputes the field, and hands each rank its block in chunks.
-void compare_with_serial(FieldComparison comparison, const Run& run, std::size_t field, Index steps,
-                         Validation& validation) {
-  const Job& job = run.job;
+void compare_with_serial(FieldComparison comparison, const Job& job, const Problem& problem, std::size_t field,
+                         Index steps, Validation& validation) {
   CellValues serial;
-  if (job.leads()) serial = recompute_serially(run.settings, run.problem, field, steps);
+  if (job.leads()) serial = recompute_serially(problem, field, steps);
   job.rest_until_all_arrive();
 
   for (int owner = 0; owner < job.ranks(); ++owner) {
     if (!job.leads() && owner != job.rank()) continue;
-    for_each_chunk(run.problem.decomposition.block(owner), [&](const Box& chunk) {
+    for_each_chunk(problem.decomposition.block(owner), [&](const Box& chunk) {
       Samples expected{chunk, {}};
       if (job.leads()) for_each_cell(chunk, [&](const Index3& cell) { expected.values.push_back(serial(cell)); });
       expected.values.resize(chunk.volume());
@@ -82,21 +67,29 @@ void compare_with_serial(FieldComparison comparison, const Run& run, std::size_t
 
 }  // namespace
 
-Validation validate(const Run& run, Solver& solver, const Results& results) {
-  const ValidateSettings& wanted = run.settings.validate;
+Validation validate(const Job& job, const Problem& problem, const ValidateSettings& wanted, const Results& results,
+                    const std::vector<FieldView>& fields, const StoredFields& snapshot) {
+  const Index step = results.state.step;
+  const Box block = problem.decomposition.block(job.rank());
   const auto comparison_of = [&](std::size_t field) {
-    return FieldComparison(run, solver, field, wanted.tolerance * results.fields[field].magnitude());
+    return FieldComparison(job, problem, fields[field], wanted.tolerance * results.fields[field].magnitude());
   };
   Validation validation;
-  if (wanted.reference) compare_with_summary(run.settings, run.problem, *wanted.reference, results, validation);
+  if (wanted.reference) compare_with_summary(problem, *wanted.reference, wanted.tolerance, results, validation);
   for (const auto& [field, exact] : wanted.exact) {
-    compare_with_formula(comparison_of(field), run, exact, run.problem.time_at(results.course.step), validation);
+    const Sampler sampler(exact, problem.mesh, results.strategy.tuning.threads, problem.time_at(step));
+    compare_with_formula(comparison_of(field), job, block, sampler, validation);
   }
-  for (std::size_t field = 0; wanted.snapshot && field < results.fields.size(); ++field) {
-    compare_with_snapshot(comparison_of(field), run, field, results.course.step, validation);
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    if (const auto stored = snapshot.read.find(fields[field].name); stored != snapshot.read.end()) {
+      compare_with_stored(comparison_of(field), job, block, stored->second, snapshot.source, validation);
+    }
   }
-  for (std::size_t field = 0; wanted.serial && field < results.fields.size(); ++field) {
-    compare_with_serial(comparison_of(field), run, field, results.course.step, validation);
+  if (snapshot.step && snapshot.step != static_cast<double>(step)) {
+    validation.failed.push_back(fmt::format("steps is {} and the reference has {}", step, *snapshot.step));
+  }
+  for (std::size_t field = 0; wanted.serial && field < fields.size(); ++field) {
+    compare_with_serial(comparison_of(field), job, problem, field, step, validation);
   }
   return validation;
 }

@@ -1,10 +1,19 @@
 #pragma once
 
+#include "app/common/field_view.hpp"
 #include "app/solver/results.hpp"
 
 namespace halox::app {
 
+/// The fields of a reference snapshot.
+struct StoredFields {
+  std::string source{};
+  std::optional<double> step{};
+  std::map<std::string, CellVisitor> read{};  ///< By the field's name.
+};
+
 /// Makes every comparison that the run file asks for. Collective, with the same result on all ranks.
-Validation validate(const Run& run, Solver& solver, const Results& results);
+Validation validate(const Job& job, const Problem& problem, const ValidateSettings& wanted, const Results& results,
+                    const std::vector<FieldView>& fields, const StoredFields& snapshot);
 
 }  // namespace halox::app

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "comm/environment.hpp"
+#include "comm/platform/environment.hpp"
 
 namespace halox::detail {
 namespace {

@@ -13,7 +13,7 @@
 #include <cstring>
 #include <set>
 
-#include "kernels/stopwatch.hpp"
+#include "kernels/runtime/stopwatch.hpp"
 
 namespace halox::detail {
 namespace {

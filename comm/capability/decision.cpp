@@ -91,7 +91,7 @@ OwnedMethod make_on_device(const MethodInfo& info, MethodSetup setup, const Opti
   if (!has_neighbors) return method;
 
   // A rank that meets an error leaves its neighbours waiting, so the time limit is what brings them to the vote.
-  setup.patience.seconds = std::min(setup.patience.seconds, first_exchange_seconds);
+  setup.poller.seconds = std::min(setup.poller.seconds, first_exchange_seconds);
   std::string fault;
   try {
     if (!transfers_are_right(method, setup)) {

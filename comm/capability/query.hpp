@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "comm/platform/mpi_library.hpp"
+
 namespace halox::detail {
 
 enum class Answer { no, unknown, yes };
@@ -16,13 +18,6 @@ struct Claim {
   Answer answer = Answer::unknown;
   std::string source{};  ///< A clause such as "MPIX_Query_cuda_support returned 0".
 };
-
-enum class Vendor { open_mpi, mpich, cray, mvapich, intel, other };
-
-/// MPI_Get_library_version, and its name and version alone. These work before MPI_Init.
-std::string mpi_library_in_full();
-std::string mpi_library();
-Vendor vendor_of(const std::string& library);
 
 /// What a vendor's opt-in variable says; unknown for a vendor that has none.
 Claim claim_of_environment(Vendor vendor);

@@ -1,6 +1,6 @@
 #include "comm/capability/transfer_check.hpp"
 
-#include "kernels/statistics.hpp"
+#include "kernels/runtime/hash.hpp"
 
 namespace halox::detail {
 namespace {
@@ -42,7 +42,7 @@ bool transfers_are_right(OwnedMethod& method, const MethodSetup& setup) {
     }
     method->open();
     for (std::size_t link = 0; link < method->links().size(); ++link) method->send(link);
-    complete(*method, setup.patience, me);
+    complete(*method, setup.poller, me);
     for (const Link& link : method->links()) {
       for_each_chunk(method->inbox(), link.receive, [&](const auto& message, const auto& chunk) {
         memory.download(chunk, message, chunk.shape.box);

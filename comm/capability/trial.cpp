@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "comm/capability/launcher.hpp"
 #include "comm/capability/query.hpp"
-#include "comm/environment.hpp"
+#include "comm/platform/environment.hpp"
+#include "comm/platform/launcher.hpp"
 
 namespace halox::detail {
 namespace {

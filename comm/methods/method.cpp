@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "kernels/portable.hpp"
+#include "kernels/runtime/portable.hpp"
 
 namespace halox::detail {
 
@@ -33,11 +33,11 @@ std::vector<int> ranks_within(MPI_Comm part, MPI_Comm comm, const std::vector<Li
   return ranks;
 }
 
-void complete(Method& method, const Patience& patience, int my_rank) {
-  if (!patience.wait_until([&] { return method.done(); })) {
+void complete(Method& method, const Poller& poller, int my_rank) {
+  if (!poller.wait_until([&] { return method.done(); })) {
     const std::optional<int> neighbor = method.awaited();
     std::ostringstream message;
-    message << "rank " << my_rank << " waited " << patience.seconds << " s for "
+    message << "rank " << my_rank << " waited " << poller.seconds << " s for "
             << (neighbor ? "rank " + std::to_string(*neighbor) : "other ranks");
     throw TimeoutError(message.str());
   }

@@ -9,9 +9,9 @@
 #include <optional>
 #include <vector>
 
-#include "comm/mpi.hpp"
-#include "comm/patience.hpp"
-#include "kernels/device.hpp"
+#include "comm/platform/mpi.hpp"
+#include "comm/platform/poller.hpp"
+#include "kernels/runtime/device.hpp"
 
 namespace halox::detail {
 
@@ -47,7 +47,7 @@ struct MethodSetup {
   Traffic traffic;
   Memory memory;            ///< Where MPI sees the buffers.
   kernels::Device* device;  ///< Allocates them, or pins them if they are on the host.
-  Patience patience;
+  Poller poller;
 };
 
 class Method {
@@ -92,6 +92,6 @@ class Method {
 std::vector<int> ranks_within(MPI_Comm part, MPI_Comm comm, const std::vector<Link>& links);
 
 /// Waits for an exchange whose messages are all sent, and closes it. Throws TimeoutError.
-void complete(Method& method, const Patience& patience, int my_rank);
+void complete(Method& method, const Poller& poller, int my_rank);
 
 }  // namespace halox::detail

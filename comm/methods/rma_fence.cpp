@@ -16,7 +16,7 @@ class RmaFence final : public Method {
       : Method(setup),
         outbox_(setup, setup.traffic.send_bytes),
         window_(setup, comm_, Window::Exposes::inbox),
-        crowded_(setup.patience.yield) {
+        crowded_(setup.poller.yield) {
     check(MPI_Win_fence(MPI_MODE_NOPRECEDE, window_), "MPI_Win_fence");
   }
 

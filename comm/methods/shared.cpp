@@ -11,7 +11,7 @@
 #include "comm/methods/registry.hpp"
 #include "comm/methods/requests.hpp"
 #include "comm/methods/window.hpp"
-#include "kernels/portable.hpp"
+#include "kernels/runtime/portable.hpp"
 
 namespace halox::detail {
 namespace {

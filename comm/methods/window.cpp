@@ -2,7 +2,7 @@
 
 #include "comm/methods/requests.hpp"
 #include "comm/methods/window_lock.hpp"
-#include "kernels/portable.hpp"
+#include "kernels/runtime/portable.hpp"
 
 namespace halox::detail {
 
@@ -29,12 +29,12 @@ Window::Window(const MethodSetup& setup, MPI_Comm comm, Exposes exposes)
     // MPI cannot allocate device memory, so it is given ours. That it accepts proves nothing about transfers.
     allocate_together(comm, [&] { device_memory_ = setup.device->allocate(bytes); });
     base_ = device_memory_.get();
-    const WindowLock lock(comm, setup.patience);
+    const WindowLock lock(comm, setup.poller);
     const int status = MPI_Win_create(base_, bytes, 1, MPI_INFO_NULL, comm, &window);
     handle_.adopt(comm, status, window, "MPI_Win_create");
   } else {
     // Memory that MPI allocates can be shared within a node, and works in set-ups where MPI_Win_create does not.
-    const WindowLock lock(comm, setup.patience);
+    const WindowLock lock(comm, setup.poller);
     const int status = MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, comm, static_cast<void*>(&base_), &window);
     handle_.adopt(comm, status, window, "MPI_Win_allocate");
     pinning_ = setup.device->pin(base_, bytes);

@@ -7,8 +7,9 @@
 #include <cstring>
 #include <random>
 
-#include "comm/capability/query.hpp"
-#include "comm/environment.hpp"
+#include "comm/platform/environment.hpp"
+#include "comm/platform/machine.hpp"
+#include "comm/platform/mpi_library.hpp"
 
 namespace halox::detail {
 namespace {
@@ -21,16 +22,12 @@ bool windows_can_collide(MPI_Comm comm) {
   return is_affected && likeness == MPI_UNEQUAL;
 }
 
-std::size_t host_number() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return std::hash<std::string_view>{}(name.data());
-}
+std::size_t host_number() { return std::hash<std::string>{}(host_name()); }
 
 }  // namespace
 
 // A group that waited for one node while it held another could deadlock. So it takes all or none, and tries again.
-WindowLock::WindowLock(MPI_Comm comm, const Patience& patience) {
+WindowLock::WindowLock(MPI_Comm comm, const Poller& poller) {
   if (!windows_can_collide(comm)) return;
   // Open MPI's file is named by host, and one host may hold several of its nodes.
   const std::vector<std::size_t> hosts = gather_all(comm, host_number());
@@ -39,7 +36,7 @@ WindowLock::WindowLock(MPI_Comm comm, const Patience& patience) {
   const kernels::Stopwatch watch;
   for (unsigned longest_pause = 200; !on_all(comm, !takes_it || try_to_take());) {
     release();
-    if (watch.seconds() > patience.seconds) fault_ = "another group of this job was making a window until the timeout";
+    if (watch.seconds() > poller.seconds) fault_ = "another group of this job was making a window until the timeout";
     if (const std::string fault = first_nonempty(comm, fault_); !fault.empty()) throw UnavailableError(fault);
     usleep(random() % longest_pause);
     longest_pause = std::min(2 * longest_pause, 20'000U);

@@ -5,15 +5,15 @@
 // before the call returns, so it is enough to take turns.
 #pragma once
 
-#include "comm/mpi.hpp"
-#include "comm/patience.hpp"
+#include "comm/platform/mpi.hpp"
+#include "comm/platform/poller.hpp"
 
 namespace halox::detail {
 
 class WindowLock {
  public:
   /// Collective. Waits until this group has all its nodes to itself, or throws UnavailableError on all ranks.
-  WindowLock(MPI_Comm comm, const Patience& patience);
+  WindowLock(MPI_Comm comm, const Poller& poller);
   WindowLock(const WindowLock&) = delete;
   WindowLock& operator=(const WindowLock&) = delete;
   ~WindowLock() { release(); }

@@ -4,7 +4,7 @@
 
 #include "comm/capability/transfer_check.hpp"
 #include "comm/methods/window.hpp"
-#include "kernels/statistics.hpp"
+#include "kernels/runtime/hash.hpp"
 
 namespace halox::detail {
 namespace {

@@ -17,7 +17,7 @@
 #include "comm/capability/query.hpp"
 #include "comm/trial_program/checks.hpp"
 #include "halox/prepare.hpp"
-#include "kernels/gpus.hpp"
+#include "kernels/runtime/gpus.hpp"
 
 namespace halox::detail {
 namespace {

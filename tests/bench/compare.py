@@ -24,7 +24,7 @@ BOX = ", ".join(f"{{offset: {list(offset)}, weight: 1/27}}" for offset in produc
 
 @dataclass
 class Case:
-    textbook: str  # Its arguments: KERNEL AXES CELLS RADIUS STEPS WALLS
+    textbook: str  # Its arguments: KERNEL AXES CELLS RADIUS STEPS BOUNDARIES
     halox: list[str] = field(default_factory=list)  # Changes to heat.yaml.
     against_peers: bool = False
     threaded: bool = False
@@ -85,7 +85,7 @@ def compare_solvers(name: str, case: Case, rounds: int, peers: list[str]) -> Non
             rates.setdefault(peer_name, []).append(last_number([*shlex.split(command), *case.textbook.split()[1:4]]))
     line = f"{name:11}"
     for solver, values in rates.items():
-        ratio = median(rate / baseline for rate, baseline in zip(values, rates["textbook"]))
+        ratio = median(values) / median(rates["textbook"])
         line += f" {solver} {median(values):.2f} GLUP/s" + ("," if solver == "textbook" else f" ({ratio:.2f}x),")
     two_arrays = (
         2 * report["glups"] * 1e9 * report["seconds"]["loop"] / report["steps"] * (4 if name == "single" else 8)
@@ -106,7 +106,7 @@ def compare_exchanges(rounds: int) -> None:
             ]
             pairs.append((by_hand, best["seconds"] * 1e6))
         hand, ours = (median(times) for times in zip(*pairs))
-        ratio = median(a / b for a, b in pairs)
+        ratio = hand / ours
         print(f"exchange {edge}^3: hand-packed {hand:.2f} us, {best['method']} {ours:.2f} us ({ratio:.2f}x)")
 
 

@@ -1,4 +1,4 @@
-# The headline benchmark: 7-point heat between fixed walls. The other cases change it with --set.
+# The headline benchmark: 7-point heat between fixed boundaries. The other cases change it with --set.
 grid: {cells: [512, 512, 512]}
 equation: {type: heat}
 fields:

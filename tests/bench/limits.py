@@ -52,10 +52,10 @@ def cases() -> dict[str, Case]:
         "aliases": Case(laughs, "limit of 100000 values"),
         "aliases of long text": Case(f"a: &a {'x' * 900_000}\nb: [{'*a, ' * 20_000}]", "limit of 100000 values"),
         "merges": Case(merges, "limit of 100000 values"),
-        "unknown keys": Case(run_file() + "".join(f"key{n}: 1\n" for n in range(45_000)), "more than 100 mistakes"),
+        "unknown keys": Case(run_file() + "".join(f"key{n}: 1\n" for n in range(45_000)), "more than 100 input errors"),
         "unknown names": Case(
             run_file(parameters=parameters, equation=points(4913, "a_long_name_that_many_parameters_x")),
-            "more than 100 mistakes",
+            "more than 100 input errors",
         ),
         "formula length": Case(run_file(fields=f"{{u: {{initial: {'1+' * 400_000}1}}}}"), "limited to 4000 characters"),
         "fields": Case(run_file(fields=entries(20_000, "u", "{}")), "the limit is 128"),

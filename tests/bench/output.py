@@ -25,8 +25,7 @@ def main() -> None:
     for key in ("every", "checkpoint_every"):
         pairs = [(seconds_of_output(key, FEW), seconds_of_output(key, MANY)) for _ in range(ROUNDS)]
         few, many = (statistics.median(times) for times in zip(*pairs))
-        ratio = statistics.median(many / few for few, many in pairs)
-        print(f"output.{key}: {FEW} take {few:.2f} s, and {MANY} take {many:.2f} s: {ratio:.1f} times as long")
+        print(f"output.{key}: {FEW} take {few:.2f} s, and {MANY} take {many:.2f} s: {many / few:.1f} times as long")
 
 
 if __name__ == "__main__":

@@ -60,7 +60,10 @@ class Process:
         self._out = tempfile.TemporaryFile()
         self._err = tempfile.TemporaryFile()
         self.command = [str(word) for word in command]
-        variables = {**os.environ, "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "", **environment}
+        # An Open MPI 4 job that ends removes a folder which one that is starting beside it may need.
+        self._session = tempfile.TemporaryDirectory()
+        own = {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "", "OMPI_MCA_orte_tmpdir_base": self._session.name}
+        variables = {**os.environ, **own, **environment}
         self.popen = subprocess.Popen(
             self.command,
             cwd=folder,
@@ -95,6 +98,7 @@ class Process:
                 self.popen.wait()
         self._out.close()
         self._err.close()
+        self._session.cleanup()
 
     @staticmethod
     def _read(file):

@@ -7,22 +7,30 @@ from harness import EMULATED, HALOX, LAUNCH, HaloxTest, main, needs_cuda
 SENDS = ["ring", "p2p", "persistent", "neighbor"]
 WINDOWS = ["win-create", "win-dynamic", "rma-fence", "rma-pscw", "rma-put", "rma-get"]
 HOST_ONLY = ["win-allocate", "win-shared", "shared"]
+# By default Open MPI 4 has the kernel copy for a window, and retries a bad address without end. With these it copies by
+# itself, so that device memory is sure to crash it.
+OWN_COPIES = {
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_osc": "sm,pt2pt",
+}
+# A launcher whose checks pass unseen, but for two: one dies, and in the other the ranks wait for different things.
+TWO_BAD_CHECKS = """#!/bin/sh
+case $3 in
+  "") exec "$LAUNCH" -n 2 "$@" ;;
+  p2p) kill -KILL $$ ;;
+  win-create) exec "$LAUNCH" -n 1 "$@" : -n 1 "$1" check ring host ;;
+  *) echo "halox-trial: result works" ;;
+esac
+"""
 
 
 class Doctor(HaloxTest):
-    def examine(self, program, **environment):
+    def probe(self, program, launcher=f"'{LAUNCH}' -n 2", timeout=1.5, **environment):
         files_before = set(os.listdir("/dev/shm"))
-        done = self.call(
-            program,
-            "doctor",
-            "--launcher",
-            f"'{LAUNCH}' -n 2",
-            "--timeout",
-            1.5,
-            "--report",
-            "doctor.json",
-            **environment,
-        )
+        flags = ["--launcher", launcher, "--timeout", timeout, "--report", "doctor.json"]
+        done = self.call(program, "doctor", *flags, **environment)
         self.assertEqual(set(os.listdir("/dev/shm")) - files_before, set())
         self.assertEqual(self.processes_here(), [])
         done.report = self.read_json("doctor.json")
@@ -30,17 +38,23 @@ class Doctor(HaloxTest):
             memory: {name: row[memory]["result"] for name, row in done.report["checks"].items()}
             for memory in ("host", "device")
         }
+        for name in done.report["checks"]:
+            self.assertRegex(done.out, f"\n  {name} +{done.results['host'][name]} +{done.results['device'][name]} ")
         return done
 
     def check_table(self, mpi, working, exchange):
-        done = self.examine(EMULATED, HALOX_EMULATED_MPI=mpi)
+        failing = [name for name in SENDS + WINDOWS if name not in working]
+        if failing and not self.run_halox().report["versions"]["mpi"].startswith("Open MPI v4"):
+            self.skip_outside_ci("only Open MPI 4 is known to crash on device memory, and never to hang")
+        done = self.probe(EMULATED, timeout=30, HALOX_EMULATED_MPI=mpi, **(OWN_COPIES if failing else {}))
         self.assertEqual(done.results["host"], dict.fromkeys(SENDS + WINDOWS + HOST_ONLY, "works"))
-        for name, result in done.results["device"].items():
-            if name in HOST_ONLY or name in working:
-                self.assertEqual(result, "works" if name in working else "not applicable", name)
-            else:
-                self.assertIn(result, ("crashed", "hung"), name)
-                self.assertIn(done.report["checks"][name]["device"]["advice"], done.out)
+        rows = {"works": working, "crashed": failing, "not applicable": HOST_ONLY}
+        self.assertEqual(done.results["device"], {name: result for result, names in rows.items() for name in names})
+        for name in failing:
+            advice = done.report["checks"][name]["device"]["advice"]
+            self.assertIn("built --with-cuda" if name in SENDS else "OMPI_MCA_osc=", advice)
+            self.assertIn(f"To fix: {advice}.", done.out)
+        self.assertEqual("To fix" in done.out, bool(failing))
         self.assertNotIn("sees only", done.out)
         self.assertIn("the library says " + ("no" if mpi == "unaware" else "yes"), done.out)
         self.assertTrue(done.out.endswith("exchange:\n  method: {}\n  buffers: {}\n".format(*exchange)), done.out)
@@ -61,9 +75,16 @@ class Doctor(HaloxTest):
     def test_lying(self):
         self.check_table("lying", [], ("auto", "host"))
 
+    def test_a_crash_and_a_hang_are_told_apart(self):
+        self.write("launcher", TWO_BAD_CHECKS).chmod(0o755)
+        done = self.probe(HALOX, launcher="./launcher", LAUNCH=LAUNCH)
+        failures = {name: result for name, result in done.results["host"].items() if result != "works"}
+        self.assertEqual(failures, {"p2p": "crashed", "win-create": "hung"})
+        self.assertEqual(done.report["exchange"], {"method": "persistent", "buffers": "host"})
+
     @needs_cuda
     def test_wrong_data_and_refusals_are_told_apart(self):
-        done = self.examine(EMULATED, HALOX_EMULATED_MPI="aware", HALOX_EMULATED_FAULT="garble,no-device-window")
+        done = self.probe(EMULATED, HALOX_EMULATED_MPI="aware", HALOX_EMULATED_FAULT="garble,no-device-window")
         self.assertEqual(
             [done.results["device"][name] for name in ("ring", "rma-put", "persistent")],
             ["wrong data", "refused", "works"],

@@ -12,12 +12,12 @@ class Equations(HaloxTest):
     def traffic(self, equation):
         flags = sets(equation, "grid.cells=[24,24]", "parallel.process_grid=[3,3]", "exchange.depth=1")
         exchange = self.run_halox(*flags, ranks=9).report["exchange"]
-        return exchange["messages"] // 9, exchange["bytes"] // 9
+        return exchange["messages"] / 9, exchange["bytes"] / 9
 
     def test_only_what_the_shape_needs_is_exchanged(self):
         self.assertEqual(self.traffic(custom((-1, 0), (0, 0))), (1, 64))
         self.assertEqual(self.traffic(custom((-1, 0), (1, 0), (0, -1), (0, 1))), (4, 4 * 64))
-        self.assertEqual(self.traffic(custom((-1, -1), (1, 1)))[0], 8)
+        self.assertEqual(self.traffic(custom((-1, -1), (1, 1))), (8, 8 * 64))  # A corner is padded to 64 bytes.
 
     def test_a_field_that_blows_up_is_named_with_its_steps(self):
         flags = sets(

@@ -5,9 +5,11 @@ from harness import BUILD, EMULATED, HALOX, LAUNCH, HaloxTest, main, needs_cuda,
 
 @needs_cuda
 class Fallback(HaloxTest):
+    expected = None  # The checksum on the CPU.
+
     def setUp(self):
         super().setUp()
-        self.expected = self.checksum()
+        Fallback.expected = Fallback.expected or self.checksum()
 
     def emulate(self, mpi, *assignments, **more):
         return self.run_halox(*sets(*assignments), program=EMULATED, ranks=2, HALOX_EMULATED_MPI=mpi, **more)
@@ -63,41 +65,39 @@ class Fallback(HaloxTest):
         done = self.emulate("lying", "exchange.buffers=device", "exchange.trial=false", status=None)
         self.assert_one_error(done, "MPI crashed in its first transfer")
 
+    def test_without_a_trial_only_a_yes_gets_device_memory(self):
+        done = self.emulate("unaware", "exchange.trial=false", HALOX_EMULATED_FAULT="no-answer")
+        self.assert_path(done.report, "host", "none", "no way to be asked about device memory, and the trial is off")
+
     def test_without_a_verdict_auto_stages_and_points_to_doctor(self):
         self.assert_path(self.emulate("aware", HALOX_TRIAL="/bin/false").report, "host", "query", "halox doctor")
         done = self.emulate("aware", "exchange.buffers=device", HALOX_TRIAL="/bin/false")
         self.assert_path(done.report, "device", "neighbors", "passed")
 
-    def test_there_is_one_trial_a_node_and_none_on_the_cpu(self):
-        spy = self.write("spy", f'#!/bin/sh\necho >>"$0.calls"\nexec "{BUILD}/halox-emulated-trial" "$@"\n')
+    def test_a_node_has_one_trial_of_the_methods_that_auto_takes_and_none_on_the_cpu(self):
+        spy = self.write("spy", f'#!/bin/sh\necho "$*" >>"$0.calls"\nexec "{EMULATED}-trial" "$@"\n')
         spy.chmod(0o755)
         self.emulate("aware", "parallel.backend=cpu", HALOX_TRIAL=spy)
         self.assertFalse((self.folder / "spy.calls").exists())
         self.emulate("aware", HALOX_TRIAL=spy)
-        self.assertEqual((self.folder / "spy.calls").read_text(), "\n")
-
-    def test_a_run_tries_only_the_methods_that_auto_takes(self):
-        spy = self.write("spy", f'#!/bin/sh\necho "$*" >"$0.calls"\nexec "{BUILD}/halox-emulated-trial" "$@"\n')
-        spy.chmod(0o755)
-        self.emulate("aware", HALOX_TRIAL=spy)
         self.assertEqual((self.folder / "spy.calls").read_text(), "trial 0 unless-no p2p persistent\n")
 
+    def assert_bench_blames_the_collective_alone(self, **environment):
+        """Returns the reason."""
+        bench = [EMULATED, "bench", "--edges", "2", "--report", "bench.json", *sets("grid.cells_per_rank=[2,2,2]")]
+        self.call(LAUNCH, "-n", 2, *bench, HALOX_EMULATED_MPI="aware", HALOX_EMULATED_MEMORY_MB=64, **environment)
+        unusable = [way for way in self.read_json("bench.json")["whole_steps"] if not way["usable"]]
+        self.assertEqual([(way["method"], way["buffers"]) for way in unusable], [("neighbor", "device")])
+        return unusable[0]["reason"]
+
     def test_a_method_is_not_blamed_for_anothers_crash(self):
-        flags = ["--edges", "2", "--report", "bench.json", *sets("grid.cells_per_rank=[2,2,2]")]
-        faulty = {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_FAULT": "crash-collective"}
-        self.call(LAUNCH, "-n", 2, EMULATED, "bench", *flags, HALOX_EMULATED_MEMORY_MB=64, **faulty)
-        (unusable,) = (way for way in self.read_json("bench.json")["whole_steps"] if not way["usable"])
-        self.assertEqual((unusable["method"], unusable["buffers"]), ("neighbor", "device"))
-        self.assertIn("a trial of neighbor on device memory crashed", unusable["reason"])
+        reason = self.assert_bench_blames_the_collective_alone(HALOX_EMULATED_FAULT="crash-collective")
+        self.assertIn("a trial of neighbor on device memory crashed", reason)
 
     def test_a_method_is_not_blamed_for_anothers_sticky_error(self):
         trial = self.write("trial", f'#!/bin/sh\nHALOX_EMULATED_FAULT=spoil-collective exec "{EMULATED}-trial" "$@"\n')
         trial.chmod(0o755)
-        flags = ["--edges", "2", "--report", "bench.json", *sets("grid.cells_per_rank=[2,2,2]")]
-        environment = {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_MEMORY_MB": 64, "HALOX_TRIAL": trial}
-        self.call(LAUNCH, "-n", 2, EMULATED, "bench", *flags, **environment)
-        unusable = [way["method"] for way in self.read_json("bench.json")["whole_steps"] if not way["usable"]]
-        self.assertEqual(unusable, ["neighbor"])
+        self.assert_bench_blames_the_collective_alone(HALOX_TRIAL=trial)
 
     def test_a_named_path_that_cannot_work_fails(self):
         self.assert_one_error(

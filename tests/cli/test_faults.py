@@ -1,4 +1,7 @@
-"""With every method, a fault on one rank ends the job with one message, a failing status, and no process left."""
+"""A fault on one rank ends the job with one message, a failing status, and no process left.
+
+A fault that strikes once the exchange exists is tried with every method.
+"""
 
 import os
 import re
@@ -70,12 +73,8 @@ class Faults(HaloxTest):
         limit = ["prlimit", f"--as={800 << 20}"]
         if SANITIZED:  # AddressSanitizer needs terabytes of address space, and has a limit of its own.
             limit = ["env", f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:max_allocation_size_mb=100"]
-
-        def test(_, flags):
-            job = self.start_with_odd_rank(limit, [*flags, *sets("grid.cells=[480,480,480]")], program=HALOX)
-            self.assert_ends(job, r"rank 1: cannot allocate \d+ MiB of host memory; use a smaller grid")
-
-        self.each_method(test)
+        job = self.start_with_odd_rank(limit, [*ENDLESS, *sets("grid.cells=[480,480,480]")], program=HALOX)
+        self.assert_ends(job, r"rank 1: cannot allocate \d+ MiB of host memory; use a smaller grid")
 
     @needs_cuda
     def test_a_rank_without_device_memory_for_its_messages(self):
@@ -96,12 +95,9 @@ class Faults(HaloxTest):
         self.assert_ends(everywhere, "a kernel launch failed")
 
     def test_a_report_that_cannot_be_written(self):
-        def test(_, flags):
-            self.assert_ends(
-                self.start(*self.command(*flags, "--report", "no/such.json", ranks=2)), "cannot write no/such.json"
-            )
-
-        self.each_method(test)
+        job = self.start(*self.command(*ENDLESS, "--report", "no/such.json", ranks=2))
+        self.assert_ends(job, "cannot write no/such.json: No such file or directory")
+        self.assertEqual(job.status, 1)
 
     def test_set_up_output_and_serial_validation_have_no_deadline(self):
         output = sets("output={directory: out, every: 3}") if HAS_HDF5 else []

@@ -14,7 +14,7 @@ class GpuScript(HaloxTest):
 
 @needs_cuda
 class Paths(HaloxTest):
-    def examine(self, **environment):
+    def probe(self, **environment):
         doctor = [EMULATED, "doctor", "--launcher", f"'{LAUNCH}' -n 2", "--timeout", 1.5]
         self.write("doctor.log", self.call(*doctor, **environment).out)
 
@@ -26,18 +26,18 @@ class Paths(HaloxTest):
             self.assertTrue(verdict.startswith(of_sends if method in SENDS else of_windows), done.out)
 
     def test_staging_fails_it_where_the_mpi_offers_more(self):
-        self.examine(HALOX_EMULATED_MPI="send-only")
+        self.probe(HALOX_EMULATED_MPI="send-only")
         self.assert_verdicts(0, "device buffers ran", "staged", HALOX_EMULATED_MPI="send-only")
         no_trial = {"HALOX_EMULATED_MPI": "send-only", "HALOX_TRIAL": "/bin/false"}
         self.assert_verdicts(1, "FAILED: this MPI offers device buffers, but halox staged", "staged", **no_trial)
 
     def test_what_works_counts_as_offered_though_the_library_says_no(self):
         modest = {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_FAULT": "deny"}
-        self.examine(**modest)
+        self.probe(**modest)
         self.assert_verdicts(0, "device buffers ran", "device buffers ran", **modest)
 
     def test_staging_fails_it_where_a_window_works(self):
-        self.examine(HALOX_EMULATED_MPI="aware")
+        self.probe(HALOX_EMULATED_MPI="aware")
         refusing = {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_FAULT": "no-device-window"}
         self.assert_verdicts(1, "device buffers ran", "FAILED: this MPI offers device buffers", **refusing)
 

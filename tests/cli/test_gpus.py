@@ -42,7 +42,7 @@ class Choice(HaloxTest):
         self.assertEqual(self.run_halox(program=EMULATED, ranks=2, HALOX_EMULATED_MPI="aware").err, "")
 
     def test_mig_slices_are_gpus_of_their_own(self):
-        fills_one = sets("grid={cells_per_rank: [64,64,128]}")
+        fills_one = sets("grid={cells_per_rank: [64,64,128]}", "parallel.backend=cuda")
         done = self.run_bound(*fills_one, HALOX_EMULATED_MIG=2, HALOX_EMULATED_MEMORY_MB=12, HALOX_EMULATED_MPI="aware")
         self.assertEqual(done.err, "")
 
@@ -56,7 +56,10 @@ class Choice(HaloxTest):
     def test_each_architecture_of_the_build_gives_the_cpus_bits(self):
         flags = sets("parallel.backend=cuda", "exchange.depth=3", "boundary={neumann: 1}")
         expected = self.checksum(*flags[2:])
-        for capability in re.findall(r"(\d+)(?:;|$|-virtual)", OPTIONS["architectures"]):
+        capabilities = re.findall(r"(\d+)(?:;|$|-virtual)", OPTIONS["architectures"])
+        if not capabilities:
+            self.skip_outside_ci("the build names no architecture that has PTX")
+        for capability in capabilities:
             self.assertEqual(self.checksum(*flags, program=EMULATED, HALOX_EMULATED_CAPABILITY=capability), expected)
 
     def test_a_card_that_the_build_lacks_gets_advice_that_works(self):
@@ -103,7 +106,7 @@ class Memory(HaloxTest):
 
     def test_ranks_that_share_a_gpu_share_its_memory(self):
         flags, gpu = sets("grid={cells_per_rank: [64,64,128]}"), {"HALOX_EMULATED_MEMORY_MB": 12, "program": EMULATED}
-        self.run_halox(*flags, ranks=3, HALOX_EMULATED_GPUS=3, **gpu)
+        self.assertEqual(self.run_halox(*flags, ranks=3, HALOX_EMULATED_GPUS=3, **gpu).report["backend"], "cuda")
         self.assert_one_error(self.run_halox(*flags, ranks=3, status=2, **gpu), "of memory on GPU 0", "12 MiB is free")
 
     def test_auto_gives_up_a_deep_halo_that_does_not_fit(self):
@@ -128,13 +131,14 @@ class Memory(HaloxTest):
         self.assert_one_error(done, "24 MiB is free")
 
     def test_staging_memory_that_cannot_be_pinned_is_reported(self):
+        expected = self.checksum()
         for method in ("p2p", "rma-put", "shared"):
             done = self.run_halox(
                 *sets(f"exchange.method={method}"), program=EMULATED, ranks=2, HALOX_EMULATED_FAULT="pin"
             )
             self.assertRegex(done.out, r"staging is slow, since rank 0 could not pin .*cudaHostRegister of \d+ KiB")
-            self.assertEqual(done.report["fields"]["u"]["checksum"], self.checksum())
-        self.assertNotIn("pin its", self.run_halox(program=EMULATED, ranks=2).out)
+            self.assertEqual(done.report["fields"]["u"]["checksum"], expected)
+        self.assertNotIn("could not pin", self.run_halox(program=EMULATED, ranks=2).out)
 
 
 if __name__ == "__main__":

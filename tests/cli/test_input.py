@@ -41,11 +41,11 @@ class Names(HaloxTest):
         report = self.run_halox(file="my runs/θ run.yaml", ranks=2).report
         self.assertEqual((report["name"], report["validation"]["passed"]), ("θ run", True))
 
-    def test_a_mistake_in_a_reference_names_its_line_beside_those_of_the_run_file(self):
+    def test_an_error_in_a_reference_names_its_line_beside_those_of_the_run_file(self):
         self.write("expected.yaml", "steps: 6\nfields:\n  u:\n    max: 0,75\n    maen: 0.5\n")
         done = self.run_halox(*sets("validate.reference=expected.yaml", "exchange.depth=0"), ranks=2, status=2)
         self.assert_one_error(
-            done, "3 mistakes", "expected.yaml:4: fields.u.max: this looks like a decimal comma", "expected.yaml:5:"
+            done, "3 input errors", "expected.yaml:4: fields.u.max: this looks like a decimal comma", "expected.yaml:5:"
         )
 
     def test_the_report_replaces_no_reference(self):

@@ -46,9 +46,10 @@ class Norms(OnASquare):
         for scale in ("1e-170", "1e170"):
             flags = sets(f"fields.u.initial={scale}*x*y", "time.steps=6", "validate.reference=expected.yaml")
             self.run_halox(*flags, "--write-reference", "expected.yaml")
-            self.run_halox(*flags, ranks=2)
+            report = self.run_halox(*flags, ranks=2).report
+            self.assertTrue(report["validation"]["passed"])
             for key in ("rms", "change"):
-                twice = f"validate.reference={{fields: {{u: {{{key}: {2 * self.field(*flags)[key]}}}}}}}"
+                twice = f"validate.reference={{fields: {{u: {{{key}: {2 * report['fields']['u'][key]}}}}}}}"
                 self.assert_one_error(self.run_halox(*flags, *sets(twice), status=3), f"fields.u.{key} is")
 
 
@@ -112,15 +113,16 @@ class Convergence(OnASquare):
         scaled = [self.field(*POISSON, *sets(f"equation.source=2^({n})", "time.steps=9")) for n in (0, -900, 900)]
         for field in scaled[1:]:
             self.assertAlmostEqual(field["residual"] / scaled[0]["residual"], 1, delta=1e-15)
-        walls = [sets(f"boundary={{fixed: 4*2^{n}}}", f"fields.u.initial=3*2^{n}") for n in (0, 1019)]
+        boundaries = [sets(f"boundary={{fixed: 4*2^{n}}}", f"fields.u.initial=3*2^{n}") for n in (0, 1019)]
         wide = [*POISSON, *sets("grid={cells: [640, 640]}", "equation.source=0", "time.steps=2")]
-        self.assertAlmostEqual(*(self.field(*wide, *flags)["residual"] for flags in walls), delta=1e-15)
+        self.assertAlmostEqual(*(self.field(*wide, *flags)["residual"] for flags in boundaries), delta=1e-15)
 
     def test_a_references_residual_is_compared_and_a_whole_report_serves(self):
         for source in (0, 1):
             flags = [*POISSON, *sets(f"equation.source={source}", "fields.u.initial=x", "time.steps=50")]
             self.call(*self.command(*flags, "--report", "earlier.json"))
-            self.run_halox(*flags, *sets("validate.reference=earlier.json"), ranks=2)
+            report = self.run_halox(*flags, *sets("validate.reference=earlier.json"), ranks=2).report
+            self.assertTrue(report["validation"]["passed"])
         done = self.run_halox(*flags, *sets("validate.reference={fields: {u: {residual: 1e-30}}}"), status=3)
         self.assert_one_error(done, "fields.u.residual is")
 

@@ -21,8 +21,33 @@ class Output(HaloxTest):
         self.assertEqual(
             self.files(), ["fields.xdmf", *(f"step_{n}.h5" for n in steps), *(f"u_{n}.png" for n in steps)]
         )
-        picture = (self.folder / "my results/u_000006.png").read_bytes()
-        self.assertEqual((picture[1:4], struct.unpack(">I", picture[20:24])[0]), (b"PNG", 640 * 10 // 12 + 24))
+
+    def test_a_picture_shows_the_middle_slice_with_y_up_and_its_scale(self):
+        image = self.module("PIL.Image")
+        # The middle slice has each value from 0 to 7 once. Its cells are 160 pixels wide and 200 high.
+        problem = ["grid={cells: [4, 2, 5], length: [8, 5, 1]}", "fields.u.initial=(k == 2)*(i + 4*j + 9) - 9"]
+        self.run_halox(
+            *sets(OUT, *problem, "time.steps=0", "output.images=true", "parallel.process_grid=2x1x2"), ranks=4
+        )
+        with image.open(self.folder / "my results/u_000000.png") as file:
+            picture = file.convert("RGB")
+        margin, bar = 12, 664
+        self.assertEqual(picture.size, (840, 400 + 2 * margin))
+        scale = [picture.getpixel((bar, margin + y)) for y in reversed(range(400))]
+        for value in range(8):
+            left, top = margin + 160 * (value % 4), margin + 200 * (1 - value // 4)
+            ((_, colour),) = picture.crop((left, top, left + 160, top + 200)).getcolors()
+            self.assertAlmostEqual(scale.index(colour) / 399, value / 7, delta=0.01)
+        greys = [picture.convert("L").getpixel((bar, margin + y)) for y in range(0, 400, 21)]
+        self.assertEqual(greys, sorted(set(greys), reverse=True), "higher values must be lighter")
+
+        def label(height):
+            """Its first two letters, whose dots are three pixels apart."""
+            rows = [[picture.getpixel((bar + 32 + 3 * x, height - 6 + 3 * y)) for x in range(7)] for y in range(5)]
+            return ["".join("#" if dot == (0, 0, 0) else " " for dot in row).rstrip() for row in rows]
+
+        self.assertEqual(label(margin), ["###", "  #", "  #", "  #", "  #"])
+        self.assertEqual(label(margin + 399), ["###", "# #", "# #", "# #", "###"])
 
     def test_h5py_reads_what_the_probes_say(self):
         h5py = self.module("h5py")
@@ -83,10 +108,6 @@ class Output(HaloxTest):
             self.run_halox(*endless, *sets("output.directory=run.yaml/out"), ranks=2, status=1),
             "cannot make run.yaml/out",
         )
-        self.assert_one_error(
-            self.call(*self.command(*endless, "--report", "no/such.json", ranks=2), status=1),
-            "cannot write no/such.json",
-        )
 
     def test_check_warns_of_such_a_place(self):
         self.assertIn(
@@ -114,6 +135,7 @@ class Output(HaloxTest):
         done = self.run_halox(*sets(OUT, "output.images=true", f"fields={{{'/' * 80}: {{}}}}"), status=2)
         self.assert_one_error(done, "too long for a file's")
         self.run_halox(*sets(OUT, "output.images=true", f"fields={{{'/' * 76}: {{}}}}"))
+        self.assertIn("%2F" * 76 + "_000006.png", self.files())
 
     def test_reports_become_plots(self):
         self.module("matplotlib")

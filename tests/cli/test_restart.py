@@ -49,9 +49,11 @@ class Restart(HaloxTest):
             self.assertEqual(job.finish().status, 75, job.err)
             self.assertIn("resume with --restart", job.err)
 
-            further = sets(f"time.steps={self.read_json('stopped.json')['steps'] + 1500}")
+            stopped = self.read_json("stopped.json")
+            further = sets(f"time.steps={stopped['steps'] + 1500}")
             self.assert_one_error(self.run_halox(*flags, *further, status=2), "holds an unfinished run")
             resumed = self.run_halox(*flags, *further, "--restart").report
+            self.assertEqual((stopped["interrupted"], resumed["first_step"]), (True, stopped["steps"]))
             self.assert_same_end(resumed, self.run_halox(*flags, *further, *sets("output=null")).report)
 
     def test_without_a_directory_a_signal_fails_the_run(self):
@@ -80,7 +82,7 @@ class Restart(HaloxTest):
 
     def test_a_full_disk_leaves_the_checkpoint_good(self):
         if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode != 0:
-            self.skipTest("needs the right to mount a small file system")
+            self.skip_outside_ci("needs the right to mount a small file system")
         flags = sets(OUT, "output.checkpoint_every=3")
         self.run_halox(*flags)
         script = """cp -r out kept && mount -t tmpfs -o size=40k none out && cp kept/checkpoint.h5 out/ &&
@@ -174,7 +176,9 @@ class Restart(HaloxTest):
         flags = sets(OUT, "output.checkpoint_every=3")
         self.run_halox(*flags)
         later = sets("time={steps: 12, check_every: 6}")
-        self.assert_same_end(self.run_halox(*flags, *later, "--restart").report, self.run_halox(*later).report)
+        resumed = self.run_halox(*flags, *later, "--restart").report
+        self.assertEqual(resumed["first_step"], 6)
+        self.assert_same_end(resumed, self.run_halox(*later).report)
         done = self.run_halox(*flags, *sets("time={steps: 16, check_every: 4}"), "--restart")
         self.assertEqual([check["step"] for check in done.report["history"]], [12, 16])
         self.assertIn("the history lacks 2 of the checks", done.err)
@@ -195,13 +199,19 @@ class Restart(HaloxTest):
             shutil.copytree(samples, self.folder / "out")
             self.write("out/checkpoint.history", journal)
             done = self.run_halox("--restart", ranks=2, **run)
-            self.assertGreater(done.report["first_step"], 0)
+            self.assertEqual(done.report["first_step"], 80)
             if journal.startswith(whole):
                 self.assert_same_end(done.report, unbroken)
             else:
                 self.assertEqual(done.report["fields"], unbroken["fields"])
                 self.assertIn("checkpoint.history is missing or damaged", done.err)
             self.assertFalse((self.folder / "out/checkpoint.history").exists())
+
+    def test_the_speed_counts_only_the_steps_since_the_restart(self):
+        flags = sets("output={directory: out, checkpoint_every: 6}")
+        self.run_halox(*flags)
+        report = self.run_halox(*flags, *sets("time.steps=10"), "--restart").report
+        self.assertAlmostEqual(report["glups"] * report["seconds"]["loop"] * 1e9, 4 * 12 * 10 * 16)
 
     def test_files_of_format_1_open(self):
         shutil.copytree(ROOT / "tests/formats/1", self.folder / "out")
@@ -211,6 +221,16 @@ class Restart(HaloxTest):
         for reference in ("step_000004.h5", "reference.yaml"):
             done = self.run_halox(*sets("output.directory=null", f"validate={{reference: {reference}}}"), **run)
             self.assertTrue(done.report["validation"]["passed"])
+
+    def test_a_dt_that_the_first_release_took_from_a_varying_material_is_found_again(self):
+        shutil.copytree(ROOT / "tests/formats/1/varying-material", self.folder / "out")
+        run = {"file": "out/run.yaml", "ranks": 2}
+        for reference in ("step_000004.h5", "reference.yaml"):
+            flags = sets("output=null", f"validate={{reference: {reference}, tolerance: 0}}")
+            self.assertTrue(self.run_halox(*flags, **run).report["validation"]["passed"])
+        report = self.run_halox("--restart", *sets("time.steps=9"), **run).report
+        self.assertEqual((report["first_step"], report["validation"]["passed"]), (4, True))
+        self.assertEqual(report["fields"]["u"]["checksum"], "c95184c258da883c")  # That release's, after 9 steps.
 
 
 if __name__ == "__main__":

@@ -3,8 +3,10 @@
 import os
 import pty
 import re
+import select
+from pathlib import Path
 
-from harness import HALOX, LAUNCH, ROOT, HaloxTest, heavy, main, sets
+from harness import HALOX, LAUNCH, ROOT, SMALL_RUN, HaloxTest, heavy, main, sets
 
 MASK = 2**64 - 1
 
@@ -14,6 +16,28 @@ def mix(seed):
     z = ((z ^ z >> 30) * 0xBF58476D1CE4E5B9) & MASK
     z = ((z ^ z >> 27) * 0x94D049BB133111EB) & MASK
     return z ^ z >> 31
+
+
+def usable_cores():
+    """The physical cores that this process may run on, or its cgroup's quota if that is less."""
+
+    def words(*files):
+        return [word for file in files if file.exists() for word in file.read_text().split()]
+
+    def siblings(cpu):
+        return tuple(words(Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list"))) or cpu
+
+    limits = [len({siblings(cpu) for cpu in os.sched_getaffinity(0)})]
+    for line in Path("/proc/self/cgroup").read_text().splitlines():
+        _, controllers, name = line.split(":", 2)
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        for group in (Path(name), *Path(name).parents):
+            folder = Path("/sys/fs/cgroup", "cpu" if controllers else "", group.relative_to("/"))
+            quota = words(folder / "cpu.max", folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us")
+            if quota and quota[0].isdigit():
+                limits.append(int(quota[0]) / int(quota[1]))
+    return min(limits)
 
 
 class Run(HaloxTest):
@@ -74,7 +98,7 @@ class Run(HaloxTest):
         done = self.run_halox(*sets("time.steps=1000", "time.tolerance=0.01"))
         changes = [check["change"]["u"] for check in done.report["history"]]
         self.assertTrue(changes[-1] < 0.01 <= changes[-2])
-        self.assertEqual(done.report["steps"], 3 * len(changes))
+        self.assertEqual((done.report["steps"], done.report["converged"]), (3 * len(changes), True))
         self.assert_one_error(self.run_halox(*sets("time.tolerance=1e-9"), status=3), "was not reached in 6 steps")
 
     def test_bad_input_is_reported_once_by_many_ranks(self):
@@ -137,11 +161,12 @@ class Run(HaloxTest):
         self.assert_one_error(
             self.call(HALOX, "run", "run.yaml", "--write-reference", "./run.yaml", status=2), "is the run file"
         )
+        self.assertEqual((self.folder / "run.yaml").read_text(), SMALL_RUN)
 
     def test_threads_share_the_cores_unless_told_otherwise(self):
-        cores = len(os.sched_getaffinity(0))
-        threads = self.run_halox(ranks=2, OMP_NUM_THREADS=None).report["threads"]
-        self.assertTrue(1 <= threads <= max(cores // 2, 1))
+        for ranks in (1, 2):
+            threads = self.run_halox(ranks=ranks, OMP_NUM_THREADS=None).report["threads"]
+            self.assertEqual(threads, max(int(usable_cores() / ranks + 0.01), 1), f"on {ranks} ranks")
         self.assertEqual(self.run_halox(OMP_NUM_THREADS=3).report["threads"], 3)
 
     def test_a_terminal_gets_a_progress_line_also_through_a_launcher(self):
@@ -153,6 +178,7 @@ class Run(HaloxTest):
             )
             shown = b""
             while b"left" not in shown:
+                self.assertTrue(select.select([ours], [], [], 60)[0], f"the terminal shows only {shown}")
                 shown += os.read(ours, 1000)
             process.stop()
             os.close(ours)

@@ -172,14 +172,17 @@ class WholeFiles(HaloxTest):
         self.assertIn("does not read back", "".join(faults))
 
     def test_any_mpi_io_writes_and_reads_under_a_colon_and_leaves_nothing_else(self):
+        expected = self.checksum()
         for io in ("ompio", ROMIO):
             folder = f"nfs:{io} 12:30"
             flags = sets(f"output={{directory: '{folder}', checkpoint_every: 3, hints: {{cb_buffer_size: 4096}}}}")
             shared_memory = set(os.listdir("/dev/shm"))
             self.assertEqual(self.run_halox(*flags, *sets("time.steps=3"), ranks=2, OMPI_MCA_io=io).err, "")
-            self.assertEqual(self.checksum(*flags, "--restart", ranks=3, OMPI_MCA_io=io), self.checksum())
+            report = self.run_halox(*flags, "--restart", ranks=3, OMPI_MCA_io=io).report
+            self.assertEqual((report["first_step"], report["fields"]["u"]["checksum"]), (3, expected))
             self.assertEqual([name for name in set(os.listdir("/dev/shm")) - shared_memory if "OMPIO" in name], [])
-            self.assertEqual(len(os.listdir(self.folder / folder)), 4)
+            files = ["checkpoint.h5", "fields.xdmf", "step_000003.h5", "step_000006.h5"]
+            self.assertEqual(sorted(os.listdir(self.folder / folder)), files)
 
 
 if __name__ == "__main__":

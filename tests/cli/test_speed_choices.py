@@ -46,8 +46,13 @@ class Bench(HaloxTest):
             self.assert_one_error(self.bench(EMULATED, *flags, status=1, **faulty)[0], "wrong data")
 
     def test_the_built_in_problem_gives_way_to_any_key(self):
-        for flags in (sets("grid.cells=[16,16,16]"), sets("grid.cells=64", "time.end=1")):
-            self.call(LAUNCH, "-n", 2, HALOX, "bench", "--edges", "4", *flags, *sets("exchange.method=p2p"))
+        for flags, cells in [
+            (sets("grid.cells=[16,16,16]"), [16, 16, 16]),
+            (sets("grid.cells=64", "time.end=1"), [64]),
+        ]:
+            bench = [HALOX, "bench", "--edges", "4", "--report", "bench.json", *flags, *sets("exchange.method=p2p")]
+            self.call(LAUNCH, "-n", 2, *bench)
+            self.assertEqual(self.read_json("bench.json")["cells"], cells)
 
 
 class Auto(HaloxTest):

@@ -1,7 +1,7 @@
 // Every ghost is checked, over random grids, widths and splits, for each method and each place of the buffers.
 #include <gtest/gtest.h>
 
-#include "comm/mpi.hpp"
+#include "comm/platform/mpi.hpp"
 #include "halox/halox.hpp"
 #include "tests/support/numbered_array.hpp"
 #include "tests/support/ranks.hpp"
@@ -9,9 +9,9 @@
 namespace halox::tests {
 namespace {
 
-enum class Way { host_arrays, staged, automatic };
+enum class Transport { host_arrays, staged, automatic };
 
-class Ghosts : public testing::TestWithParam<std::tuple<std::string, Way>> {};
+class Ghosts : public testing::TestWithParam<std::tuple<std::string, Transport>> {};
 
 void exchange_and_check(MPI_Comm comm, const Scenario& scenario, const Options& options, Index padding) {
   const Grid& grid = scenario.decomposition.grid();
@@ -44,14 +44,16 @@ void exchange_and_check(MPI_Comm comm, const Scenario& scenario, const Options& 
 }
 
 TEST_P(Ghosts, HoldTheirOwnersValues) {
-  const auto& [method, way] = GetParam();
-  const Options options{.memory = way == Way::host_arrays ? Memory::host : Memory::device,
+  const auto& [method, transport] = GetParam();
+  const Options options{.memory = transport == Transport::host_arrays ? Memory::host : Memory::device,
                         .method = method,
-                        .buffers = way == Way::staged ? Buffers::host : Buffers::automatic,
+                        .buffers = transport == Transport::staged ? Buffers::host : Buffers::automatic,
                         .timeout = 60};
+  const std::vector<std::string> methods = method_names();
+  const Index method_number = std::ranges::find(methods, method) - methods.begin();
   for (int seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    Random random(seed + 100 * (static_cast<int>(way) + 3 * method.size()));
+    Random random(seed + 100 * (static_cast<int>(transport) + 3 * method_number));
     const Scenario scenario = random_scenario(random, world_size());
     const Index padding = random.between(0, 3);
     on_first(scenario.decomposition.ranks(),
@@ -59,9 +61,9 @@ TEST_P(Ghosts, HoldTheirOwnersValues) {
   }
 }
 
-std::vector<Way> ways() {
-  if (memories().size() == 1) return {Way::host_arrays};
-  return {Way::host_arrays, Way::staged, Way::automatic};
+std::vector<Transport> transports() {
+  if (memories().size() == 1) return {Transport::host_arrays};
+  return {Transport::host_arrays, Transport::staged, Transport::automatic};
 }
 
 std::string name_of(const testing::TestParamInfo<Ghosts::ParamType>& info) {
@@ -70,7 +72,7 @@ std::string name_of(const testing::TestParamInfo<Ghosts::ParamType>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Exchange, Ghosts,
-                         testing::Combine(testing::ValuesIn(method_names()), testing::ValuesIn(ways())), name_of);
+                         testing::Combine(testing::ValuesIn(method_names()), testing::ValuesIn(transports())), name_of);
 
 }  // namespace
 }  // namespace halox::tests

@@ -3,9 +3,9 @@
 
 #include <csignal>
 
-#include "comm/mpi.hpp"
+#include "comm/platform/mpi.hpp"
 #include "halox/halox.hpp"
-#include "kernels/gpus.hpp"
+#include "kernels/runtime/gpus.hpp"
 #include "tests/support/numbered_array.hpp"
 #include "tests/support/ranks.hpp"
 
@@ -135,17 +135,23 @@ TEST(ExchangeOnGpu, RefusesArraysOnAnotherGpu) {
 TEST(ExchangeLibrary, LeavesSignalHandlersAloneAndMayOutliveMpi) {
   static std::optional<Exchange> destroyed_after_main;
   const Memory memory = memories().back();
-  struct sigaction before{};
-  struct sigaction after{};
-  sigaction(SIGSEGV, nullptr, &before);
+  const auto handlers = [] {
+    std::vector<void (*)(int)> all;
+    for (int signal = 1; signal <= SIGSYS; ++signal) {
+      struct sigaction action{};
+      sigaction(signal, nullptr, &action);
+      all.push_back(action.sa_handler);
+    }
+    return all;
+  };
+  const auto before = handlers();
   on_first(2, [&](MPI_Comm comm) {
     const Decomposition decomposition(grid, 2);
     const NumberedArray<double> array(grid, halo, decomposition.block(rank_in(comm)), memory, 0);
     destroyed_after_main =
         Exchange(comm, decomposition, halo, {array.view()}, {.memory = memory, .method = "persistent"});
   });
-  sigaction(SIGSEGV, nullptr, &after);
-  EXPECT_EQ(before.sa_handler, after.sa_handler);
+  EXPECT_TRUE(handlers() == before);
 }
 
 }  // namespace

@@ -4,11 +4,12 @@
 // An input is a run file. Form feeds cut off further parts: first the reference, then --set assignments.
 #include <cstdint>
 
-#include "app/failure.hpp"
-#include "app/output/report.hpp"
+#include "app/common/failure.hpp"
+#include "app/common/words.hpp"
+#include "app/driver/setup.hpp"
+#include "app/io/reports/report.hpp"
+#include "app/model/pose.hpp"
 #include "app/solver/footprint.hpp"
-#include "app/storage/snapshot.hpp"
-#include "app/words.hpp"
 
 namespace halox::app {
 namespace {
@@ -19,14 +20,14 @@ void check(std::vector<std::string> parts, int ranks) {
   const auto read = [&](const std::filesystem::path& path) { return parts[path == file.path ? 0 : 1]; };
   const Settings settings = read_settings(file, read, checks_for(ranks));
   const Problem problem = preview_problem(settings, ranks);
-  const Resources resources{.backend = settings.parallel.backend.value_or(BackendKind::cpu),
-                            .threads = settings.parallel.threads.value_or(1),
+  const Resources resources{.backend = settings.parallel.resources.backend.value_or(BackendKind::cpu),
+                            .threads = settings.parallel.resources.threads.value_or(1),
                             .caches = {1 << 20, 1 << 24}};
-  largest_footprint(settings, problem, model_strategy(settings, problem, resources));
+  largest_footprint(problem, StrategyModel{problem, resources, pins_of(settings)}.choice());
 
   // These throw for text that is not UTF-8, which would otherwise end a run at its first snapshot.
   static_cast<void>(json_of(settings.document).dump());
-  static_cast<void>(Json(identity_of(settings, problem, problem.steps)).dump());
+  static_cast<void>(Json(problem.identity_at(problem.steps)).dump());
 }
 
 }  // namespace

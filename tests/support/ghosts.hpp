@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "halox/decomposition.hpp"
-#include "kernels/portable.hpp"
+#include "kernels/runtime/portable.hpp"
 #include "tests/support/random.hpp"
 
 namespace halox::tests {

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "kernels/device.hpp"
+#include "kernels/runtime/device.hpp"
 #include "tests/support/ghosts.hpp"
 
 namespace halox::tests {

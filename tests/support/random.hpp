@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "halox/box.hpp"
-#include "kernels/statistics.hpp"
+#include "kernels/runtime/hash.hpp"
 
 namespace halox::tests {
 

@@ -7,8 +7,8 @@
 #include <chrono>
 #include <thread>
 
-#include "comm/environment.hpp"
-#include "comm/mpi.hpp"
+#include "comm/platform/environment.hpp"
+#include "comm/platform/mpi.hpp"
 
 namespace halox::tests {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/failure.hpp"
-#include "app/solver/problem.hpp"
+#include "app/common/failure.hpp"
+#include "app/model/pose.hpp"
 
 namespace halox::tests {
 

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
-#include "app/commands/setup.hpp"
-#include "app/solver/simulate.hpp"
+#include "app/driver/setup.hpp"
+#include "app/driver/simulate.hpp"
 #include "tests/support/ranks.hpp"
 
 namespace halox::tests {
@@ -14,8 +14,8 @@ app::Results solve_text(MPI_Comm comm, const std::string& yaml, const Overrides&
   const app::Job job(comm);
   const app::Settings settings =
       app::read_settings({"test.yaml", overrides}, [&](const auto& /*path*/) { return yaml; });
-  const app::Setup setup(job, settings, gpu());
-  return app::simulate(setup.run(), setup.strategy(), {}, false, {});
+  app::Setup setup(job, settings, gpu());
+  return app::simulate(job, settings, setup, {}, false, {});
 }
 
 app::Results solve(MPI_Comm comm, const std::string& file, const Overrides& overrides) {
@@ -29,12 +29,12 @@ void expect_validated(const app::Results& results) {
 }
 
 std::string fingerprint(const app::Results& results) {
-  std::string text = fmt::format("{} steps", results.course.step);
+  std::string text = fmt::format("{} steps", results.state.step);
   for (const app::FieldSummary& field : results.fields) {
     text += fmt::format("; {:016x} {} {} {} {} {} {}", field.checksum, field.min, field.max, field.mean, field.rms,
                         field.change, field.probes);
   }
-  for (const app::Check& check : results.course.history) text += fmt::format("; {}: {}", check.step, check.changes);
+  for (const app::Check& check : results.state.history) text += fmt::format("; {}: {}", check.step, check.changes);
   return text;
 }
 

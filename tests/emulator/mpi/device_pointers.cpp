@@ -65,7 +65,7 @@ int MPIX_Query_cuda_support() { return personality().says_yes && !fault_strikes(
 
 int MPIX_GPU_query_support(int /*gpu_type*/, int* answer) {
   *answer = MPIX_Query_cuda_support();
-  return MPI_SUCCESS;
+  return fault_strikes("no-answer") ? MPI_ERR_OTHER : MPI_SUCCESS;
 }
 
 int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {

@@ -3,6 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstddef>
+
 namespace emulator {
 
 constexpr unsigned most_threads_per_block = 1024;

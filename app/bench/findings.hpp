@@ -1,0 +1,27 @@
+// What halox bench has measured, as tables and as a report.
+#pragma once
+
+#include "app/bench/measure.hpp"
+#include "app/io/reports/report.hpp"
+
+namespace halox::app {
+
+struct Findings {
+  double copy_bandwidth = 0;
+  std::vector<std::pair<Index, std::vector<Measurement>>> exchanges{};  ///< By the edge of a block.
+  std::vector<Measurement> steps{};
+};
+
+double glups_of(const Problem& problem, const Measurement& step);
+/// What copy bandwidth allows a code that reads and writes each cell once a step.
+double one_sweep_glups(const Problem& problem, double copy_bandwidth);
+
+std::string ranking_table(const std::string& title, const std::vector<Measurement>& measurements,
+                          const std::function<std::string(const Measurement&)>& rate);
+/// The transports that were left out, each once; and whether any gave wrong data.
+std::pair<std::string, bool> omissions(const Findings& findings);
+
+Json bench_report(const Problem& problem, const Resources& resources, const Strategy& strategy,
+                  const Findings& findings);
+
+}  // namespace halox::app

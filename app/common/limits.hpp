@@ -1,0 +1,24 @@
+// How much a run file may ask for. Each is far above real use, and keeps a refusal quick and small.
+#pragma once
+
+#include "halox/box.hpp"
+
+namespace halox::app::limits {
+
+constexpr Index file_bytes = Index{1} << 20U;
+constexpr Index nesting = 32;
+constexpr Index values = 100'000;  ///< In one file, with aliases expanded.
+constexpr Index formula_length = 4000;
+constexpr Index name_length = 100;
+constexpr Index parameters = 1000;
+constexpr Index fields = 128;
+constexpr Index points = 4913;  ///< Every offset up to 8 along three axes.
+constexpr Index probes = 1000;
+constexpr Index hints = 100;
+constexpr Index cells = Index{1} << 50U;
+constexpr Index steps = 1'000'000'000'000'000;
+constexpr Index depth = 256;
+constexpr Index threads = 4096;
+constexpr Index errors = 100;  ///< Reading stops after these.
+
+}  // namespace halox::app::limits

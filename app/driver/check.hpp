@@ -1,0 +1,18 @@
+// halox check: the plan of a run, without MPI and without its grid.
+#pragma once
+
+#include "app/input/settings.hpp"
+
+namespace halox::app {
+
+struct CheckRequest {
+  RunFile file;
+  std::filesystem::path report{};
+  bool quiet = false;
+  int ranks = 1;
+};
+
+/// Throws a Failure if the run could not start.
+void check_plan(const CheckRequest& request);
+
+}  // namespace halox::app

@@ -1,0 +1,111 @@
+#include "app/driver/run.hpp"
+
+#include <fmt/format.h>
+
+#include "app/common/words.hpp"
+#include "app/driver/setup.hpp"
+#include "app/driver/simulate.hpp"
+#include "app/io/named_files.hpp"
+#include "app/io/reports/convergence.hpp"
+#include "app/io/reports/reference_writer.hpp"
+#include "app/io/reports/report.hpp"
+#include "app/io/reports/summary.hpp"
+#include "app/io/whole_file.hpp"
+#include "app/job/stop_signal.hpp"
+
+namespace halox::app {
+namespace {
+
+constexpr std::size_t failures_shown = 10;
+
+/// Empty for a run that did all that was asked of it.
+std::string shortfall(const Problem& problem, const Results& results) {
+  std::string text = why_not_converged(problem, results);
+  if (!results.validation || results.validation->failed.empty()) return text;
+  const std::vector<std::string>& failures = results.validation->failed;
+  text += text.empty() ? "validation failed:" : "\nand validation failed:";
+  for (std::size_t n = 0; n < std::min(failures.size(), failures_shown); ++n) text += "\n  " + failures[n];
+  if (failures.size() > failures_shown) text += fmt::format("\n  and {} more", failures.size() - failures_shown);
+  return text;
+}
+
+/// The report may be meant for an output directory that this run has yet to make.
+void make_folder_of_outputs(const CommandFiles& files, const std::filesystem::path& directory) {
+  for (const std::filesystem::path& path : {files.report, files.reference_to_write}) {
+    std::error_code found_by_the_check;
+    if (is_same_file(path, directory / path.filename())) create_directories(directory, found_by_the_check);
+  }
+}
+
+RunSoFar run_so_far(const Job& job, const Settings& settings) {
+  if (settings.output.directory.empty()) return {};
+  const std::optional<CheckpointRecord> record = find_checkpoint(job, settings.output.directory);
+  if (!record) return {};
+  const bool keeps_its_grid = settings.grid.per_rank && record->cells_per_rank == settings.grid.cells;
+  return {keeps_its_grid ? std::optional(record->cells) : std::nullopt, record->stretches};
+}
+
+Status end_after_signal(const Job& job, Index step, Index steps, bool has_checkpoint) {
+  const std::string stopped = fmt::format("stopped by a signal at step {} of {}", step, steps);
+  if (!has_checkpoint) throw Failure(Status::failed, stopped + ", with no checkpoint; set output.directory to get one");
+  if (job.leads()) fmt::print(stderr, "halox: {}; resume with --restart\n", stopped);
+  return Status::stopped;
+}
+
+Status run_and_report(const RunRequest& request, const Job& job, const Settings& settings, const Prepared& gpu,
+                      const kernels::Stopwatch& since_start) {
+  const std::filesystem::path& directory = settings.output.directory;
+  const CommandFiles files{request.file.path, request.report, request.reference_to_write};
+  const RunSoFar so_far = request.restart ? run_so_far(job, settings) : RunSoFar{};
+  job.on_leader([&] {
+    make_folder_of_outputs(files, directory);
+    check_outputs(files, paths_of(settings));
+  });
+  Setup setup(job, settings, gpu, so_far);
+  const Problem& problem = setup.problem;
+  if (!problem.earlier.empty() && !files.reference_to_write.empty()) {
+    throw bad_input("no run file can repeat a run whose dt has changed on the way; drop --write-reference");
+  }
+
+  const OutputFlags flags{request.restart, request.overwrite, files.with_roles(), settings.validate.reference_file};
+  const Results results = simulate(job, settings, setup, flags, !request.quiet, since_start);
+
+  const bool interrupted = results.state.interrupted;
+  const std::string failure = interrupted ? "" : shortfall(problem, results);
+  const bool is_explained = interrupted || !why_not_converged(problem, results).empty();
+  job.warn(is_explained ? "" : doubt_about_solution(problem, results));
+  job.on_leader([&] {
+    if (!request.quiet) fmt::print("{}", summary_of(setup.model, directory, results));
+    std::fflush(stdout);
+    if (!files.report.empty()) {
+      write_report(files.report, report_of(settings.document, problem, setup.resources, results));
+    }
+    if (files.reference_to_write.empty() || interrupted) return;
+    if (failure.empty()) {
+      const Description described = describe_run(settings, extents_text(problem.mesh.grid.cells, problem.mesh.axes));
+      write_whole_file(files.reference_to_write, reference_of(described, problem, results));
+    } else {
+      print_warning("no reference is written for a run that failed its checks");
+    }
+  });
+  if (!failure.empty()) throw Failure(Status::not_validated, failure);
+  return interrupted ? end_after_signal(job, results.state.step, problem.steps, !directory.empty()) : Status::done;
+}
+
+}  // namespace
+
+int run(const RunRequest& request) {
+  const kernels::Stopwatch since_start;
+  catch_stop_signals();
+  const FileReader read = [&](const std::filesystem::path& path) -> std::optional<std::string> {
+    if (path != request.file.path && is_same_file(path, request.reference_to_write)) return std::nullopt;
+    return read_file(path);
+  };
+  constexpr auto scope = detail::TrialScope::automatic_methods;
+  return with_settings(request.file, read, scope, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
+    catch_stop_signals();
+    return run_and_report(request, job, settings, gpu, since_start);
+  });
+}
+
+}  // namespace halox::app

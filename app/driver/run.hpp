@@ -1,0 +1,21 @@
+// halox run
+#pragma once
+
+#include "app/common/failure.hpp"
+#include "app/input/settings.hpp"
+
+namespace halox::app {
+
+struct RunRequest {
+  RunFile file;
+  std::filesystem::path report{};
+  bool quiet = false;
+  bool restart = false;
+  bool overwrite = false;
+  std::filesystem::path reference_to_write{};
+};
+
+/// Starts MPI, and returns the exit status.
+int run(const RunRequest& request);
+
+}  // namespace halox::app

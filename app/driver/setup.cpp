@@ -1,0 +1,89 @@
+#include "app/driver/setup.hpp"
+
+#include "app/model/pose.hpp"
+#include "app/solver/footprint.hpp"
+#include "app/validate/serial.hpp"
+
+namespace halox::app {
+namespace {
+
+void require_memory(const Job& job, const Place& cells, const Resources& resources, const Footprint& mine) {
+  const std::string shortage = shortage_of_memory(job, resources, mine);
+  if (!shortage.empty()) cells.refuse(shortage);
+}
+
+Problem pose(const Job& job, const Settings& settings, const Resources& resources, const RunSoFar& so_far) {
+  const Domain domain = split_domain(settings, job.ranks(), so_far.cells);
+  const std::unique_ptr<Equation> equation = equation_of(settings.equation);
+  const Box block = domain.decomposition.block(job.rank());
+
+  // A varying material is evaluated in every cell, which for a grid far too large would take hours.
+  const Formula* material = equation->material();
+  if (material != nullptr && material->varies_in_space()) {
+    const double bytes = 2.0 * static_cast<double>(block.volume() * bytes_of(settings.grid.precision));
+    require_memory(
+        job, settings.grid.cells_place, resources,
+        resources.backend == BackendKind::cuda ? Footprint{.device_bytes = bytes} : Footprint{.host_bytes = bytes});
+  }
+  MaterialScan mine;
+  job.together([&] { mine = scan_material(*equation, domain.mesh, block, resources.threads); });
+  Problem problem = pose_problem(settings, domain, {detail::max_over(job.world(), mine.largest)}, so_far.stretches);
+  for (const std::string& warning : problem.warnings) job.warn(warning);
+  return problem;
+}
+
+Strategy strategy_that_fits(const Job& job, const StrategyModel& model, double other_host_bytes) {
+  Strategy strategy = model.choice();
+  const auto footprint = [&] {
+    Footprint mine = footprint_of(model.problem, strategy, job.rank());
+    mine.host_bytes += other_host_bytes;
+    return mine;
+  };
+  if (!model.pins.exchange.depth && strategy.deepest > 1 &&
+      !shortage_of_memory(job, model.resources, footprint()).empty()) {
+    strategy = model.with_depth(strategy, 1);  // Slower, but it may fit.
+    strategy.deepest = 1;
+  }
+  require_memory(job, model.problem.cells_place, model.resources, footprint());
+  return strategy;
+}
+
+}  // namespace
+
+int with_settings(const RunFile& file, const FileReader& read, detail::TrialScope scope,
+                  const std::function<Status(const Job&, const Settings&, const Prepared&)>& work) {
+  std::map<std::filesystem::path, std::optional<std::string>> texts;  // A pipe can be read only once.
+  const FileReader read_once = [&](const std::filesystem::path& path) {
+    if (!texts.contains(path)) texts.emplace(path, read(path));
+    return texts.at(path);
+  };
+  Prepared gpu;
+  try {
+    const Settings settings = read_settings(file, read_once);
+    gpu = prepare_gpu(settings.parallel.resources, settings.exchange.options, scope);
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): if the leader meets it too, it is reported below, once.
+  }
+
+  return Job::run([&](const Job& job) {
+    const FileReader read_on_leader = [&](const std::filesystem::path& path) {
+      std::optional<std::string> text;
+      job.on_leader([&] { text = read_once(path); });
+      if (job.of_leader(text.has_value())) text = detail::broadcast(job.world(), text.value_or(""), 0);
+      return text;
+    };
+    const Settings settings = read_settings(file, read_on_leader, checks_for(job.ranks()));
+    for (const std::string& warning : settings.warnings) {
+      if (job.leads()) print_warning(warning);
+    }
+    return work(job, settings, gpu);
+  });
+}
+
+Setup::Setup(const Job& job, const Settings& settings, const Prepared& gpu, const RunSoFar& so_far)
+    : resources(claim_resources(job, settings.parallel.resources, settings.exchange.options.buffers, gpu)),
+      problem(pose(job, settings, resources, so_far)),
+      model{problem, resources, pins_of(settings)},
+      strategy(strategy_that_fits(job, model, settings.validate.serial && job.leads() ? serial_bytes(problem) : 0)),
+      watchdog(job.rank(), settings.exchange.options.timeout) {}
+
+}  // namespace halox::app

@@ -1,0 +1,34 @@
+// From a run file to all that a solver needs, for the commands that run as an MPI job.
+#pragma once
+
+#include "app/job/watchdog.hpp"
+#include "app/solver/strategy.hpp"
+
+namespace halox::app {
+
+/// Reads the run file and prepares the GPU before MPI_Init, then starts the job and calls `work` with the
+/// leader's reading of the file. Returns the exit status.
+int with_settings(const RunFile& file, const FileReader& read, detail::TrialScope scope,
+                  const std::function<Status(const Job&, const Settings&, const Prepared&)>& work);
+
+/// What a restart takes from its checkpoint before the problem is posed.
+struct RunSoFar {
+  std::optional<Index3> cells{};  ///< The whole grid, under cells_per_rank, whatever the number of ranks now.
+  std::vector<Stretch> stretches{};
+};
+
+inline Pins pins_of(const Settings& settings) { return {settings.exchange, settings.parallel.tile}; }
+
+/// Each member follows from those before it.
+struct Setup {
+  /// Collective. Refuses a problem that is ill-posed or will not fit, before anything large is allocated.
+  Setup(const Job& job, const Settings& settings, const Prepared& gpu, const RunSoFar& so_far = {});
+
+  const Resources resources;
+  const Problem problem;
+  const StrategyModel model;
+  const Strategy strategy;  ///< The model's choice, or the nearest that fits.
+  Watchdog watchdog;
+};
+
+}  // namespace halox::app

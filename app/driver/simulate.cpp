@@ -1,0 +1,140 @@
+#include "app/driver/simulate.hpp"
+
+#include <fmt/format.h>
+
+#include "app/driver/statistics.hpp"
+#include "app/io/reports/progress.hpp"
+#include "app/io/storage/names.hpp"
+#include "app/io/storage/snapshot.hpp"
+#include "app/job/stop_signal.hpp"
+#include "app/solver/tuner.hpp"
+#include "app/validate/validate.hpp"
+
+namespace halox::app {
+namespace {
+
+/// Shows progress, listens for signals, and writes output.
+class Observer final : public LoopObserver {
+ public:
+  Observer(StopAgreement& stop, ProgressMeter& meter, OutputDirectory& output, const FieldViews& fields)
+      : stop_(stop), meter_(meter), output_(output), fields_(fields) {}
+
+  bool reached(Index step) override {
+    meter_.reach(step);
+    return stop_.stop_is_agreed();
+  }
+
+  [[nodiscard]] Index next_stop(Index step) const override { return output_.next_stop(step); }
+  void stopped_at(const LoopState& state, bool is_last) override { output_.write_what_is_due(fields_, state, is_last); }
+
+ private:
+  StopAgreement& stop_;
+  ProgressMeter& meter_;
+  OutputDirectory& output_;
+  const FieldViews& fields_;
+};
+
+/// From the checkpoint, or else from the run file.
+LoopState set_first_fields(const Problem& problem, Solver& solver, OutputDirectory& output) {
+  std::optional<LoopState> state = output.resume(solver.views());
+  if (!state) {
+    solver.initialise();
+    state = {.changes = std::vector<double>(problem.fields.size())};
+  }
+  state->converged = has_converged(problem, *state);
+  output.begin(solver.views(), *state);
+  return *state;
+}
+
+void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& output, bool show_progress,
+              Results& results) {
+  StopAgreement stop(job, setup.watchdog);
+  ProgressMeter meter(
+      show_progress && job.leads() ? ProgressMeter::style_of_standard_error() : ProgressMeter::Style::silent,
+      results.first_step, setup.problem.steps);
+  const FieldViews fields = solver.views();
+  Observer observer(stop, meter, output, fields);
+  TimeLoop loop(setup.problem, setup.watchdog, solver, observer, results.state);
+  try {
+    results.tuning = tune(job, setup.watchdog, setup.model, solver, loop);
+    loop.run_until(setup.problem.steps);
+  } catch (const Failure&) {
+    stop.finish();
+    throw;
+  }
+  stop.finish();
+  results.state = loop.state();
+  results.strategy = solver.strategy();
+  results.path = solver.exchange().path();
+}
+
+StoredFields open_snapshot(const std::filesystem::path& path, const std::vector<FieldSettings>& fields) {
+  const auto file = std::make_shared<const FieldFileReader>(path);
+  const std::vector<std::string> datasets = file->datasets();
+  StoredFields stored{path.string(), file->number("step")};
+  for (const FieldSettings& field : fields) {
+    const std::string dataset = stored_name(field.name);
+    if (std::ranges::count(datasets, dataset) == 0) continue;
+    stored.read[field.name] = [file, dataset](const View<double>& host) { file->read(dataset, host); };
+  }
+  return stored;
+}
+
+Results simulate_with(const Job& job, const Settings& settings, Setup& setup, Solver& solver, OutputDirectory& output,
+                      bool show_progress, const kernels::Stopwatch& since_start) {
+  const Problem& problem = setup.problem;
+  Results results{set_first_fields(problem, solver, output)};
+  results.first_step = results.state.step;
+  job.rest_until_all_arrive();
+  const double first_output = output.seconds();
+  RunSeconds seconds{.setup = since_start.seconds() - first_output};
+
+  const kernels::Stopwatch watch;
+  run_loop(job, setup, solver, output, show_progress, results);
+  seconds.in_loop = solver.seconds();
+  seconds.output = output.seconds();
+  seconds.loop = watch.seconds() - (seconds.output - first_output);
+
+  const std::vector<FieldView> fields = solver.views().current;
+  results.fields = summarise_fields(job, problem, solver, results.state);
+  for (std::size_t n = 0; n < fields.size(); ++n) {
+    const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
+    results.fields[n].probes =
+        probe_values(job, problem.decomposition.block(job.rank()), fields[n], settings.output.probes);
+  }
+  if (const ValidateSettings& wanted = settings.validate; wanted.any() && !results.state.interrupted) {
+    StoredFields snapshot;
+    if (wanted.snapshot) job.together([&] { snapshot = open_snapshot(wanted.snapshot->first, problem.fields); });
+    results.validation = validate(job, problem, wanted, results, fields, snapshot);
+  }
+
+  const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
+  add_costs(job, problem, solver.exchange(), seconds, results);
+  results.placement = placement_of(job, setup.resources);
+  return results;
+}
+
+}  // namespace
+
+Results simulate(const Job& job, const Settings& settings, Setup& setup, const OutputFlags& flags, bool show_progress,
+                 const kernels::Stopwatch& since_start) {
+  if (const auto& snapshot = settings.validate.snapshot) {
+    job.together([&] { check_reference_snapshot(snapshot->first, snapshot->second, setup.problem); });
+  }
+  OutputDirectory output(job, setup.problem, settings.output, flags);
+  std::unique_ptr<Solver> solver = make_solver(job, setup.watchdog, setup.problem, setup.resources, setup.strategy);
+  try {
+    return simulate_with(job, settings, setup, *solver, output, show_progress, since_start);
+  } catch (const Failure&) {
+    solver.reset();  // All ranks are here, so the exchange can be freed; while unwinding it would be abandoned.
+    throw;
+  } catch (const TimeoutError& error) {
+    throw TimeoutError(setup.watchdog.explain_timeout(error.what()));
+  } catch (const DeviceError& error) {
+    throw DeviceError(fmt::format(
+        "at step {}, {}{}", setup.watchdog.step(), error.what(),
+        setup.resources.backend == BackendKind::cuda ? "; see nvidia-smi and dmesg on " + detail::host_name() : ""));
+  }
+}
+
+}  // namespace halox::app

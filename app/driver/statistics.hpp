@@ -1,0 +1,28 @@
+// Gathers the results of a run from its ranks. All calls are collective.
+#pragma once
+
+#include "app/solver/solver.hpp"
+
+namespace halox::app {
+
+std::vector<FieldSummary> summarise_fields(const Job& job, const Problem& problem, Solver& solver,
+                                           const LoopState& state);
+
+std::vector<double> probe_values(const Job& job, const Box& block, const FieldView& field,
+                                 const std::vector<Probe>& probes);
+
+/// This rank's.
+struct RunSeconds {
+  double setup = 0;
+  double loop = 0;
+  LoopSeconds in_loop{};
+  double output = 0;
+};
+
+/// Sets the results' times, speed, traffic and memory.
+void add_costs(const Job& job, const Problem& problem, const Exchange& exchange, const RunSeconds& seconds,
+               Results& results);
+
+std::vector<Placement> placement_of(const Job& job, const Resources& resources);
+
+}  // namespace halox::app

@@ -1,0 +1,60 @@
+#include "app/expression/evaluator.hpp"
+
+#include "kernels/runtime/hash.hpp"
+
+namespace halox::app {
+
+Evaluator::Evaluator(const Expression& expression, const Mesh& mesh, double time)
+    : terms_(expression.terms), mesh_(mesh), time_(time), values_(terms_.size()) {}
+
+std::span<const double> Evaluator::row(const Index3& first, Index count, std::optional<int> boundary_axis) {
+  const bool all_are_stale = count != count_ || boundary_axis != boundary_axis_;
+  Axes moved;
+  for (int axis = 0; axis < 3; ++axis) moved[axis] = first[axis] != first_[axis];
+  first_ = first;
+  count_ = count;
+  boundary_axis_ = boundary_axis;
+  for (std::size_t n = 0; n < terms_.size(); ++n) {
+    if (all_are_stale || (terms_[n].varies_along & moved).any()) evaluate(terms_[n], values_[n]);
+  }
+  return values_.back();
+}
+
+void Evaluator::evaluate(const Term& term, std::vector<double>& values) const {
+  values.resize(count_);
+  const Index distinct = term.varies_along[0] ? count_ : 1;
+  if (term.kind == Term::Kind::operation) {
+    const auto [a, b, c] = term.operands;
+    term.operation->apply(values.data(), {values_[a].data(), values_[b].data(), values_[c].data()}, distinct);
+  } else {
+    for (Index n = 0; n < distinct; ++n) values[n] = leaf_value(term, {first_[0] + n, first_[1], first_[2]});
+  }
+  std::fill(values.begin() + distinct, values.end(), double{values.front()});
+}
+
+double Evaluator::leaf_value(const Term& term, const Index3& cell) const {
+  const Index3& cells = mesh_.grid.cells;
+  const auto index = [&](int axis) {
+    if (axis == boundary_axis_) return static_cast<double>(cell[axis] < 0 ? 0 : cells[axis]) - 0.5;
+    return static_cast<double>(mesh_.wrapped(cell)[axis]);
+  };
+  switch (term.kind) {
+    case Term::Kind::time:
+      return time_;
+    case Term::Kind::cells:
+      return static_cast<double>(cells[term.axis]);
+    case Term::Kind::index:
+      return index(term.axis);
+    case Term::Kind::position:
+      return mesh_.origin[term.axis] + (index(term.axis) + 0.5) * mesh_.spacing[term.axis];
+    case Term::Kind::cell_number: {
+      Index3 numbered = mesh_.wrapped(cell);  // On a boundary, the cell just inside it.
+      if (boundary_axis_) numbered[*boundary_axis_] = cell[*boundary_axis_] < 0 ? 0 : cells[*boundary_axis_] - 1;
+      return static_cast<double>(kernels::cell_number(numbered, cells));
+    }
+    default:
+      return term.number;
+  }
+}
+
+}  // namespace halox::app

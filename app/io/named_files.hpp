@@ -1,0 +1,22 @@
+// The files that a command line names, and the checks that keep one from replacing another.
+#pragma once
+
+#include "app/input/settings.hpp"
+
+namespace halox::app {
+
+/// Each may be empty.
+struct CommandFiles {
+  std::filesystem::path run_file{};
+  std::filesystem::path report{};
+  std::filesystem::path reference_to_write{};
+
+  [[nodiscard]] std::vector<NamedFile> with_roles() const {
+    return {{run_file, "the run file"}, {report, "the report"}, {reference_to_write, "the reference to write"}};
+  }
+};
+
+/// Fails now if an output could not be written at the end, or would replace another file that matters.
+void check_outputs(const CommandFiles& files, const RunPaths& run = {});
+
+}  // namespace halox::app

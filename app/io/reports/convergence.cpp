@@ -1,0 +1,70 @@
+#include "app/io/reports/convergence.hpp"
+
+#include <fmt/format.h>
+
+#include "app/common/words.hpp"
+
+namespace halox::app {
+namespace {
+
+/// The error is about as large as the residual, so above this it reaches the third digit.
+constexpr double telling_residual = 1e-3;
+
+std::string no_solution(const Residual& residual) {
+  return fmt::format(
+      "the problem has no solution: no boundary fixes the level, and the source and the boundary fluxes do not "
+      "balance; subtract {:.6g} from equation.source, or make a boundary dirichlet",
+      residual.excess_source);
+}
+
+/// The step since which the change has not fallen, if that is half the run.
+std::optional<Index> stalled_since(const LoopState& state) {
+  if (state.history.size() < 4) return std::nullopt;
+  const Check& middle = state.history[state.history.size() / 2 - 1];
+  const bool has_fallen = std::ranges::max(state.changes) < (1 - 1e-9) * std::ranges::max(middle.changes);
+  return has_fallen ? std::nullopt : std::optional(middle.step);
+}
+
+/// For a problem that u = 0 solves. Jacobi's change is in proportion to its residual.
+double share_of_first_change(const LoopState& state, std::size_t field) {
+  return state.history.size() < 2 ? 0 : state.changes[field] / state.history.front().changes[field];
+}
+
+}  // namespace
+
+std::string why_not_converged(const Problem& problem, const Results& results) {
+  const LoopState& state = results.state;
+  if (!problem.time.tolerance || state.converged) return "";
+  std::string advice = "allow more steps";
+  if (const std::optional<Index> step = stalled_since(state)) {
+    advice = fmt::format(
+        "it has not fallen since step {}, so there may be no steady state, or the tolerance may lie below rounding",
+        *step);
+  }
+  const std::optional<Residual>& residual = results.fields.front().residual;  // All fields share source and boundary.
+  if (residual && residual->least_change >= *problem.time.tolerance && residual->least > 1e-12) {
+    advice = no_solution(*residual);
+  }
+  return fmt::format("time.tolerance {} was not reached in {} steps: the change is still {:.3g}; {}",
+                     *problem.time.tolerance, state.step, std::ranges::max(state.changes), advice);
+}
+
+std::string doubt_about_solution(const Problem& problem, const Results& results) {
+  for (std::size_t field = 0; field < results.fields.size(); ++field) {
+    const std::optional<Residual>& residual = results.fields[field].residual;
+    if (!residual) continue;
+    if (residual->least > telling_residual) return no_solution(*residual);
+    const bool is_defined = std::isfinite(residual->relative);
+    const double left = is_defined ? residual->relative : share_of_first_change(results.state, field);
+    if (results.state.converged && left > telling_residual) {
+      return fmt::format(
+          "the change is below time.tolerance, but the residual of {} is still {:.3g}{}, so it is not yet a solution; "
+          "lower the tolerance{}",
+          in_quotes(problem.fields[field].name), left, is_defined ? "" : " of its first",
+          problem.precision == Precision::single ? ", or use double precision" : "");
+    }
+  }
+  return "";
+}
+
+}  // namespace halox::app

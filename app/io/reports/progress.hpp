@@ -1,0 +1,33 @@
+#pragma once
+
+#include "halox/box.hpp"
+#include "kernels/runtime/stopwatch.hpp"
+
+namespace halox::app {
+
+/// Shows how far a run is on standard error: in one line that is redrawn on a terminal, and in plain lines that
+/// grow rarer in a log.
+class ProgressMeter {
+ public:
+  enum class Style { silent, terminal, log };
+
+  /// `terminal` where standard error is one, or a launcher's is.
+  static Style style_of_standard_error();
+
+  ProgressMeter(Style style, Index first_step, Index last_step);
+  ProgressMeter(const ProgressMeter&) = delete;
+  ProgressMeter& operator=(const ProgressMeter&) = delete;
+  ~ProgressMeter();
+
+  void reach(Index step);
+
+ private:
+  Style style_;
+  Index first_step_;
+  Index last_step_;
+  kernels::Stopwatch watch_;
+  double next_line_;
+  bool drawn_ = false;
+};
+
+}  // namespace halox::app

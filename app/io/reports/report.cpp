@@ -1,0 +1,147 @@
+#include "app/io/reports/report.hpp"
+
+#include <fmt/format.h>
+
+#include "app/common/words.hpp"
+#include "app/io/whole_file.hpp"
+#include "comm/platform/mpi_library.hpp"
+#include "kernels/runtime/gpus.hpp"
+
+namespace halox::app {
+namespace {
+
+Json json_of(const Spread& spread, int ranks) {
+  return {{"min", spread.min}, {"mean", spread.sum / ranks}, {"max", spread.max}};
+}
+
+Json fields_of(const Problem& problem, const Results& results) {
+  Json fields = Json::object();
+  for (std::size_t n = 0; n < results.fields.size(); ++n) {
+    const FieldSummary& field = results.fields[n];
+    fields[problem.fields[n].name] = {{"min", field.min},
+                                      {"max", field.max},
+                                      {"mean", field.mean},
+                                      {"rms", field.rms},
+                                      {"change", field.change},
+                                      {"probes", field.probes},
+                                      {"checksum", fmt::format("{:016x}", field.checksum)}};
+    if (field.residual && std::isfinite(field.residual->relative)) {
+      fields[problem.fields[n].name]["residual"] = field.residual->relative;
+    }
+  }
+  return fields;
+}
+
+Json history_of(const Problem& problem, const LoopState& state) {
+  Json history = Json::array();
+  for (const Check& check : state.history) {
+    Json changes = Json::object();
+    for (std::size_t n = 0; n < check.changes.size(); ++n) changes[problem.fields[n].name] = check.changes[n];
+    history.push_back({{"step", check.step}, {"change", changes}});
+  }
+  return history;
+}
+
+Json exchange_of(const Results& results) {
+  return {{"method", results.path.method},
+          {"buffers", name_of(results.path.buffers)},
+          {"depth", results.strategy.tuning.depth},
+          {"overlap", results.strategy.overlap},
+          {"evidence", name_of(results.path.evidence)},
+          {"reason", results.path.reason},
+          {"messages", static_cast<Index>(results.messages.sum)},
+          {"bytes", static_cast<Index>(results.message_bytes.sum)}};
+}
+
+Json validation_of(const std::optional<Validation>& validation) {
+  if (!validation) return nullptr;
+  Json json{{"passed", validation->failed.empty()}, {"compared", validation->passed}, {"failures", validation->failed}};
+  if (validation->largest_error) json["largest_error"] = *validation->largest_error;
+  return json;
+}
+
+void add_seconds(Json& report, const Seconds& seconds, int ranks) {
+  for (const auto& [name, spread] : {std::pair{"setup", seconds.setup},
+                                     {"loop", seconds.loop},
+                                     {"compute", seconds.compute},
+                                     {"pack", seconds.pack},
+                                     {"wait", seconds.wait},
+                                     {"output", seconds.output}}) {
+    report["seconds"][name] = spread.max;
+    report["seconds_over_ranks"][name] = json_of(spread, ranks);
+  }
+}
+
+}  // namespace
+
+Json per_axis(const Index3& numbers, int axes) { return std::vector(numbers.begin(), numbers.begin() + axes); }
+
+Json versions() {
+  return {{"halox", HALOX_VERSION},
+          {"mpi", detail::mpi_library()},
+          {"cuda", kernels::cuda_versions()},
+          {"compiler", HALOX_COMPILER}};
+}
+
+Json json_of(const Node& node) {
+  if (node.kind == Node::Kind::scalar) {
+    // A number only where that keeps its spelling, so that names and checksums stay as they are.
+    const Json number = Json::parse(node.text, nullptr, /*allow_exceptions=*/false);
+    return (number.is_number() || number.is_boolean()) && number.dump() == node.text ? number : Json(node.text);
+  }
+  Json json = node.kind == Node::Kind::list ? Json::array() : Json::object();
+  for (const Node& child : node.children) {
+    if (node.kind == Node::Kind::list) {
+      json.push_back(json_of(child));
+    } else if (child.kind != Node::Kind::removed) {
+      json[child.key] = json_of(child);
+    }
+  }
+  return json;
+}
+
+Json report_heading(const Problem& problem, const Resources& resources) {
+  const int axes = problem.mesh.axes;
+  const bool on_gpu = resources.backend == BackendKind::cuda;
+  return {{"format", report_format},
+          {"name", problem.name},
+          {"cells", per_axis(problem.mesh.grid.cells, axes)},
+          {"ranks", problem.decomposition.ranks()},
+          {"process_grid", per_axis(problem.process_grid(), axes)},
+          {"threads", resources.threads},
+          {"backend", on_gpu ? "cuda" : "cpu"},
+          {"device", on_gpu ? resources.gpu.name : detail::cpu_model()},
+          {"simd", on_gpu ? Json() : Json(resources.instruction_set)}};
+}
+
+Json report_of(const Node& run_file, const Problem& problem, const Resources& resources, const Results& results) {
+  Json report = report_heading(problem, resources);
+  report.update({{"steps", results.state.step},
+                 {"first_step", results.first_step},
+                 {"interrupted", results.state.interrupted},
+                 {"time", problem.time_at(results.state.step)},
+                 {"dt", problem.dt ? Json(*problem.dt) : Json()},
+                 {"converged", problem.time.tolerance ? Json(results.state.converged) : Json()},
+                 {"tile", results.strategy.tuning.tile},
+                 {"tuning", {{"trials", results.tuning.trials}, {"seconds_lost", results.tuning.seconds_lost}}},
+                 {"exchange", exchange_of(results)},
+                 {"fields", fields_of(problem, results)},
+                 {"history", history_of(problem, results.state)}});
+  add_seconds(report, results.seconds, problem.decomposition.ranks());
+  report["glups"] = results.glups;
+  report["peak_memory_bytes"] = json_of(results.peak_memory_bytes, problem.decomposition.ranks());
+  report["validation"] = validation_of(results.validation);
+  for (const Placement& rank : results.placement) {
+    report["placement"].push_back(
+        {{"host", rank.host}, {"cores", rank.cores}, {"gpu", rank.gpu.empty() ? Json() : Json(rank.gpu)}});
+  }
+  report["run_file"] = json_of(run_file);
+  report["versions"] = versions();
+  return report;
+}
+
+void write_report(const std::filesystem::path& path, const Json& report) {
+  if (!path.empty()) write_whole_file(path, report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace halox::app

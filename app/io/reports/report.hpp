@@ -1,0 +1,28 @@
+// The JSON that --report writes.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "app/solver/results.hpp"
+
+namespace halox::app {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int report_format = 1;
+
+/// The entries that say what ran where.
+Json report_heading(const Problem& problem, const Resources& resources);
+Json report_of(const Node& run_file, const Problem& problem, const Resources& resources, const Results& results);
+
+/// The first `axes` numbers.
+Json per_axis(const Index3& numbers, int axes);
+/// Of halox, MPI, CUDA and the compiler.
+Json versions();
+/// The run file with the --set flags applied.
+Json json_of(const Node& node);
+
+/// Does nothing for an empty path.
+void write_report(const std::filesystem::path& path, const Json& report);
+
+}  // namespace halox::app

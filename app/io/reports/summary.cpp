@@ -1,0 +1,96 @@
+#include "app/io/reports/summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "app/common/words.hpp"
+
+namespace halox::app {
+namespace {
+
+std::string residual_text(const std::optional<Residual>& residual) {
+  if (!residual) return "";
+  return std::isfinite(residual->relative) ? fmt::format(", residual {:.3g}", residual->relative)
+                                           : ", no residual (it is 0 for u = 0)";
+}
+
+/// They choose the same without a model or a trial.
+std::string flags_that_pin(const Strategy& strategy, const Path& path) {
+  return fmt::format(
+      "--set exchange.method={} --set exchange.buffers={} --set exchange.depth={} --set exchange.overlap={} --set "
+      "parallel.tile={}x{}",
+      path.method, name_of(path.buffers), strategy.tuning.depth, strategy.overlap, strategy.tuning.tile[0],
+      strategy.tuning.tile[1]);
+}
+
+}  // namespace
+
+std::string steps_text(const Problem& problem, Index steps) {
+  if (!problem.dt) return std::to_string(steps);
+  const std::vector<Stretch> stretches = problem.stretches_to(steps);
+  const std::string since = stretches.size() > 1 ? fmt::format(" since step {}", stretches.rbegin()[1].last_step) : "";
+  return fmt::format("{} of dt = {:.6g}{}, to time {:.6g}", steps, stretches.back().dt, since, problem.time_at(steps));
+}
+
+std::string headline(const Problem& problem) {
+  return fmt::format("{}: {} on {} cells in {} precision, {}\n", problem.name, problem.equation_type,
+                     extents_text(problem.mesh.grid.cells, problem.mesh.axes), name_of(problem.precision),
+                     counted(std::ssize(problem.fields), "field"));
+}
+
+std::string hardware_text(const Problem& problem, const Resources& resources) {
+  const std::string ranks = fmt::format("{} as {}", counted(problem.decomposition.ranks(), "rank"),
+                                        extents_text(problem.process_grid(), problem.mesh.axes));
+  if (resources.backend == BackendKind::cuda) return fmt::format("cuda ({}), {}", resources.gpu.name, ranks);
+  return fmt::format("cpu ({}), {}, {} each{}", resources.instruction_set, ranks, counted(resources.threads, "thread"),
+                     resources.why_backend.empty() ? "" : "; " + resources.why_backend);
+}
+
+std::string labelled(std::string_view label, const std::string& text) {
+  return fmt::format("  {:<11} {}\n", label, text);
+}
+
+std::string summary_of(const StrategyModel& model, const std::filesystem::path& directory, const Results& results) {
+  const auto& [problem, resources, pins] = model;
+  const Seconds& seconds = results.seconds;
+  const Path& path = results.path;
+  std::string text = headline(problem);
+  text += labelled("ran on", hardware_text(problem, resources));
+  text += labelled("exchange",
+                   fmt::format("{} on {} buffers, depth {}, overlap {}: {}", path.method, name_of(path.buffers),
+                               results.strategy.tuning.depth, results.strategy.overlap ? "on" : "off", path.reason));
+  const ExchangeSettings& asked = pins.exchange;
+  const bool chose_buffers = asked.options.buffers == Buffers::automatic && resources.backend == BackendKind::cuda;
+  if (asked.options.method == "auto" || chose_buffers || !asked.depth || !asked.overlap || !pins.tile) {
+    const int trials = results.tuning.trials;
+    text += labelled(
+        "auto", fmt::format("by the model{}; to pin: {}", trials > 0 ? " and " + counted(trials, "timed trial") : "",
+                            flags_that_pin(results.strategy, path)));
+  }
+  std::string steps = steps_text(problem, results.state.step);
+  if (problem.time.tolerance) steps += results.state.converged ? ", converged" : ", not converged";
+  if (results.first_step > 0) steps += fmt::format(", resumed at step {}", results.first_step);
+  text += labelled("steps", steps);
+  for (std::size_t n = 0; n < results.fields.size(); ++n) {
+    const FieldSummary& field = results.fields[n];
+    text += labelled("field " + problem.fields[n].name,
+                     fmt::format("min {:.6g}, max {:.6g}, mean {:.6g}, change {:.3g}{}, checksum {:016x}", field.min,
+                                 field.max, field.mean, field.change, residual_text(field.residual), field.checksum));
+  }
+  text += labelled("speed", fmt::format("{:.3g} GLUP/s; loop {} (compute {}, pack {}, wait {}), set-up {}",
+                                        results.glups, duration_text(seconds.loop.max),
+                                        duration_text(seconds.compute.max), duration_text(seconds.pack.max),
+                                        duration_text(seconds.wait.max), duration_text(seconds.setup.max)));
+  if (!directory.empty()) {
+    text +=
+        labelled("output", fmt::format("in {}, which took {}", directory.string(), duration_text(seconds.output.max)));
+  }
+  if (const std::optional<Validation>& validation = results.validation) {
+    text += labelled("validation", validation->failed.empty()
+                                       ? fmt::format("passed: {}", fmt::join(validation->passed, "; "))
+                                       : "FAILED");
+  }
+  return text;
+}
+
+}  // namespace halox::app

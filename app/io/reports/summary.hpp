@@ -1,0 +1,23 @@
+// What a run prints when it ends.
+#pragma once
+
+#include "app/solver/results.hpp"
+
+namespace halox::app {
+
+/// "heat3d: heat on 64 x 64 x 64 cells in double, 1 field"
+std::string headline(const Problem& problem);
+
+/// "500 of dt = 0.1, to time 50"
+std::string steps_text(const Problem& problem, Index steps);
+
+/// The back end, ranks and threads.
+std::string hardware_text(const Problem& problem, const Resources& resources);
+
+/// An indented line with a label in its first column.
+std::string labelled(std::string_view label, const std::string& text);
+
+/// `directory` is empty for a run that writes none.
+std::string summary_of(const StrategyModel& model, const std::filesystem::path& directory, const Results& results);
+
+}  // namespace halox::app

@@ -1,0 +1,36 @@
+// The older part of a long history, in a file beside the checkpoint that only ever grows.
+//
+// A checkpoint that held the whole history would cost more with every check. It says how much of the journal is its
+// own, so whatever a killed run has added after that does no harm.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "app/solver/results.hpp"
+
+namespace halox::app {
+
+struct JournalExtent {
+  Index bytes = 0;
+  std::uint64_t checksum = 0;
+};
+
+/// `first` is the place of the text in a longer one, whose checksum is the sum of its parts'.
+std::uint64_t checksum_of(std::string_view text, Index first = 0);
+
+/// The stored form of checks, here and in a checkpoint, is a map with `fields` and `history`.
+nlohmann::json json_of(std::span<const Check> checks, const std::vector<FieldSettings>& fields);
+/// These two put the stored fields in the order of `fields`, and throw nlohmann's exceptions.
+std::vector<Check> checks_in(const nlohmann::json& stored, const std::vector<FieldSettings>& fields);
+std::vector<double> changes_in(const nlohmann::json& list, const nlohmann::json& names,
+                               const std::vector<FieldSettings>& fields);
+
+// These two are collective.
+
+JournalExtent append_to_journal(const Job& job, const std::filesystem::path& path, const JournalExtent& extent,
+                                const std::vector<FieldSettings>& fields, std::span<const Check> checks);
+/// Empty if the journal is missing or damaged.
+std::optional<std::vector<Check>> read_journal(const Job& job, const std::filesystem::path& path,
+                                               const JournalExtent& extent, const std::vector<FieldSettings>& fields);
+
+}  // namespace halox::app

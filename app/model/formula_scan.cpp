@@ -1,0 +1,115 @@
+#include "app/model/formula_scan.hpp"
+
+#include "app/common/chunks.hpp"
+#include "app/model/sampler.hpp"
+
+namespace halox::app {
+namespace {
+
+// The time that a sample may take, as the characters of a formula times the cells at which it is evaluated.
+constexpr Index material_effort = Index{1} << 26U;
+constexpr Index formulas_effort = Index{1} << 22U;
+
+/// The whole of a small box; of a large one, the corners, the middle and rows spread between them.
+std::vector<Box> sample_of(const Box& all, const Formula& formula, Index effort) {
+  const Index cells = effort / std::max<Index>(std::ssize(formula.canonical), 32);
+  if (all.volume() <= cells) return {all};
+  Index places = 9;
+  while (places > 1 && places * places * places > cells) places = (places + 1) / 2;
+  const Index length = std::max<Index>(cells / (places * places * places), 1);
+  std::vector<Box> parts;
+  for_each_cell({{}, {places, places, places}}, [&](const Index3& place) {
+    Box part;
+    for (int axis = 0; axis < 3; ++axis) {
+      const Index extent = std::min(axis == 0 ? length : 1, all.extent(axis));
+      part.lo[axis] = all.lo[axis] + (all.extent(axis) - extent) * place[axis] / std::max<Index>(places - 1, 1);
+      part.hi[axis] = part.lo[axis] + extent;
+    }
+    if (std::ranges::find(parts, part) == parts.end()) parts.push_back(part);
+  });
+  return parts;
+}
+
+std::pair<double, double> extremes_of(const std::vector<double>& values) {
+  double least = values.front();
+  double most = least;
+#pragma omp simd reduction(min : least) reduction(max : most)
+  for (std::size_t n = 1; n < values.size(); ++n) {
+    const double value = values[n];
+    least = value < least ? value : least;
+    most = value > most ? value : most;
+  }
+  return {least, most};
+}
+
+double largest_in(Sampler& sampler, const Box& box) {
+  double largest = 0;
+  for_each_chunk(box, [&](const Box& chunk) {
+    const Samples samples = sampler.at_centres(chunk);
+    const auto [least, most] = extremes_of(samples.values);
+    if (least < 0) sampler.refuse_if(samples, [](double value) { return value < 0; }, "it must be zero or more");
+    largest = std::max(largest, most);
+  });
+  return largest;
+}
+
+}  // namespace
+
+MaterialScan scan_material(const Equation& equation, const Mesh& mesh, const Box& cells, int threads) {
+  const Formula* material = equation.material();
+  if (material == nullptr) return {};
+  Sampler sampler(*material, mesh, threads);
+  return {largest_in(sampler, sampler.thinned(cells))};
+}
+
+MaterialScan sample_material(const Equation& equation, const Mesh& mesh) {
+  const Formula* material = equation.material();
+  if (material == nullptr) return {};
+  Sampler sampler(*material, mesh, 1);
+  const Box all = sampler.thinned(mesh.grid.box());
+  MaterialScan scan;
+  for (const Box& part : sample_of(all, *material, material_effort)) {
+    scan = {std::max(scan.largest, largest_in(sampler, part)), part != all};
+  }
+  return scan;
+}
+
+void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputErrors& errors) {
+  const Index effort = formulas_effort / (std::ssize(problem.fields) + 1);
+  const double end_time = problem.time_at(problem.steps);
+  const auto sample = [&](const Formula& formula, const Box& box,
+                          const std::function<void(Sampler&, const Box&)>& look) {
+    errors.attempt([&] {
+      Sampler sampler(formula, problem.mesh, 1, end_time);
+      for (const Box& part : sample_of(sampler.thinned(box), formula, effort)) look(sampler, part);
+    });
+  };
+  const auto at_centres = [](Sampler& sampler, const Box& part) { sampler.at_centres(part); };
+  const auto as_cells = [&](Sampler& sampler, const Box& part) {
+    const Samples samples = sampler.at_centres(part);
+    if (problem.precision == Precision::single) sampler.refuse_overflow<float>(samples, std::identity());
+  };
+
+  const kernels::Geometry& geometry = problem.geometry;
+  const Box grid = problem.mesh.grid.box();
+  for (const FieldSettings& field : problem.fields) {
+    sample(field.initial, grid, as_cells);
+    if (field.rate) sample(*field.rate, grid, at_centres);
+  }
+  sample(problem.discretisation.term.formula, grid, at_centres);
+  const bool end_is_known = !problem.time.tolerance && (problem.dt || problem.equation->material() == nullptr);
+  for (const auto& solution : exact) {
+    if (end_is_known) sample(solution.second, grid, at_centres);
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const int side : {kernels::low_side, kernels::high_side}) {
+      const BoundaryCondition& condition = problem.boundary[axis][side];
+      const Box ghosts = geometry.boundary_ghosts(geometry.read(grid, 1), axis, side);
+      if (ghosts.empty()) continue;
+      sample(condition.value, ghosts,
+             [&](Sampler& sampler, const Box& part) { sampler.for_ghosts(part, axis, condition.kind); });
+    }
+  }
+}
+
+}  // namespace halox::app

@@ -1,0 +1,34 @@
+// The material on a face between two cells.
+#pragma once
+
+#include <cmath>
+#include <span>
+
+namespace halox::app {
+
+/// For two whose sum is finite. Exactly the value where they are equal, and zero where either is.
+inline double harmonic_mean_in_range(double a, double b) {
+  const double low = a < b ? a : b;
+  const double high = b < a ? a : b;
+  const double mean = 2 * low * (high / (a + b));
+  return a == b ? a : mean;
+}
+
+inline double harmonic_mean(double a, double b) {
+  return std::isinf(a + b) ? 2 * harmonic_mean_in_range(a / 2, b / 2) : harmonic_mean_in_range(a, b);
+}
+
+/// `factor` times each pair's mean. The test for overflow stays out of the first loop, which would take twice as long.
+template <class T>
+void harmonic_means(const double* a, const double* b, double factor, std::span<T> means) {
+  double largest_sum = 0;
+#pragma omp simd reduction(max : largest_sum)
+  for (std::size_t n = 0; n < means.size(); ++n) {
+    largest_sum = largest_sum > a[n] + b[n] ? largest_sum : a[n] + b[n];
+    means[n] = static_cast<T>(factor * harmonic_mean_in_range(a[n], b[n]));
+  }
+  if (std::isfinite(largest_sum)) return;
+  for (std::size_t n = 0; n < means.size(); ++n) means[n] = static_cast<T>(factor * harmonic_mean(a[n], b[n]));
+}
+
+}  // namespace halox::app

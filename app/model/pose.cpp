@@ -1,0 +1,140 @@
+#include "app/model/pose.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "app/common/words.hpp"
+#include "app/input/validate_section.hpp"
+#include "app/model/time_step.hpp"
+
+namespace halox::app {
+namespace {
+
+kernels::Geometry geometry_of(const Boundaries& boundary, const Mesh& mesh, const kernels::Stencil& stencil,
+                              InputErrors& errors) {
+  kernels::Geometry geometry{mesh.grid.cells, {}, stencil.reach()};
+  for (int axis = 0; axis < mesh.axes; ++axis) {
+    const auto& [low, high] = boundary[axis];
+    geometry.boundaries[axis] = {low.kind, high.kind};
+    if (!mirrors(low.kind) && !mirrors(high.kind)) continue;
+    const Index radius = std::max(geometry.reach.low[axis], geometry.reach.high[axis]);
+    geometry.reach.low[axis] = geometry.reach.high[axis] = radius;
+    if (mesh.grid.cells[axis] < radius) {
+      errors.add((mirrors(low.kind) ? low : high).value.place,
+                 fmt::format("this boundary mirrors {0} cells, but the {1} axis has {2}; give it at least {0}, or use "
+                             "a narrower stencil",
+                             radius, axis_names[axis], mesh.grid.cells[axis]));
+    }
+  }
+  return geometry;
+}
+
+/// A Laplacian divides by the square of the spacing.
+void check_spacing(const Problem& problem, InputErrors& errors) {
+  const auto has_a_square = [](double h) { return std::isfinite(h * h); };
+  if (!problem.equation->order() || std::ranges::all_of(problem.mesh.spacing, has_a_square)) {
+    return;
+  }
+  errors.add({problem.cells_place.origin, "grid.length"}, "the square of a cell's size overflows; rescale the units");
+}
+
+void check_weights(const Problem& problem, InputErrors& errors) {
+  const kernels::Stencil& stencil = problem.discretisation.stencil;
+  const double largest =
+      problem.precision == Precision::single ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  const auto fits = [&](double weight) { return std::abs(weight) <= largest; };
+  const auto all_fit = [&](const auto& arm) { return std::ranges::all_of(arm, fits); };
+  if (std::ranges::all_of(stencil.arms, all_fit) &&
+      std::ranges::all_of(stencil.points, fits, &kernels::Point<double>::weight)) {
+    return;
+  }
+  errors.add({problem.cells_place.origin},
+             fmt::format("the stencil's weights are out of range in {} precision; rescale grid.length or the weights",
+                         name_of(problem.precision)));
+}
+
+/// Under cells_per_rank or time.end, these can be judged only now.
+void check_reference(const Settings& settings, const Reference& reference, const Problem& problem,
+                     InputErrors& errors) {
+  const std::string mismatch =
+      mismatch_of(reference, settings, extents_text(problem.mesh.grid.cells, problem.mesh.axes));
+  if (!mismatch.empty()) return errors.add(reference.place, mismatch);
+  const bool steps_are_known = !settings.time.end || !problem.dt_is_estimate();
+  for (const ExpectedChange& expected : reference.history) {
+    if ((steps_are_known && expected.step > problem.steps) || expected.step % settings.time.check_every != 0) {
+      return errors.add(expected.place,
+                        fmt::format("the run has no check at step {}: it checks every {} of its {} steps; change "
+                                    "time.check_every or the reference, or use --set validate=null",
+                                    expected.step, settings.time.check_every, problem.steps));
+    }
+  }
+}
+
+Problem pose(const Settings& settings, const Domain& domain, const std::optional<MaterialScan>& scan,
+             const std::vector<Stretch>& resumed, InputErrors& errors) {
+  const Mesh& mesh = domain.mesh;
+  Problem problem{.mesh = mesh,
+                  .decomposition = domain.decomposition,
+                  .name = settings.name,
+                  .equation_type = settings.equation.type,
+                  .physics = describe_physics(settings, extents_text(mesh.grid.cells, mesh.axes)),
+                  .precision = settings.grid.precision,
+                  .cells_per_rank = settings.grid.cells_per_rank(),
+                  .cells_place = settings.grid.cells_place,
+                  .fields = settings.fields,
+                  .boundary = settings.boundary,
+                  .time = settings.time,
+                  .equation = equation_of(settings.equation)};
+  const std::size_t errors_before = errors.count();
+  check_spacing(problem, errors);
+  if (scan && errors.count() == errors_before) choose_time_step(*scan, resumed, problem, errors);
+  problem.discretisation = problem.discretise(problem.dt.value_or(0));
+  if (errors.count() == 0) {  // After another error, these would only repeat it.
+    check_weights(problem, errors);
+    if (settings.validate.reference) check_reference(settings, *settings.validate.reference, problem, errors);
+  }
+  problem.geometry = geometry_of(problem.boundary, mesh, problem.discretisation.stencil, errors);
+  const bool takes_a_step = resumed.empty() || resumed.back().last_step < problem.steps;
+  if (scan && takes_a_step && errors.count() == 0) check_rounded_stability(*scan, problem, errors);
+  if (settings.grid.per_rank) check_probes(settings.output.probes, mesh.grid.cells, mesh.axes, errors);
+  sample_formulas(problem, settings.validate.exact, errors);
+  problem.warnings = errors.warnings();
+  return problem;
+}
+
+std::optional<Problem> pose_from_sample(const Settings& settings, int ranks, InputErrors& errors) {
+  std::optional<Domain> domain;
+  std::optional<MaterialScan> scan;
+  if (!errors.attempt([&] { domain = split_domain(settings, ranks); })) {
+    if (settings.grid.per_rank) return std::nullopt;
+    Settings unsplit = settings;  // A grid that cannot be split can still show its other errors.
+    unsplit.parallel.process_grid.reset();
+    if (!errors.attempt([&] { domain = split_domain(unsplit, 1); })) return std::nullopt;
+  }
+  errors.attempt([&] { scan = sample_material(*equation_of(settings.equation), domain->mesh); });
+  return pose(settings, *domain, scan, {}, errors);
+}
+
+}  // namespace
+
+Problem pose_problem(const Settings& settings, const Domain& domain, const MaterialScan& scan,
+                     const std::vector<Stretch>& resumed) {
+  InputErrors errors;
+  Problem problem = pose(settings, domain, scan, resumed, errors);
+  errors.raise();
+  return problem;
+}
+
+Problem preview_problem(const Settings& settings, int ranks) {
+  InputErrors errors;
+  std::optional<Problem> problem = pose_from_sample(settings, ranks, errors);
+  errors.raise();
+  return std::move(*problem);
+}
+
+FurtherChecks checks_for(int ranks) {
+  return [ranks](const Settings& settings, InputErrors& errors) { pose_from_sample(settings, ranks, errors); };
+}
+
+}  // namespace halox::app

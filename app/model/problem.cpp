@@ -1,0 +1,52 @@
+#include "app/model/problem.hpp"
+
+#include <fmt/format.h>
+
+namespace halox::app {
+
+double Problem::time_at(Index step) const {
+  double elapsed = dt ? 0 : static_cast<double>(step);
+  Index first = 0;
+  for (const Stretch& stretch : stretches_to(step)) {
+    elapsed += static_cast<double>(stretch.last_step - first) * stretch.dt;
+    first = stretch.last_step;
+  }
+  return elapsed;
+}
+
+std::vector<Stretch> Problem::stretches_to(Index step) const {
+  if (!dt) return {};
+  const auto holding = std::ranges::lower_bound(earlier, step, {}, &Stretch::last_step);
+  std::vector stretches(earlier.begin(), holding);
+  stretches.push_back({step, holding == earlier.end() ? *dt : holding->dt});
+  return stretches;
+}
+
+Description Problem::identity_at(Index step) const {
+  Description identity = physics;
+  std::vector<Stretch> stretches = stretches_to(step);
+  if (stretches.empty() || dt_is_estimate()) return identity;
+  identity["time.dt"] = fmt::format("{}", stretches.back().dt);
+  stretches.pop_back();
+  for (const Stretch& stretch : stretches) {
+    std::string& list = identity["time.earlier_dt"];
+    list += fmt::format("{}{} to step {}", list.empty() ? "" : ", ", stretch.dt, stretch.last_step);
+  }
+  return identity;
+}
+
+Discretisation Problem::discretise(double step_length) const {
+  Discretisation step = equation->discretise(mesh, step_length);
+  step.stencil.balance(precision == Precision::single ? std::numeric_limits<float>::digits
+                                                      : std::numeric_limits<double>::digits);
+  return step;
+}
+
+// A mirrored ghost is exact only for a solution that is itself odd or even about the boundary.
+std::optional<int> Problem::order_of_accuracy() const {
+  const auto has_a_mirror = [](const auto& sides) { return mirrors(sides[0].kind) || mirrors(sides[1].kind); };
+  const std::optional<int> order = equation->order();
+  return order && std::ranges::any_of(boundary, has_a_mirror) ? 2 : order;
+}
+
+}  // namespace halox::app

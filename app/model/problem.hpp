@@ -1,0 +1,59 @@
+// What is to be solved, worked out for a number of ranks: the whole grid, who owns what, dt and the stencil.
+#pragma once
+
+#include "app/input/settings.hpp"
+#include "app/model/equations/equation.hpp"
+
+namespace halox::app {
+
+/// Steps of one length, which follow those of the stretch before.
+struct Stretch {
+  Index last_step = 0;
+  double dt = 0;
+};
+
+struct Problem {
+  Mesh mesh;
+  Decomposition decomposition;
+
+  // As the run file gives them.
+  std::string name{};
+  std::string equation_type{};
+  Description physics{};
+  Precision precision = Precision::double_;
+  std::optional<Index3> cells_per_rank{};
+  Place cells_place{};
+  std::vector<FieldSettings> fields{};
+  Boundaries boundary{};
+  TimeSettings time{};
+
+  std::shared_ptr<const Equation> equation{};
+  Discretisation discretisation{};
+  kernels::Geometry geometry{};
+  std::optional<double> dt{};
+  std::optional<double> dt_limit{};
+  bool material_is_sampled = false;
+  Index steps = 0;
+  std::vector<Stretch> earlier{};  ///< Steps of other lengths than dt, where a restart has changed it.
+  std::vector<std::string> warnings{};
+
+  [[nodiscard]] Index3 process_grid() const { return decomposition.process_grid().value_or(Index3{}); }
+  [[nodiscard]] Index cell_bytes() const { return bytes_of(precision); }
+  [[nodiscard]] double cell_count() const { return static_cast<double>(mesh.grid.box().volume()); }
+  /// dt follows from a sample of the material, which may even have given none.
+  [[nodiscard]] bool dt_is_estimate() const { return material_is_sampled && !time.dt; }
+
+  /// The step count, for an equation without dt.
+  [[nodiscard]] double time_at(Index step) const;
+  /// The stretches that lead to `step`, the last of which ends there. Empty for an equation without dt.
+  [[nodiscard]] std::vector<Stretch> stretches_to(Index step) const;
+  /// What the fields of this step depend on, apart from the step.
+  [[nodiscard]] Description identity_at(Index step) const;
+
+  /// One step of this length, with its weights rounded to the run's precision.
+  [[nodiscard]] Discretisation discretise(double step_length) const;
+  /// The order at which the error falls with the spacing, given the boundaries. None for a stencil of the user's own.
+  [[nodiscard]] std::optional<int> order_of_accuracy() const;
+};
+
+}  // namespace halox::app

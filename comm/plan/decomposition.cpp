@@ -1,0 +1,137 @@
+#include "halox/decomposition.hpp"
+
+#include <limits>
+#include <string>
+
+#include "comm/plan/process_grid.hpp"
+#include "comm/platform/mpi.hpp"
+#include "halox/view.hpp"
+#include "kernels/runtime/portable.hpp"
+
+namespace halox {
+namespace {
+
+/// "64 x 32", leaving out trailing axes of one.
+std::string dimensions(const Index3& extents) {
+  std::string text = std::to_string(extents[0]);
+  if (extents[1] != 1 || extents[2] != 1) text += " x " + std::to_string(extents[1]);
+  if (extents[2] != 1) text += " x " + std::to_string(extents[2]);
+  return text;
+}
+
+Grid checked(const Grid& grid) {
+  Index volume = 1;
+  for (const Index cells : grid.cells) {
+    if (cells < 1) throw UsageError("a grid needs at least one cell on each axis, not " + dimensions(grid.cells));
+    if (__builtin_mul_overflow(volume, cells, &volume)) {
+      throw UsageError("a grid of " + dimensions(grid.cells) + " has too many cells to count");
+    }
+  }
+  return grid;
+}
+
+Index3 choose_process_grid(const Grid& grid, int ranks) {
+  if (ranks < 1) throw UsageError("a decomposition needs at least one rank");
+  if (const auto parts = detail::cheapest_process_grid(grid, ranks)) return *parts;
+
+  // Near the size of the grid few counts fit, so the search for a suggestion is cut short.
+  constexpr int counts_to_try = 1000;
+  const int most = static_cast<int>(std::min<Index>(ranks, grid.box().volume()));
+  int fewer = most;
+  while (!detail::cheapest_process_grid(grid, fewer)) {
+    fewer = fewer > most - counts_to_try ? fewer - 1 : fewer / 2;
+  }
+  throw UsageError(std::to_string(ranks) + " ranks cannot each have a block of a " + dimensions(grid.cells) +
+                   " grid; use " + std::to_string(fewer) + " ranks or more cells");
+}
+
+/// The inverse of even_cut: the part that holds `item`.
+Index part_of(Index count, Index parts, Index item) {
+  const Index small = count / parts;
+  const Index in_large_parts = count % parts * (small + 1);
+  return item < in_large_parts ? item / (small + 1) : count % parts + (item - in_large_parts) / small;
+}
+
+}  // namespace
+
+Decomposition::Decomposition(const Grid& grid, int ranks)
+    : Decomposition(grid, choose_process_grid(checked(grid), ranks)) {}
+
+Decomposition::Decomposition(const Grid& grid, const Index3& process_grid)
+    : grid_(checked(grid)), process_grid_(process_grid) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (process_grid[axis] < 1 || process_grid[axis] > grid.cells[axis]) {
+      throw UsageError("a process grid of " + dimensions(process_grid) + " does not fit a " + dimensions(grid.cells) +
+                       " grid; each axis takes from one rank to one rank a cell");
+    }
+  }
+  if (Box{{}, process_grid}.volume() > std::numeric_limits<int>::max()) {
+    throw UsageError("a process grid of " + dimensions(process_grid) + " has more ranks than MPI can number");
+  }
+}
+
+Decomposition::Decomposition(const Grid& grid, std::vector<Box> blocks) : grid_(grid), blocks_(std::move(blocks)) {}
+
+Decomposition Decomposition::gather(MPI_Comm comm, const Grid& grid, const Box& my_block) {
+  detail::require_running_mpi(comm);
+  Decomposition gathered(checked(grid), detail::gather_all(comm, my_block));
+
+  std::string fault;
+  Index volume = 0;
+  for (const Box& block : gathered.blocks_) volume += block.volume();
+  const std::string rank = std::to_string(detail::rank_in(comm));
+  if (my_block.empty() || !grid.box().contains(my_block)) {
+    fault = "the block of rank " + rank + " is empty or reaches outside the grid; give it without its ghosts";
+  } else if (gathered.owners(my_block).size() > 1) {
+    fault = "the block of rank " + rank + " overlaps another; give blocks without their ghosts";
+  } else if (volume < grid.box().volume()) {
+    fault = "the blocks leave cells of the " + dimensions(grid.cells) + " grid without an owner";
+  }
+  fault = detail::first_nonempty(comm, fault);
+  if (!fault.empty()) throw UsageError(fault);
+  return gathered;
+}
+
+int Decomposition::ranks() const {
+  return static_cast<int>(process_grid_ ? Box{{}, *process_grid_}.volume() : std::ssize(blocks_));
+}
+
+Box Decomposition::block(int rank) const {
+  if (rank < 0 || rank >= ranks()) {
+    throw UsageError("there is no rank " + std::to_string(rank) + " among " + std::to_string(ranks()));
+  }
+  if (!process_grid_) return blocks_[rank];
+  Box block;
+  Index rest = rank;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index parts = (*process_grid_)[axis];
+    block.lo[axis] = kernels::even_cut(grid_.cells[axis], parts, rest % parts);
+    block.hi[axis] = kernels::even_cut(grid_.cells[axis], parts, rest % parts + 1);
+    rest /= parts;
+  }
+  return block;
+}
+
+std::vector<int> Decomposition::owners(const Box& box) const {
+  std::vector<int> found;
+  const Box cells = box.intersect(grid_.box());
+  if (cells.empty()) return found;
+  if (!process_grid_) {
+    for (int rank = 0; rank < ranks(); ++rank) {
+      if (!blocks_[rank].intersect(cells).empty()) found.push_back(rank);
+    }
+    return found;
+  }
+  const Index3& parts = *process_grid_;
+  Box places;
+  for (int axis = 0; axis < 3; ++axis) {
+    places.lo[axis] = part_of(grid_.cells[axis], parts[axis], cells.lo[axis]);
+    places.hi[axis] = part_of(grid_.cells[axis], parts[axis], cells.hi[axis] - 1) + 1;
+  }
+  for_each_cell(places, [&](const Index3& place) {
+    found.push_back(static_cast<int>(ArrayShape::dense({{}, parts}).offset(place)));
+  });
+  return found;
+}
+
+}  // namespace halox

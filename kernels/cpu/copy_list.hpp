@@ -1,9 +1,0 @@
-#pragma once
-
-#include "kernels/device.hpp"
-
-namespace halox::kernels {
-
-std::unique_ptr<CopyList> make_cpu_copy_list(std::vector<BoxCopy> copies, int threads);
-
-}  // namespace halox::kernels

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "kernels/cuda/runtime.cuh"
-
-namespace halox::kernels {
-
-std::unique_ptr<CopyList> make_cuda_copy_list(const std::vector<BoxCopy>& copies, cudaStream_t stream);
-
-}  // namespace halox::kernels

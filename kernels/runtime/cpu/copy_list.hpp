@@ -1,0 +1,9 @@
+#pragma once
+
+#include "kernels/runtime/device.hpp"
+
+namespace halox::kernels {
+
+std::unique_ptr<CopyList> make_cpu_copy_list(std::vector<BoxCopy> copies, int threads);
+
+}  // namespace halox::kernels

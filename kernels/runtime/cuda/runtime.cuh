@@ -1,0 +1,97 @@
+// Checked calls and owning handles for the CUDA runtime.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "halox/error.hpp"
+#include "kernels/runtime/device.hpp"
+#include "kernels/runtime/portable.hpp"
+
+namespace halox::kernels {
+
+inline const char* hint_for(cudaError_t status) {
+  if (status == cudaErrorMemoryAllocation) return "; use fewer cells or more GPUs, or free this one";
+  if (status == cudaErrorDevicesUnavailable) return "; a GPU in exclusive mode takes one rank, unless MPS is running";
+  return "";
+}
+
+inline void check(cudaError_t status, const char* call) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Clears it, or the next launch would be blamed too.
+  throw DeviceError(std::string(call) + " failed: " + cudaGetErrorString(status) + hint_for(status));
+}
+
+struct DestroyStream {
+  void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
+};
+struct DestroyEvent {
+  void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
+};
+using OwnedStream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, DestroyStream>;
+using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, DestroyEvent>;
+
+enum class Priority { normal, high };
+
+inline OwnedStream make_stream(Priority priority) {
+  int least = 0;
+  int greatest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "cudaDeviceGetStreamPriorityRange");
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority == Priority::high ? greatest : least),
+        "cudaStreamCreateWithPriority");
+  return OwnedStream(stream);
+}
+
+inline Event make_event(unsigned flags = cudaEventDisableTiming) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "cudaEventCreateWithFlags");
+  return Event(event);
+}
+
+inline void record(const Event& event, cudaStream_t stream) {
+  check(cudaEventRecord(event.get(), stream), "cudaEventRecord");
+}
+
+inline void synchronize(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "cudaStreamSynchronize"); }
+
+/// Plain cudaMalloc: MPI libraries cannot share pooled or managed memory between processes as well, or at all.
+inline Buffer allocate_uninitialized(Index bytes) {
+  void* memory = nullptr;
+  const cudaError_t status = cudaMalloc(&memory, std::max<Index>(bytes, 1));
+  if (status != cudaSuccess) check(status, ("cudaMalloc of " + size_text(bytes)).c_str());
+  return {static_cast<std::byte*>(memory), [](std::byte* owned) { cudaFree(owned); }};
+}
+
+/// A copy of `items` in device memory, complete on return.
+template <class Item>
+Buffer to_device(const std::vector<Item>& items, cudaStream_t stream) {
+  const std::size_t bytes = items.size() * sizeof(Item);
+  if (bytes == 0) return {};
+  Buffer buffer = allocate_uninitialized(bytes);
+  check(cudaMemcpyAsync(buffer.get(), items.data(), bytes, cudaMemcpyHostToDevice, stream), "cudaMemcpyAsync");
+  synchronize(stream);
+  return buffer;
+}
+
+/// Blocks are numbered along x alone, since a grid's y and z end at 65,535.
+template <class Arguments>
+void launch(void (*kernel)(Arguments), Index blocks, dim3 threads, cudaStream_t stream, const Arguments& arguments) {
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(static_cast<unsigned>(blocks));
+  config.blockDim = threads;
+  config.stream = stream;
+  check(cudaLaunchKernelEx(&config, kernel, arguments), "a kernel launch");
+}
+
+/// Cell number `n` of a box, x fastest.
+constexpr Index3 cell_of(const Box& box, Index n) {
+  const Index row = n / box.extent(0);
+  const Index plane = row / box.extent(1);
+  return {box.lo[0] + (n - row * box.extent(0)), box.lo[1] + (row - plane * box.extent(1)), box.lo[2] + plane};
+}
+
+}  // namespace halox::kernels

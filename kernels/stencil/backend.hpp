@@ -1,0 +1,78 @@
+// Who computes. The seam between the solver and the CPU or GPU lies at whole boxes of cells.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "kernels/stencil/boundaries.hpp"
+#include "kernels/stencil/layout.hpp"
+#include "kernels/stencil/statistics.hpp"
+#include "kernels/stencil/stencil.hpp"
+
+namespace halox::kernels {
+
+/// All that stays the same from step to step. Pointers are to the back end's memory; those to arrays of cells
+/// point at the first stored cell of `layout`.
+template <class T>
+struct Scheme {
+  Stencil stencil;
+  Geometry geometry;
+  Layout layout;
+  BoundaryTables<T> boundary_values{};
+  const T* term = nullptr;  ///< The stencil's term per cell, or null for `constant_term`.
+  T constant_term{};
+  std::array<const T*, 3> faces{};  ///< For Form::flux: the coefficient of each cell's low face, by axis.
+};
+
+/// The arrays of one field in one call of advance().
+template <class T>
+struct Levels {
+  T* current = nullptr;  ///< Read. Only its boundary ghosts are written, and nothing else may write those later.
+  T* next = nullptr;
+
+  // For a stencil with two levels. One step alone overwrites `previous`, which `next` must then be. More steps
+  // need separate arrays, and write the level before the last to `before_next`.
+  T* previous = nullptr;
+  T* before_next = nullptr;
+};
+
+/// Choices that change the speed and never the result.
+struct Tuning {
+  int depth = 1;  ///< The most steps in one call of advance().
+  int threads = 1;
+  std::array<Index, 2> tile{};    ///< Cells along x and y in a CPU tile, or threads in a CUDA block.
+  bool streaming = false;         ///< CPU: write past the cache, because the grid does not fit in it.
+  std::string instruction_set{};  ///< CPU: one of instruction_sets(); empty for the best.
+
+  friend bool operator==(const Tuning&, const Tuning&) = default;
+};
+
+/// Called now and then during advance(), on the calling thread, to keep messages moving. May be empty.
+using Progress = std::function<void()>;
+
+template <class T>
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Writes `box` of levels.next, `steps` steps on from levels.current, applying the boundaries before every step.
+  /// Reads geometry.computed(box, steps). On a GPU this only enqueues the work.
+  virtual void advance(const Levels<T>& levels, const Box& box, int steps, const Progress& progress) = 0;
+
+  // Reductions over the block. `other` is read for Summand::squared_difference alone.
+  virtual BinnedSum sum(Summand summand, const T* field, const T* other) = 0;
+  virtual Fingerprint fingerprint(const T* field) = 0;
+
+  /// Where advance() enqueues.
+  virtual Stream stream() = 0;
+  /// Waits for the enqueued work, and returns the seconds spent in advance() so far.
+  virtual double finish() = 0;
+};
+
+template <class T>
+std::unique_ptr<Backend<T>> make_cpu_backend(const Scheme<T>& scheme, const Tuning& tuning);
+template <class T>
+std::unique_ptr<Backend<T>> make_cuda_backend(const Scheme<T>& scheme, const Tuning& tuning);
+
+}  // namespace halox::kernels

@@ -1,0 +1,100 @@
+// Physical boundaries: which cells outside a boundary get a value, and what value.
+#pragma once
+
+#include <array>
+
+#include "halox/box.hpp"
+
+namespace halox::kernels {
+
+enum class BoundaryKind { periodic, dirichlet, neumann, fixed };
+
+constexpr bool mirrors(BoundaryKind kind) { return kind == BoundaryKind::dirichlet || kind == BoundaryKind::neumann; }
+
+enum Side { low_side, high_side };
+
+/// What the stencil reads around a cell, and where the grid ends.
+struct Geometry {
+  Index3 cells{1, 1, 1};
+  std::array<std::array<BoundaryKind, 2>, 3> boundaries{};
+  Halo reach;  ///< Of one step. Symmetric along an axis with a mirroring boundary, so that it covers the mirrors.
+
+  [[nodiscard]] constexpr bool periodic(int axis) const { return boundaries[axis][0] == BoundaryKind::periodic; }
+
+  /// `box` without the cells beyond boundaries. Periodic images stay.
+  [[nodiscard]] constexpr Box inside_boundaries(Box box) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!periodic(axis)) box = clip(box, axis);
+    }
+    return box;
+  }
+
+  /// The halo that `steps` steps need. From two steps on, even a star spreads into the corners.
+  [[nodiscard]] constexpr Halo halo(int steps) const {
+    Halo deep{.corners = reach.corners || steps > 1};
+    for (int axis = 0; axis < 3; ++axis) {
+      deep.low[axis] = steps * reach.low[axis];
+      deep.high[axis] = steps * reach.high[axis];
+    }
+    return deep;
+  }
+
+  /// The cells that must be computed `steps` steps before `box` is.
+  [[nodiscard]] constexpr Box computed(const Box& box, int steps) const {
+    return inside_boundaries(halo(steps).around(box));
+  }
+
+  /// The cells that the first of `steps` steps towards `box` reads, boundary ghosts included.
+  [[nodiscard]] constexpr Box read(const Box& box, int steps) const { return reach.around(computed(box, steps - 1)); }
+
+  /// The part of `box` that one boundary fills. Boundaries are applied in the order of their axes; where the stencil
+  /// reads corners, each also covers the ghosts of those before it.
+  [[nodiscard]] constexpr Box boundary_ghosts(Box box, int axis, int side) const {
+    if (periodic(axis)) return {};
+    for (int other = 0; other < 3; ++other) {
+      if (other != axis && !periodic(other) && (other > axis || !reach.corners)) box = clip(box, other);
+    }
+    return side == low_side ? box.with_range(axis, box.lo[axis], 0) : box.with_range(axis, cells[axis], box.hi[axis]);
+  }
+
+  /// The index of the cell that lies as far inside a boundary as `ghost` lies outside.
+  [[nodiscard]] constexpr Index mirror(int axis, Index ghost) const {
+    return ghost < 0 ? -1 - ghost : 2 * cells[axis] - 1 - ghost;
+  }
+
+ private:
+  [[nodiscard]] constexpr Box clip(const Box& box, int axis) const {
+    return box.with_range(axis, std::max<Index>(box.lo[axis], 0), std::min(box.hi[axis], cells[axis]));
+  }
+};
+
+/// A number for each cell of a box. The stride is zero along an axis on which they do not vary.
+template <class T>
+struct CellTable {
+  const T* data = nullptr;
+  Index3 first{};
+  Index3 stride{};
+
+  [[nodiscard]] constexpr const T& operator[](const Index3& cell) const {
+    return data[(cell[0] - first[0]) * stride[0] + (cell[1] - first[1]) * stride[1] + (cell[2] - first[2]) * stride[2]];
+  }
+};
+
+/// What multiplies a boundary's value g in a ghost that lies `to_mirror` cells from its mirror.
+constexpr double boundary_factor(BoundaryKind kind, Index to_mirror, double spacing) {
+  if (kind == BoundaryKind::neumann) return static_cast<double>(to_mirror) * spacing;
+  return kind == BoundaryKind::dirichlet ? 2 : 1;
+}
+
+/// What each boundary adds to its ghosts: 2g, (2m - 1) h g, or g.
+template <class T>
+using BoundaryTables = std::array<std::array<CellTable<T>, 2>, 3>;
+
+/// `mirror` is not read for a fixed boundary, whose axis may be too short to have one.
+template <class T>
+constexpr T ghost_value(BoundaryKind kind, T boundary_value, const T* mirror) {
+  if (kind == BoundaryKind::fixed) return boundary_value;
+  return kind == BoundaryKind::dirichlet ? boundary_value - *mirror : boundary_value + *mirror;
+}
+
+}  // namespace halox::kernels

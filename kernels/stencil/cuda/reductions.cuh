@@ -1,0 +1,30 @@
+// Sums and extrema over a block. Their results do not depend on the order, so any tree of additions will do.
+#pragma once
+
+#include "kernels/runtime/cuda/runtime.cuh"
+#include "kernels/stencil/layout.hpp"
+#include "kernels/stencil/statistics.hpp"
+
+namespace halox::kernels {
+
+template <class T>
+class Reductions {
+ public:
+  /// Allocates all that it will need, so that a check cannot run out of memory.
+  Reductions(const Layout& layout, const Index3& grid_cells, cudaStream_t stream);
+
+  BinnedSum sum(Summand summand, const T* field, const T* other);
+  Fingerprint fingerprint(const T* field);
+
+ private:
+  template <class Term>
+  typename Term::Result reduce(const Term& term);
+
+  Layout layout_;
+  Index3 grid_cells_;
+  cudaStream_t stream_;
+  Index thread_blocks_;
+  Buffer partial_results_;
+};
+
+}  // namespace halox::kernels
