@@ -140,11 +140,13 @@ set_tests_properties(cli.whole_jobs PROPERTIES ENVIRONMENT "${environment};HALOX
 # sanitizers it leaves out the heavy ones, which would not fit its time there.
 set(heavy exchange.large_messages solver.published solver.convergence solver.same_bits.deferred cli.doctor cli.slurm
           cli.soak cli.gpu_script cli.main_job cli.output_cost solver.gpu_cases.deferred solver.gpu_cases.eager
-          solver.gpu_random.eager exchange.eager)
+          solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.aware.eager solver.unaware.eager
+          solver.send-only.eager solver.lying.eager cli.manual cli.oracle cli.speed_choices)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager cli.doctor cli.faults cli.gpus
-         cli.gpu_script cli.manual cli.numbers cli.output_cost cli.safe_files cli.slurm cli.soak cli.speed_choices)
+         cli.gpu_script cli.manual cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak
+         cli.speed_choices solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)
 # These meet deadlines, or look at the whole machine. The others wait for launchers so often that two can share it.
 set_tests_properties(cli.doctor cli.faults cli.slurm cli.soak cli.speed_choices exchange.large_messages
