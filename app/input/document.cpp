@@ -46,8 +46,8 @@ std::string with_line_feeds(std::string bytes) {
 void check_for_controls(std::string_view bytes, const Origin& first_line) {
   const auto control = std::ranges::find_if(
       bytes, [](char letter) { return is_control(letter) && letter != '\t' && letter != '\n' && letter != '\r'; });
-  if (control != bytes.end())
-    Place{first_line.lines_later(std::count(bytes.begin(), control, '\n'))}.refuse(control_character_hint);
+  if (control == bytes.end()) return;
+  Place{first_line.lines_later(std::count(bytes.begin(), control, '\n'))}.refuse(control_character_hint);
 }
 
 /// yaml-cpp lets an open quote swallow the rest of the file, and objects only if that ends within a line.

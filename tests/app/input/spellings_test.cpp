@@ -164,7 +164,7 @@ TEST(Ambiguity, IsRefusedWithItsLineAndCause) {
            {"  steps: 1000", "  steps:1000", 17, "a space after each colon"},
            {"validate:", "%validate:", 23, "a comment starts with #"},
            {"validate:\n  reference:", "%validate: ", 23, "a comment starts with #"},
-           {"steps: 1000", "steps: 2\0x30"s, 18, "control character"},
+           {"steps: 1000", "steps: 2"s + '\0' + "x30", 18, "control character"},
            {"boundary:", "unused: &a {fixed: 0}\nboundary:", 13, "unknown key"},
            {"boundary:", "boundry: &a {x: periodic}\nboundary:\n  <<: *a", 13, "did you mean 'boundary'"},
            {"größe", "~", 1, "the value is empty"},
