@@ -141,7 +141,8 @@ set_tests_properties(cli.whole_jobs PROPERTIES ENVIRONMENT "${environment};HALOX
 set(heavy exchange.large_messages solver.published solver.convergence solver.same_bits.deferred cli.doctor cli.slurm
           cli.soak cli.gpu_script cli.main_job cli.output_cost solver.gpu_cases.deferred solver.gpu_cases.eager
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.aware.eager solver.unaware.eager
-          solver.send-only.eager solver.lying.eager cli.manual cli.oracle cli.speed_choices)
+          solver.send-only.eager solver.lying.eager solver.cases cli.faults cli.gpus cli.manual cli.oracle
+          cli.speed_choices)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager cli.doctor cli.faults cli.gpus
@@ -149,7 +150,7 @@ set(long exchange.eager exchange.large_messages solver.published solver.same_bit
          cli.speed_choices solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)
 # These meet deadlines, or look at the whole machine. The others wait for launchers so often that two can share it.
-set_tests_properties(cli.doctor cli.faults cli.slurm cli.soak cli.speed_choices exchange.large_messages
+set_tests_properties(cli.doctor cli.faults cli.gpus cli.slurm cli.soak cli.speed_choices exchange.large_messages
                      PROPERTIES RUN_SERIAL ON)
 set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
 if(NOT HALOX_HAS_CUDA)

@@ -29,7 +29,9 @@ void check_punctuation(std::string_view bytes, const Origin& first_line) {
 }
 
 /// Whether a byte may be a mere part of a letter, and so only look like a tab or a line end.
-bool has_wide_letters(std::string_view bytes) { return bytes.find_first_of({"\0\xfe\xff", 3}) < 2; }
+bool has_wide_letters(std::string_view bytes) {
+  return std::ranges::any_of(bytes.substr(0, 2), [](unsigned char byte) { return byte == 0 || byte >= 0xfe; });
+}
 
 /// yaml-cpp takes no lone CR for a line end.
 std::string with_line_feeds(std::string bytes) {
