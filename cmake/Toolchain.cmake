@@ -26,8 +26,8 @@ function(halox_configure target)
   target_include_directories(${target} PRIVATE "${halox_SOURCE_DIR}" "${halox_SOURCE_DIR}/kernels/include"
                                                "${halox_SOURCE_DIR}/comm/include")
   # Every back end must give the same bits, so no compiler may fuse or reorder arithmetic on its own.
-  set(cxx -ffp-contract=off -fno-fast-math -Boundary -Wextra -Wpedantic)
-  set(host_of_nvcc -ffp-contract=off,-Boundary,-Wextra)
+  set(cxx -ffp-contract=off -fno-fast-math -Wall -Wextra -Wpedantic)
+  set(host_of_nvcc -ffp-contract=off,-Wall,-Wextra)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "NVHPC") # It also flushes tiny numbers to zero unless it is told not to.
     set(cxx -Kieee -Mnofma -Mnoflushz -Mnodaz)
     if(CMAKE_CUDA_HOST_COMPILER STREQUAL CMAKE_CXX_COMPILER)

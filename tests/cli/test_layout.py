@@ -1,10 +1,12 @@
-"""The source is laid out as docs/architecture.md says."""
+"""The source is laid out as docs/architecture.md says, and the compilers look at it."""
 
+import json
 import re
+import shlex
 import shutil
 import sys
 
-from harness import BUILD, ROOT, HaloxTest, main
+from harness import BUILD, HAS_CUDA, ROOT, HaloxTest, main
 
 CHECK = [sys.executable, ROOT / "tests/layers.py"]
 
@@ -45,6 +47,20 @@ class Layout(HaloxTest):
         ).out
         self.assertIn("halox::kernels::make_cpu_device", defined)
         self.assertEqual(re.findall(r"\S*(?:Stencil|[Bb]ackend|BinnedSum|Scheme|halox::app)\S*", defined), [])
+
+    def test_the_builds_flags_turn_warnings_on(self):
+        """GCC takes some misspelt flags in silence."""
+        commands = {
+            entry["file"]: entry["command"] for entry in json.loads((BUILD / "compile_commands.json").read_text())
+        }
+        for source in ("kernels/stencil/layout.cpp", *["kernels/runtime/cuda/gpus.cu"] * HAS_CUDA):
+            command = next(command for file, command in commands.items() if file.endswith(source))
+            flags = shlex.split(command.partition(" -o ")[0].partition(" -x cu")[0])
+            planted = self.write(
+                "planted" + source[source.rindex(".") :], "bool f(int a, unsigned b) { return a < b; }"
+            )
+            done = self.start(*flags, "-c", planted).finish()
+            self.assertIn("sign-compare", done.err, source)
 
 
 if __name__ == "__main__":
