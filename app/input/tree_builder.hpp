@@ -12,7 +12,7 @@
 #include "app/common/limits.hpp"
 #include "app/common/words.hpp"
 #include "app/input/document.hpp"
-#include "app/input/yaml_hints.hpp"
+#include "app/input/yaml_guards.hpp"
 
 namespace halox::app {
 

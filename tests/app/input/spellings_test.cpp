@@ -76,7 +76,7 @@ TEST(Spellings, OfTheWholeFileMeanTheSame) {
         "\xfe\xff" + as_utf16(clean, false), as_utf16(clean, true),
         as_utf16(replaced("time:", "# two kinds of line end\rtime:"), false), "---\n" + clean,
         "%YAML 1.2\n---\n" + clean + "...\n", clean + "---\n", clean.substr(0, clean.size() - 1),
-        clean + "\t\n\t# indented\n"}) {
+        clean + "\t\n\t# indented\n", with_line_ends("\r\n") + "\t\r\n"}) {
     EXPECT_EQ(meaning_of(text), meaning_of(clean)) << text;
   }
 }
@@ -198,7 +198,8 @@ TEST(Ambiguity, IsRefusedWithItsLineAndCause) {
 TEST(Ambiguity, IsRefusedAlikeInUtf16) {
   for (const std::string& text :
        {replaced("  steps", "\tsteps"), replaced("false", "'false"), replaced("  steps", "\u00a0 steps"),
-        replaced("validate:", "%validate:"), replaced("0.25}}}", "'0.25}}}")}) {
+        replaced("validate:", "%validate:"), replaced("validate:\n  reference:", "%validate: "),
+        replaced("0.25}}}", "'0.25}}}")}) {
     ASSERT_NE(refusal_of(text), "accepted");
     for (const std::string& wide : {"\xff\xfe" + as_utf16(text, true), "\xfe\xff" + as_utf16(text, false)}) {
       EXPECT_NE(refusal_of(wide).find(refusal_of(text)), std::string::npos) << refusal_of(wide);
@@ -212,6 +213,11 @@ TEST(Ambiguity, OfUtf16ThatIsCutShortIsRefused) {
 
 TEST(Spellings, OfANameSurviveUtf16ThoughItHoldsTheByteOfALineEnd) {
   EXPECT_EQ(settings_of("\xff\xfe" + as_utf16(replaced("größe", "čaj"), true)).name, "čaj");
+}
+
+TEST(Spellings, OfACommentSurviveUtf16ThoughItsBytesLookLikeMisleadingLines) {
+  const std::string letters = "\x0a\x09\x0a\x25\x00\x01"s;  // A line end, a tab, another, a % and a control.
+  EXPECT_EQ(meaning_of("\xff\xfe" + as_utf16("# ", true) + letters + as_utf16("\n" + clean, true)), meaning_of(clean));
 }
 
 TEST(Ambiguity, IsRefusedInSet) {
