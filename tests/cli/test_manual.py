@@ -93,7 +93,7 @@ class Manual(HaloxTest):
                 self.assertEqual(self.checksums.setdefault(in_manual, here), here, command)
 
     def check_the_jobs(self, script):
-        """test_slurm.py submits jobs of these forms. Here, their run files must be sound."""
+        """test_slurm.py submits the tutorial's jobs, and others of these forms. Here, their run files must be sound."""
         self.assertNotIn("build/halox", script, "show it in a console block, so that it is run")
         for arguments in re.findall(r"^jobscripts/\w+\.sbatch .*-- (.*)", script, re.MULTILINE):
             self.call(HALOX, "check", *shlex.split(arguments, comments=True))

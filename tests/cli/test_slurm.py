@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shutil
 import stat
 import subprocess
@@ -36,6 +37,7 @@ TmpFS={0}/%n
 NodeName=one NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=8 Gres=gpu:2
 NodeName=two NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002 CPUs=8 Gres=gpu:2
 PartitionName=all Nodes=ALL Default=YES State=UP
+PartitionName=gpu Nodes=ALL State=UP
 """
 SITE = """\
 account=physics gpu_partition=all gpus_per_node=2 cpus_per_gpu=1 ranks_per_node=2 threads_per_rank=2
@@ -128,8 +130,23 @@ class JobScripts(HaloxTest):
         self.assertRegex(self.log(), "halox: error: rank 3 on .* was killed or crashed")
         wait_for(lambda: not self.processes_here(), 5)
 
-    def test_the_survey_crosses_nodes(self):
-        self.script("survey.sbatch", "--edges", "4", *sets("exchange.method=p2p"), HALOX_EMULATED_MEMORY_MB=256)
+    def test_the_tutorial_surveys_two_nodes_and_validates_a_job(self):
+        tutorial = (ROOT / "docs/tutorial.md").read_text()
+        job, site, commands = (
+            re.search(rf"^```\w+\n({start}.*?)^```", tutorial, re.DOTALL | re.MULTILINE)[1]
+            for start in ("# job.yaml", "account=", "jobscripts/survey")
+        )
+        # The emulator is too slow for the tutorial's sizes, and this cluster has no modules and two GPUs a node.
+        job = job.replace("96, 96, 96", "12, 10, 16").replace("steps: 200", "steps: 6")
+        self.write("job.yaml", job + "exchange: {method: p2p}\n")
+        self.write("site.sh", SITE.replace("load_modules", "module") + site + "gpus_per_node=2\n")
+        (self.folder / "jobscripts").symlink_to(self.scripts)
+        self.run_halox("--write-reference", "job-reference.yaml", file="job.yaml")
+        survey, run = commands.splitlines()
+        self.submit("sh", "-c", f"{survey} --edges 4 && {run}", HALOX_EMULATED_MEMORY_MB=256)
+
+        self.assertRegex(self.log(), r"validation +passed: \d values of job-reference.yaml")
+        self.assertEqual(self.read_json("job.json")["exchange"]["buffers"], "device")
         doctor, bench = (self.read_json(next(self.folder.glob(f"{name}-*.json"))) for name in ("doctor", "bench"))
         self.assertEqual(
             (doctor["crossed_nodes"], doctor["exchange"]), (True, {"method": "auto", "buffers": "device"}), self.log()

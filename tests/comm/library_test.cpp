@@ -103,8 +103,10 @@ TEST(ExchangeOnGpu, RefusesArraysInTheOtherMemoryRatherThanCrash) {
   on_first(2, [&](MPI_Comm comm) {
     const Decomposition decomposition(grid, 2);
     const Box block = decomposition.block(rank_in(comm));
-    const NumberedArray<double> on_host(grid, halo, block, Memory::host, 0);
-    const NumberedArray<double> on_device(grid, halo, block, Memory::device, 0);
+    NumberedArray<double> on_host(grid, halo, block, Memory::host, 0);
+    NumberedArray<double> on_device(grid, halo, block, Memory::device, 0);
+    on_host.number(1);
+    on_device.number(2);
     Exchange of_host(comm, decomposition, halo, {on_host.view()});
     Exchange of_device(comm, decomposition, halo, {on_host.view()}, {.memory = Memory::device});
     expect_error("Options::memory", [&] { of_host.run({on_device.view()}); });
@@ -114,6 +116,8 @@ TEST(ExchangeOnGpu, RefusesArraysInTheOtherMemoryRatherThanCrash) {
     of_host.run({on_host.view()});
     of_device.run({on_device.view()});
     finish_default_stream(Memory::device);
+    on_host.expect_exchanged();
+    on_device.expect_exchanged();
   });
 }
 

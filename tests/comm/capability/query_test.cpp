@@ -49,7 +49,9 @@ TEST_F(Environment, WarnsOfSettingsThatAreKnownToCrash) {
   }
   for (const char* list : {"rc,sm", "rc,sm,cuda_ipc", "^cuda", "^ud,cuda_copy"}) {
     set("UCX_TLS", list);
-    EXPECT_EQ(warnings_about_environment(Vendor::open_mpi).size(), 1U) << list;
+    const std::vector<std::string> warnings = warnings_about_environment(Vendor::open_mpi);
+    ASSERT_EQ(warnings.size(), 1U) << list;
+    EXPECT_TRUE(warnings[0].starts_with("UCX_TLS=" + std::string(list) + " leaves out cuda_copy")) << warnings[0];
   }
   set("MPICH_GPU_SUPPORT_ENABLED", "1");
   EXPECT_NE(warnings_about_environment(Vendor::cray).back().find("libmpi_gtl_cuda"), std::string::npos);

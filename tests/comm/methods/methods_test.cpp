@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <cstring>
 #include <deque>
 #include <thread>
 
@@ -119,15 +120,20 @@ TEST_P(Large, MessagesAboveTwoGibibytesArrive) {
     detail::MethodSetup setup{comm, {}, Memory::host, host.get(), {.yield = true}};
     setup.traffic.add(1 - rank, rank == 0 ? bytes : 0, rank == 1 ? bytes : 0);
     const detail::OwnedMethod method = make_method(detail::method_named(GetParam()), setup);
-    const auto marker = [](Index place) { return static_cast<std::byte>(place % 251 + 1); };
-    constexpr Index stride = bytes / 1024;
+    std::vector<std::byte> pattern(1'000'003);  // A prime, so that no part can stand in for another.
+    for (std::size_t n = 0; n < pattern.size(); ++n) pattern[n] = static_cast<std::byte>(n % 251 + 1);
+    const auto part_at = [&](Index place) { return std::min<std::size_t>(pattern.size(), bytes - place); };
 
-    for (Index place = bytes - 1; rank == 0 && place > 0; place -= stride) method->outbox()[place] = marker(place);
+    for (Index place = 0; rank == 0 && place < bytes; place += std::ssize(pattern)) {
+      std::memcpy(method->outbox() + place, pattern.data(), part_at(place));
+    }
     method->open();
     method->send(0);
     complete(*method, setup.poller, rank);
     const std::byte* message = method->inbox() + method->links()[0].receive.offset;
-    for (Index place = bytes - 1; rank == 1 && place > 0; place -= stride) ASSERT_EQ(message[place], marker(place));
+    for (Index place = 0; rank == 1 && place < bytes; place += std::ssize(pattern)) {
+      ASSERT_EQ(std::memcmp(message + place, pattern.data(), part_at(place)), 0) << "in the part from byte " << place;
+    }
   });
 }
 
