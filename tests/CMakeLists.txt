@@ -150,7 +150,7 @@ set(long exchange.eager exchange.large_messages solver.published solver.same_bit
          cli.speed_choices solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)
 # These meet deadlines, or look at the whole machine. The others wait for launchers so often that two can share it.
-set_tests_properties(cli.doctor cli.faults cli.gpus cli.slurm cli.soak cli.speed_choices exchange.large_messages
+set_tests_properties(cli.doctor cli.faults cli.gpus cli.soak cli.speed_choices exchange.large_messages
                      PROPERTIES RUN_SERIAL ON)
 set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
 if(NOT HALOX_HAS_CUDA)
