@@ -36,13 +36,15 @@ Route::Route(MPI_Comm comm, const Plan& plan, std::span<const Field> fields, con
       expected_(fields.begin(), fields.end()),
       traffic_(traffic_of(plan, element_sizes(fields))),
       poller_{options.timeout, on_any(comm, share_of_cores(Communicator::node_of(comm)).crowded())},
-      arrays_(fields.size() + 1) {
+      arrays_(fields.size() + 1),
+      uploaded_(traffic_.links.size()) {
   allocate_together(comm, [&] {
     device_ =
         options.memory == Memory::device ? kernels::make_cuda_device() : kernels::make_cpu_device(options.threads);
     queue_ = device_->make_queue(staged(traffic_.links.size()));
   });
-  method_ = choose_method({comm, traffic_, options.memory, device_.get(), poller_}, options, path_);
+  method_ = choose_method({comm, traffic_, options.memory, device_.get(), poller_, options.memory == Memory::device},
+                          options, path_);
   try {
     allocate_together(comm, [&] { prepare_packing(plan, fields, path_.buffers != options.memory); });
   } catch (const AllocationError&) {
@@ -81,14 +83,16 @@ void Route::start(std::span<const Field> fields, Stream stream) {
   state_ = State::failed;  // Until this call has succeeded.
   kernels::Stopwatch watch;
   stream_ = stream;
-  opened_ = false;
   sent_ = 0;
+  uploaded_.assign(uploaded_.size(), false);
 
+  // The host has seen the last pack finish, and that was queued behind the unpack before it.
+  opened_ = method_->opens_before_packing();
+  if (opened_) method_->open();
   queue_->follow(stream);
   arrays_.back() = device_outbox_ ? device_outbox_.get() : method_->outbox();
   pack_->run(arrays_);
   queue_->precede(stream);
-  queue_->mark(packed);
   if (device_outbox_) {
     // A marker for each message lets the first be sent while the others are still being copied.
     for (std::size_t n = 0; n < traffic_.links.size(); ++n) {
@@ -96,6 +100,8 @@ void Route::start(std::span<const Field> fields, Stream stream) {
       queue_->copy(method_->outbox() + method_->links()[n].send.offset, device_outbox_.get() + slot.offset, slot.bytes);
       queue_->mark(staged(n));
     }
+  } else {
+    queue_->mark(packed);
   }
   counters_.pack_seconds += watch.lap();
 
@@ -108,7 +114,10 @@ void Route::progress() {
   expect(State::in_flight);
   state_ = State::failed;
   send_ready_messages(Blocking::no);
-  if (opened_ && sent_ == traffic_.links.size()) method_->progress();
+  if (opened_ && sent_ == traffic_.links.size()) {
+    method_->progress();
+    if (device_inbox_) upload_arrivals();
+  }
   state_ = State::in_flight;
 }
 
@@ -118,15 +127,11 @@ void Route::wait() {
   const kernels::ProfileRange range("halox: wait");
   kernels::Stopwatch watch;
   send_ready_messages(Blocking::yes);
-  complete(*method_, poller_, rank_);
+  complete(*method_, poller_, rank_, device_inbox_ ? [this] { upload_arrivals(); } : std::function<void()>{});
   counters_.wait_seconds += watch.lap();
 
-  if (device_inbox_) {
-    for (std::size_t n = 0; n < traffic_.links.size(); ++n) {
-      const Slot& slot = traffic_.links[n].receive;
-      queue_->copy(device_inbox_.get() + slot.offset, method_->inbox() + method_->links()[n].receive.offset,
-                   slot.bytes);
-    }
+  for (std::size_t n = 0; device_inbox_ && n < uploaded_.size(); ++n) {
+    if (!uploaded_[n]) upload(n, method_->inbox() + method_->links()[n].receive.offset);
   }
   arrays_.back() = device_inbox_ ? device_inbox_.get() : method_->inbox();
   unpack_->run(arrays_);
@@ -144,16 +149,26 @@ void Route::send_ready_messages(Blocking blocking) {
     queue_->wait(marker);
     return true;
   };
-  if (!opened_) {
-    // With no neighbours there is nothing to wait for, and the host can run ahead of the device.
-    if (!traffic_.links.empty() && !ready(packed)) return;
-    method_->open();
-    opened_ = true;
-  }
+  // With no neighbours there is nothing to wait for, and the host can run ahead of the device.
   for (; sent_ < traffic_.links.size(); ++sent_) {
-    if (device_outbox_ && !ready(staged(sent_))) return;
+    if ((device_outbox_ || sent_ == 0) && !ready(device_outbox_ ? staged(sent_) : packed)) return;
+    if (!std::exchange(opened_, true)) method_->open();
     method_->send(sent_);
   }
+  if (!std::exchange(opened_, true)) method_->open();
+}
+
+// Staging is a pipeline this way too: the first message goes to the device while the others still travel.
+void Route::upload_arrivals() {
+  for (std::size_t n = 0; n < uploaded_.size(); ++n) {
+    if (const std::byte* message = uploaded_[n] ? nullptr : method_->arrival(n)) upload(n, message);
+  }
+}
+
+void Route::upload(std::size_t link, const std::byte* message) {
+  const Slot& slot = traffic_.links[link].receive;
+  queue_->copy(device_inbox_.get() + slot.offset, message, slot.bytes);
+  uploaded_[link] = true;
 }
 
 void Route::expect(State state) const {

@@ -35,6 +35,8 @@ class Route {
   void expect(State state) const;
   void take_addresses(std::span<const Field> fields);
   void send_ready_messages(Blocking blocking);
+  void upload_arrivals();
+  void upload(std::size_t link, const std::byte* message);
 
   int rank_;
   Box interior_;
@@ -55,6 +57,7 @@ class Route {
 
   State state_ = State::idle;
   std::vector<std::byte*> arrays_;
+  std::vector<bool> uploaded_;  ///< By link: its staged message is on its way to the device.
   Stream stream_;
   bool opened_ = false;
   std::size_t sent_ = 0;

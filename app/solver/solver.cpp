@@ -12,6 +12,17 @@ using kernels::BinnedSum;
 using kernels::Summand;
 using Call = Watchdog::Call;
 
+/// An exchange, and what it was made for.
+struct MadeExchange {
+  Strategy strategy;
+  Exchange exchange;
+
+  [[nodiscard]] bool serves(const Strategy& other) const {
+    return strategy.tuning.depth == other.tuning.depth && strategy.exchange.method == other.exchange.method &&
+           strategy.exchange.buffers == other.exchange.buffers;
+  }
+};
+
 template <class T>
 class TypedSolver final : public Solver {
  public:
@@ -31,8 +42,9 @@ class TypedSolver final : public Solver {
   // A GPU that has no room says so, and may not give back what was freed: so the old stays until the new stands. A
   // host overcommits and then kills: so there the old goes first.
   void adopt(const Strategy& strategy) override {
-    if (on_gpu_ || !exchange_) return replace_with(strategy);
-    drop_strategy();
+    if (on_gpu_ || !in_use_) return replace_with(strategy);
+    if (!in_use_->serves(strategy)) retire_exchange();
+    retire_backend();
     try {
       replace_with(strategy);
     } catch (const Failure&) {
@@ -41,13 +53,18 @@ class TypedSolver final : public Solver {
     }
   }
 
+  void hold_exchange() override {
+    if (on_gpu_) held_ = in_use_;
+  }
+  void release_exchange() override { held_.reset(); }
+
   void drop_strategy() override {
     retire_exchange();
     retire_backend();
   }
 
   [[nodiscard]] const Strategy& strategy() const override { return strategy_; }
-  [[nodiscard]] const Exchange& exchange() const override { return *exchange_; }
+  [[nodiscard]] const Exchange& exchange() const override { return in_use_->exchange; }
 
   void initialise() override {
     job_.together([&] {
@@ -101,7 +118,7 @@ class TypedSolver final : public Solver {
   void finish() override { backend_->finish(); }
 
   LoopSeconds seconds() override {
-    const Counters& counters = exchange_->counters();
+    const Counters& counters = exchange().counters();
     return {earlier_.compute + backend_->finish(), earlier_.pack + counters.pack_seconds,
             earlier_.wait + counters.wait_seconds};
   }
@@ -137,26 +154,33 @@ class TypedSolver final : public Solver {
       backend = on_gpu_ ? kernels::make_cuda_backend(scheme(), strategy.tuning)
                         : kernels::make_cpu_backend(scheme(), strategy.tuning);
     });
-    const int depth = strategy.tuning.depth;
-    Exchange exchange = guarded_exchange(job_, watchdog_, problem_.decomposition, scheme().geometry.halo(depth),
-                                         arrays_.exchanged(depth), strategy.exchange);
+    const std::shared_ptr<MadeExchange> made = exchange_for(strategy);
     retire_exchange();
-    exchange_ = std::move(exchange);
+    in_use_ = made;
+    earlier_.pack -= exchange().counters().pack_seconds;  // It may have been used before.
+    earlier_.wait -= exchange().counters().wait_seconds;
     if (backend) {
       retire_backend();
       backend_ = std::move(backend);
     }
     strategy_ = strategy;
-    const Box& interior = exchange_->interior();
-    early_ = strategy.overlap && !interior.empty() ? std::vector{interior} : std::vector<Box>{};
-    late_ = strategy.overlap ? exchange_->rim() : std::vector{scheme().layout.block};
+  }
+
+  std::shared_ptr<MadeExchange> exchange_for(const Strategy& strategy) {
+    for (const std::shared_ptr<MadeExchange>& made : {in_use_, held_}) {
+      if (made && made->serves(strategy)) return made;
+    }
+    const int depth = strategy.tuning.depth;
+    return std::make_shared<MadeExchange>(
+        MadeExchange{strategy, guarded_exchange(job_, watchdog_, problem_.decomposition, scheme().geometry.halo(depth),
+                                                arrays_.exchanged(depth), strategy.exchange)});
   }
 
   void retire_exchange() {
-    if (!exchange_) return;
-    earlier_.pack += exchange_->counters().pack_seconds;
-    earlier_.wait += exchange_->counters().wait_seconds;
-    exchange_.reset();
+    if (!in_use_) return;
+    earlier_.pack += exchange().counters().pack_seconds;
+    earlier_.wait += exchange().counters().wait_seconds;
+    in_use_.reset();
   }
 
   void retire_backend() {
@@ -166,9 +190,10 @@ class TypedSolver final : public Solver {
 
   void step(int steps) {
     Pending pending = start_exchange();
-    for (const Box& box : early_) compute(box, steps, [&] { progress(pending); });
+    const Box early = strategy_.overlap ? exchange().interior() : Box{};
+    if (!early.empty()) compute({early}, steps, [&] { progress(pending); });
     wait_for(pending);
-    for (const Box& box : late_) compute(box, steps, {});
+    compute({scheme().layout.block, early}, steps, {});
   }
 
   /// Sets the level before the first to u - dt rate + K / 2, where K is dt^2 c^2 L u. A step from two equal levels
@@ -213,7 +238,7 @@ class TypedSolver final : public Solver {
 
   Pending start_exchange() {
     const Watchdog::Watch watch(watchdog_, Call::exchange);
-    return exchange_->start(arrays_.exchanged(strategy_.tuning.depth), backend_->stream());
+    return in_use_->exchange.start(arrays_.exchanged(strategy_.tuning.depth), backend_->stream());
   }
 
   void progress(Pending& pending) {
@@ -226,9 +251,9 @@ class TypedSolver final : public Solver {
     pending.wait();
   }
 
-  void compute(const Box& box, int steps, const kernels::Progress& now_and_then) {
+  void compute(const kernels::HollowBox& cells, int steps, const kernels::Progress& now_and_then) {
     for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-      backend_->advance(arrays_.levels(field, steps), box, steps, now_and_then);
+      backend_->advance(arrays_.levels(field, steps), cells, steps, now_and_then);
     }
   }
 
@@ -252,9 +277,8 @@ class TypedSolver final : public Solver {
   Arrays<T> arrays_;
   Strategy strategy_;
   std::unique_ptr<kernels::Backend<T>> backend_;
-  std::optional<Exchange> exchange_;
-  std::vector<Box> early_;  ///< Computed while the halos travel.
-  std::vector<Box> late_;
+  std::shared_ptr<MadeExchange> in_use_;
+  std::shared_ptr<MadeExchange> held_;
   LoopSeconds earlier_;  ///< Under earlier strategies.
 };
 

@@ -22,7 +22,11 @@ class Solver {
   /// Makes the exchange and the back end. The depth may be any up to the one that the solver was made with. After a
   /// Failure, the strategy from before still runs.
   virtual void adopt(const Strategy& strategy) = 0;
-  /// Frees them, so that the next need not fit beside them. Only adopt() may follow.
+  /// On a GPU, where buffers and windows are slow to make: keeps the exchange in use for a later adopt(), until the
+  /// next call of either of these two.
+  virtual void hold_exchange() = 0;
+  virtual void release_exchange() = 0;
+  /// Frees the exchange and the back end, so that the next need not fit beside them. Only adopt() may follow.
   virtual void drop_strategy() = 0;
   [[nodiscard]] virtual const Strategy& strategy() const = 0;
   [[nodiscard]] virtual const Exchange& exchange() const = 0;

@@ -49,7 +49,7 @@ int model_depth(const Problem& problem, const Resources& resources) {
   const Index bytes = working_bytes(problem);
   Index depth = 1;
   if (resources.backend == BackendKind::cuda) {
-    if (kernels::cuda_fuses_two_steps(stencil) && bytes > small_block_bytes) depth = 2;
+    if (kernels::cuda_fuses_steps(stencil) && bytes > small_block_bytes) depth = 2;
   } else if (bytes > resources.threads * resources.caches.level2) {
     depth = depth_that_saturates(stencil, radius_of(problem));
   }
@@ -82,7 +82,7 @@ Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
 Strategy StrategyModel::with_depth(Strategy strategy, int depth) const {
   strategy.tuning.depth = depth;
   const Tile on_gpu =
-      depth > 1 && kernels::cuda_fuses_two_steps(problem.discretisation.stencil) ? Tile{32, 16} : Tile{64, 4};
+      depth > 1 && kernels::cuda_fuses_steps(problem.discretisation.stencil) ? Tile{32, 16} : Tile{64, 4};
   strategy.tuning.tile =
       pins.tile.value_or(resources.backend == BackendKind::cuda ? on_gpu : cpu_tile(problem, resources, depth));
   return strategy;

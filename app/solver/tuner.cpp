@@ -17,7 +17,8 @@ class Tuner {
       : job_(job), watchdog_(watchdog), model_(model), solver_(solver), loop_(loop), best_(solver.strategy()) {}
 
   TuningRecord run() {
-    if (!time_the_model()) return {};
+    if (!has_a_choice() || !time_the_model()) return {};
+    solver_.hold_exchange();
     const Pins& pins = model_.pins;
     const bool has_neighbors = job_.ranks() > 1;
     if (!pins.exchange.depth) try_depths();
@@ -29,10 +30,22 @@ class Tuner {
       wins(other);
     }
     if (!running_best_) switch_to(best_);
+    const Watchdog::Watch watched(watchdog_, Watchdog::Call::tuning);
+    solver_.release_exchange();
     return record_;
   }
 
  private:
+  [[nodiscard]] bool may_try_staging() const {
+    return model_.pins.exchange.options.buffers == Buffers::automatic && model_path_.buffers == Memory::device;
+  }
+
+  [[nodiscard]] bool has_a_choice() const {
+    const ExchangeSettings& pins = model_.pins.exchange;
+    const bool in_exchange = !pins.overlap || pins.options.method == "auto" || may_try_staging();
+    return !pins.depth || !model_.pins.tile || (job_.ranks() > 1 && in_exchange);
+  }
+
   /// Returns false, with the strategy from before still running, if this MPI lacks the path or its buffers do not fit.
   bool switch_to(const Strategy& strategy) {
     const Watchdog::Watch watched(watchdog_, Watchdog::Call::tuning);
@@ -109,6 +122,8 @@ class Tuner {
     best_ = candidate;
     best_seconds_ = seconds;
     running_best_ = true;
+    const Watchdog::Watch watched(watchdog_, Watchdog::Call::tuning);  // Freeing the last best is collective.
+    solver_.hold_exchange();
     return true;
   }
 
@@ -153,10 +168,7 @@ class Tuner {
     for (const auto& [method, buffers] : methods_to_try(asked, best_.exchange.memory)) {
       if (method != model_path_.method) try_path(method, buffers);
     }
-    if (asked.buffers == Buffers::automatic && model_path_.buffers == Memory::device &&
-        best_.exchange.buffers != Buffers::host) {
-      try_path(best_.exchange.method, Buffers::host);
-    }
+    if (may_try_staging() && best_.exchange.buffers != Buffers::host) try_path(best_.exchange.method, Buffers::host);
   }
 
   const Job& job_;

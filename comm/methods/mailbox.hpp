@@ -24,4 +24,30 @@ class Mailbox {
   kernels::Buffer pinning_;
 };
 
+/// An inbox whose receives can be posted before packing. Where the last exchange may still be being unpacked then, it
+/// has two parts that exchanges use in turn.
+class Inbox {
+ public:
+  /// Collective.
+  explicit Inbox(const MethodSetup& setup)
+      : parts_(setup.unpacks_late ? 2 : 1),
+        part_bytes_(setup.traffic.receive_bytes),
+        memory_(setup, parts_ * part_bytes_) {}
+
+  [[nodiscard]] int parts() const { return parts_; }
+  /// The part for the exchange at hand.
+  [[nodiscard]] int part() const { return part_; }
+  [[nodiscard]] std::byte* at(const Slot& slot, int part) const { return memory_.at(slot) + part * part_bytes_; }
+  [[nodiscard]] std::byte* at(const Slot& slot) const { return at(slot, part_); }
+
+  void turn() { part_ = (part_ + 1) % parts_; }
+  [[nodiscard]] std::byte* before_the_turn() const { return at({}, (part_ + 1) % parts_); }
+
+ private:
+  int parts_;
+  Index part_bytes_;
+  Mailbox memory_;
+  int part_ = 0;
+};
+
 }  // namespace halox::detail

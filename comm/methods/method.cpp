@@ -33,8 +33,13 @@ std::vector<int> ranks_within(MPI_Comm part, MPI_Comm comm, const std::vector<Li
   return ranks;
 }
 
-void complete(Method& method, const Poller& poller, int my_rank) {
-  if (!poller.wait_until([&] { return method.done(); })) {
+void complete(Method& method, const Poller& poller, int my_rank, const std::function<void()>& between_polls) {
+  const auto poll = [&] {
+    if (method.done()) return true;
+    if (between_polls) between_polls();
+    return false;
+  };
+  if (!poller.wait_until(poll)) {
     const std::optional<int> neighbor = method.awaited();
     std::ostringstream message;
     message << "rank " << my_rank << " waited " << poller.seconds << " s for "

@@ -1,7 +1,7 @@
 // How packed bytes get from rank to rank. A method knows nothing of cells, nor of whether its buffers are staged.
 //
 // One exchange is: pack into outbox(); open(); send() for each link; done() until it holds; close(); unpack from
-// inbox(). A rank calls open() only when it has finished unpacking the exchange before.
+// inbox(). A rank calls open() only when it has finished unpacking the exchange before, unless opens_before_packing().
 #pragma once
 
 #include <mpi.h>
@@ -48,6 +48,7 @@ struct MethodSetup {
   Memory memory;            ///< Where MPI sees the buffers.
   kernels::Device* device;  ///< Allocates them, or pins them if they are on the host.
   Poller poller;
+  bool unpacks_late = false;  ///< As a GPU does: the last exchange may still be being unpacked when the next begins.
 };
 
 class Method {
@@ -66,11 +67,15 @@ class Method {
   /// Where the exchange that was closed last has arrived.
   virtual std::byte* inbox() = 0;
 
+  /// Whether open() may come first of all, once the exchange before the last has been unpacked.
+  [[nodiscard]] virtual bool opens_before_packing() const { return false; }
   virtual void open() = 0;
   /// The message of this link is in the outbox. Called for every link, in order.
   virtual void send(std::size_t link) = 0;
   /// Moves messages along without blocking, once all are sent.
   virtual void progress() { done(); }
+  /// The message of this link, if the method can tell before close() that it has come. Else null.
+  virtual const std::byte* arrival(std::size_t /*link*/) { return nullptr; }
   /// Polled once the caller has nothing else to do. True when only close() is left.
   virtual bool done() = 0;
   /// May block. Afterwards the inbox is full.
@@ -92,6 +97,6 @@ class Method {
 std::vector<int> ranks_within(MPI_Comm part, MPI_Comm comm, const std::vector<Link>& links);
 
 /// Waits for an exchange whose messages are all sent, and closes it. Throws TimeoutError.
-void complete(Method& method, const Poller& poller, int my_rank);
+void complete(Method& method, const Poller& poller, int my_rank, const std::function<void()>& between_polls = {});
 
 }  // namespace halox::detail

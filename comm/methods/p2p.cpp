@@ -12,15 +12,14 @@ namespace {
 class PointToPoint final : public Method {
  public:
   explicit PointToPoint(const MethodSetup& setup)
-      : Method(setup),
-        outbox_(setup, setup.traffic.send_bytes),
-        inbox_(setup, setup.traffic.receive_bytes),
-        requests_(links_.size()) {}
+      : Method(setup), outbox_(setup, setup.traffic.send_bytes), inbox_(setup), requests_(links_.size()) {}
 
   std::byte* outbox() override { return outbox_.data(); }
-  std::byte* inbox() override { return inbox_.data(); }
+  std::byte* inbox() override { return inbox_.before_the_turn(); }
 
   // Receives go first, so that MPI can deliver straight into the inbox without a copy of its own.
+  [[nodiscard]] bool opens_before_packing() const override { return true; }
+
   void open() override {
     for (std::size_t n = 0; n < links_.size(); ++n) {
       const Slot& slot = links_[n].receive;
@@ -37,12 +36,17 @@ class PointToPoint final : public Method {
           "MPI_Isend");
   }
 
+  const std::byte* arrival(std::size_t n) override {
+    return requests_.has_received(n) ? inbox_.at(links_[n].receive) : nullptr;
+  }
+
   bool done() override { return requests_.done(); }
+  void close() override { inbox_.turn(); }
   std::optional<int> awaited() override { return requests_.awaited(links_); }
 
  private:
   Mailbox outbox_;
-  Mailbox inbox_;
+  Inbox inbox_;
   Requests requests_;
 };
 

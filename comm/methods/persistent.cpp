@@ -14,41 +14,55 @@ class Persistent final : public Method {
   explicit Persistent(const MethodSetup& setup)
       : Method(setup),
         outbox_(setup, setup.traffic.send_bytes),
-        inbox_(setup, setup.traffic.receive_bytes),
-        requests_(links_.size()) {
-    for (std::size_t n = 0; n < links_.size(); ++n) {
-      const auto& [rank, out, in] = links_[n];
-      check(MPI_Recv_init(inbox_.at(in), words(in.bytes), word_type(), rank, 0, comm_, requests_.receive(n)),
+        inbox_(setup),
+        by_part_(inbox_.parts(), Requests(links_.size())) {
+    for (int part = 0; part < inbox_.parts(); ++part) {
+      for (std::size_t n = 0; n < links_.size(); ++n) {
+        const auto& [rank, out, in] = links_[n];
+        check(
+            MPI_Recv_init(inbox_.at(in, part), words(in.bytes), word_type(), rank, 0, comm_, by_part_[part].receive(n)),
             "MPI_Recv_init");
-      check(MPI_Send_init(outbox_.at(out), words(out.bytes), word_type(), rank, 0, comm_, requests_.send(n)),
-            "MPI_Send_init");
+        check(MPI_Send_init(outbox_.at(out), words(out.bytes), word_type(), rank, 0, comm_, by_part_[part].send(n)),
+              "MPI_Send_init");
+      }
     }
   }
 
   ~Persistent() override {
-    for (std::size_t n = 0; n < links_.size(); ++n) {
-      MPI_Request_free(requests_.receive(n));
-      MPI_Request_free(requests_.send(n));
+    for (Requests& requests : by_part_) {
+      for (std::size_t n = 0; n < links_.size(); ++n) {
+        MPI_Request_free(requests.receive(n));
+        MPI_Request_free(requests.send(n));
+      }
     }
   }
 
   std::byte* outbox() override { return outbox_.data(); }
-  std::byte* inbox() override { return inbox_.data(); }
+  std::byte* inbox() override { return inbox_.before_the_turn(); }
+
+  [[nodiscard]] bool opens_before_packing() const override { return true; }
 
   void open() override {
-    if (!links_.empty()) check(MPI_Startall(static_cast<int>(links_.size()), requests_.receive(0)), "MPI_Startall");
+    if (!links_.empty()) check(MPI_Startall(static_cast<int>(links_.size()), requests().receive(0)), "MPI_Startall");
   }
 
   // One by one, so that a staged message can leave while the next is still being copied.
-  void send(std::size_t n) override { check(MPI_Start(requests_.send(n)), "MPI_Start"); }
+  void send(std::size_t n) override { check(MPI_Start(requests().send(n)), "MPI_Start"); }
 
-  bool done() override { return requests_.done(); }
-  std::optional<int> awaited() override { return requests_.awaited(links_); }
+  const std::byte* arrival(std::size_t n) override {
+    return requests().has_received(n) ? inbox_.at(links_[n].receive) : nullptr;
+  }
+
+  bool done() override { return requests().done(); }
+  void close() override { inbox_.turn(); }
+  std::optional<int> awaited() override { return requests().awaited(links_); }
 
  private:
+  Requests& requests() { return by_part_[inbox_.part()]; }
+
   Mailbox outbox_;
-  Mailbox inbox_;
-  Requests requests_;
+  Inbox inbox_;
+  std::vector<Requests> by_part_;  ///< A request is tied to its buffer.
 };
 
 }  // namespace
