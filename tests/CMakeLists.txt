@@ -19,7 +19,8 @@ endfunction()
 halox_test_objects(unit_objects app/expression/expression_test.cpp app/input/settings_test.cpp
                    app/input/spellings_test.cpp app/model/sampler_test.cpp app/solver/time_loop_test.cpp
                    app/solver/tuner_test.cpp comm/capability/query_test.cpp
-                   comm/plan/plan_test.cpp comm/platform/machine_test.cpp kernels/stencil/sums_test.cpp)
+                   comm/plan/plan_test.cpp comm/platform/machine_test.cpp kernels/runtime/divisor_test.cpp
+                   kernels/stencil/hollow_box_test.cpp kernels/stencil/sums_test.cpp)
 target_link_libraries(unit_objects PUBLIC halox_app)
 halox_add_emulated(unit-tests)
 target_link_libraries(unit-tests PRIVATE unit_objects GTest::gtest_main)
@@ -112,13 +113,14 @@ foreach(schedule deferred eager)
   endforeach()
   halox_job_test(exchange.${schedule} "Exchange*" ${${schedule}} HALOX_EMULATED_GPUS=2)
   halox_job_test(solver.gpu_cases.${schedule} "*CaseOnGpu*" ${${schedule}})
+  halox_job_test(solver.gpu_kernels.${schedule} "KernelsOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})
 endforeach()
 halox_job_test(exchange.three_nodes "Exchange*shared*:Exchange*Groups*rma_fence" HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
 halox_job_test(solver.cases "Cases*:Conservation*:Tolerance*-*published*")
 halox_job_test(solver.published "Cases*published*")
 halox_job_test(solver.convergence "Convergence*")
-halox_job_test(solver.random "RandomProblems.Match*")
+halox_job_test(solver.random "RandomProblems.Match*:Strategies*")
 halox_job_test(solver.stress "Stress*")
 halox_job_test(solver.same_bits.deferred "*SameBits*-*RankCount/single")
 halox_job_test(solver.same_bits.eager "*SameBits*/single" ${eager} HALOX_EMULATED_FAULT=delay)
@@ -142,11 +144,12 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           cli.soak cli.gpu_script cli.main_job cli.output_cost solver.gpu_cases.deferred solver.gpu_cases.eager
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.aware.eager solver.unaware.eager
           solver.send-only.eager solver.lying.eager solver.cases cli.faults cli.gpus cli.manual cli.oracle
-          cli.speed_choices)
+          cli.speed_choices cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
-         solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager cli.doctor cli.faults cli.gpus
-         cli.gpu_script cli.manual cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak
+         solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager
+         cli.doctor cli.faults cli.gpus
+         cli.gpu_budgets cli.gpu_script cli.manual cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak
          cli.speed_choices solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)
 # These meet deadlines, or look at the whole machine. The others wait for launchers so often that two can share it.

@@ -37,6 +37,26 @@ struct Levels {
   T* before_next = nullptr;
 };
 
+/// A box without its hole: a block, its interior, or its rim.
+struct HollowBox {
+  Box box;
+  Box hole{};  ///< Within the box, or empty.
+
+  [[nodiscard]] std::vector<Box> boxes() const { return box.empty() ? std::vector<Box>{} : shell(box, hole); }
+
+  /// The cells that must be computed `steps` steps before these are.
+  [[nodiscard]] HollowBox computed(const Geometry& geometry, int steps) const {
+    HollowBox earlier{geometry.computed(box, steps)};
+    if (hole.empty()) return earlier;
+    const Halo halo = geometry.halo(steps);
+    for (int axis = 0; axis < 3; ++axis) {
+      earlier.hole.lo[axis] = hole.lo[axis] > box.lo[axis] ? hole.lo[axis] + halo.high[axis] : earlier.box.lo[axis];
+      earlier.hole.hi[axis] = hole.hi[axis] < box.hi[axis] ? hole.hi[axis] - halo.low[axis] : earlier.box.hi[axis];
+    }
+    return earlier;
+  }
+};
+
 /// Choices that change the speed and never the result.
 struct Tuning {
   int depth = 1;  ///< The most steps in one call of advance().
@@ -56,9 +76,9 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// Writes `box` of levels.next, `steps` steps on from levels.current, applying the boundaries before every step.
-  /// Reads geometry.computed(box, steps). On a GPU this only enqueues the work.
-  virtual void advance(const Levels<T>& levels, const Box& box, int steps, const Progress& progress) = 0;
+  /// Writes `cells` of levels.next, `steps` steps on from levels.current, applying the boundaries before every step.
+  /// Reads cells.computed(geometry, steps). On a GPU this only enqueues the work.
+  virtual void advance(const Levels<T>& levels, const HollowBox& cells, int steps, const Progress& progress) = 0;
 
   // Reductions over the block. `other` is read for Summand::squared_difference alone.
   virtual BinnedSum sum(Summand summand, const T* field, const T* other) = 0;
@@ -66,7 +86,7 @@ class Backend {
 
   /// Where advance() enqueues.
   virtual Stream stream() = 0;
-  /// Waits for the enqueued work, and returns the seconds spent in advance() so far.
+  /// Waits for the enqueued work, and returns the seconds spent in advance() so far: on a GPU, an estimate.
   virtual double finish() = 0;
 };
 

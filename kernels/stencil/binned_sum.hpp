@@ -6,7 +6,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 
 #include "kernels/runtime/portable.hpp"
@@ -25,18 +27,37 @@ struct BinnedSum {
   int top = lowest_top;
   bool finite = true;
 
-  /// The bin of the leading bit of a finite magnitude.
-  HALOX_HOST_DEVICE static int bin_of(double magnitude) {
-    if (magnitude < 0x1p-1000) return lowest_top;
-    return (std::ilogb(magnitude) - lowest_top * bin_bits) / bin_bits + lowest_top;
+  static constexpr int exponent_bias = 1023;
+  static constexpr int exponent_of_infinity = 2047;
+
+  /// As a double stores it, with the bias.
+  static constexpr int exponent_of(double term) {
+    return static_cast<int>(std::bit_cast<std::uint64_t>(term) >> 52U) & exponent_of_infinity;
   }
 
+  /// The bin of the leading bit.
+  static constexpr int bin_of_exponent(int exponent) {
+    return std::max(exponent - exponent_bias - lowest_top * bin_bits, 0) / bin_bits + lowest_top;
+  }
+  static constexpr int bin_of(double term) { return bin_of_exponent(exponent_of(term)); }
+
   /// The factor that brings bin `top` to the units place.
-  HALOX_HOST_DEVICE static double scale_of(int top) { return std::ldexp(1.0, -top * bin_bits); }
+  static constexpr double scale_of(int top) {
+    return std::bit_cast<double>(static_cast<std::uint64_t>(exponent_bias - top * bin_bits) << 52U);
+  }
+
+  /// Moves digits from under the bin `from` to under the higher bin `to`. It moves a bin at a time, since an index that
+  /// is known only at run time would put them in a GPU's local memory.
+  template <class Digit>
+  static constexpr void raise(std::array<Digit, bins>& digits, int from, int to) {
+    for (int moved = 0; moved < bins; ++moved) {
+      if (from + moved < to) digits = {0, digits[0], digits[1]};
+    }
+  }
 
   HALOX_HOST_DEVICE static BinnedSum of(double term) {
     if (!std::isfinite(term)) return {.finite = false};
-    BinnedSum sum{.top = bin_of(std::fabs(term))};
+    BinnedSum sum{.top = bin_of(term)};
     double rest = term * scale_of(sum.top);
     for (Digits& digit : sum.digits) {
       const double whole = std::trunc(rest);
@@ -62,14 +83,10 @@ struct BinnedSum {
   }
 
  private:
-  /// With a top bin of at least `least_top`. It moves a bin at a time, since an index that is known only at run time
-  /// would put the digits in a GPU's local memory.
   [[nodiscard]] HALOX_HOST_DEVICE BinnedSum raised_to(int least_top) const {
     BinnedSum raised = *this;
     if (least_top <= top) return raised;
-    for (int moved = 0; moved < bins; ++moved) {
-      if (top + moved < least_top) raised.digits = {0, raised.digits[0], raised.digits[1]};
-    }
+    raise(raised.digits, top, least_top);
     raised.top = least_top;
     return raised;
   }

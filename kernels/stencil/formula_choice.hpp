@@ -37,8 +37,7 @@ void with_formula_of_axes(const Stencil& stencil, Use use) {
 }
 
 template <class Formula>
-constexpr bool fuses_two_steps =
-    Formula::axes > 1 && Formula::radius == 1 && Formula::is_star && !Formula::has_two_levels;
+constexpr bool fuses_steps = Formula::axes > 1 && Formula::radius == 1 && Formula::is_star && !Formula::has_two_levels;
 
 /// Calls use(Formula{}) with the formula that computes `stencil`.
 template <class Use>

@@ -6,16 +6,23 @@
 
 namespace halox::kernels {
 
-/// Whether the CUDA back end has a kernel that takes two steps in one pass.
-inline bool cuda_fuses_two_steps(const Stencil& stencil) {
+constexpr int max_fused_steps = 4;
+
+/// Whether the CUDA back end has a kernel that takes several steps in one pass.
+inline bool cuda_fuses_steps(const Stencil& stencil) {
   bool fuses = false;
-  with_formula(stencil, [&]<class Formula>(Formula) { fuses = fuses_two_steps<Formula>; });
+  with_formula(stencil, [&]<class Formula>(Formula) { fuses = fuses_steps<Formula>; });
   return fuses;
 }
 
-/// The arrays that the CUDA back end allocates for the levels between its launches.
+/// The CUDA back end's passes over memory for so many steps.
+inline int cuda_passes(bool fuses, int steps) {
+  return fuses ? static_cast<int>(divide_up(steps, max_fused_steps)) : steps;
+}
+
+/// The arrays that the CUDA back end allocates for the levels between its passes.
 inline int cuda_scratch_arrays(const Stencil& stencil, int depth) {
-  return std::min((cuda_fuses_two_steps(stencil) ? (depth + 1) / 2 : depth) - 1, 2);
+  return std::min(cuda_passes(cuda_fuses_steps(stencil), depth) - 1, 2);
 }
 
 /// The extents of a CPU tile with its deepest halo, which cannot exceed what the rank has `stored`.

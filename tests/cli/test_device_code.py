@@ -44,8 +44,8 @@ class Counts(HaloxTest):
         for before, after in zip(short, long):
             kernels = after["kernels"]
             self.assertEqual(after["thread_instructions"], sum(k["thread_instructions"] for k in kernels.values()))
-            # A step packs, unpacks and sweeps, and waits before it sends and to read its time.
-            self.assertEqual([after[key] - before[key] for key in ("launches", "host_waits")], [10 * 3, 10 * 2])
+            # A step packs, unpacks and sweeps, and waits before it sends.
+            self.assertEqual([after[key] - before[key] for key in ("launches", "host_waits")], [10 * 3, 10])
             self.assertGreater(after["calls"] - before["calls"], 10 * 3)
             (sweep,) = (name for name in kernels if "sweep<double" in name)
             self.assertEqual(kernels[sweep]["thread_instructions"], 3 * before["kernels"][sweep]["thread_instructions"])

@@ -36,6 +36,7 @@ class CountsFile {
                 {"launches", counts().launches},
                 {"host_waits", counts().host_waits},
                 {"kernels", kernels}});
+    if (!counts().trace.empty()) all["trace"] = counts().trace;
     const std::string path = prefix_ + "." + std::to_string(counts().rank) + ".json";
     if (!(std::ofstream(path) << all.dump(1) << '\n' << std::flush)) stop("cannot write " + path);
   }
@@ -54,6 +55,11 @@ const CountsFile written_at_exit;
 Counts& counts() {
   static Counts& all = *new Counts;
   return all;
+}
+
+void trace(std::string_view action) {
+  static const bool is_on = choice_setting("HALOX_EMULATED_TRACE", {"off", "on"}) == "on";
+  if (is_on) counts().trace.push_back(demangled(std::string(action)));
 }
 
 std::string demangled(const std::string& name) {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "tests/emulator/ptx/grid.hpp"
 
@@ -14,9 +15,13 @@ struct Counts {
   std::uint64_t launches = 0;
   std::uint64_t host_waits = 0;
   std::map<std::string, ptx::Counts> kernels{};  ///< By mangled name.
+  std::vector<std::string> trace{};
 };
 
 Counts& counts();
+
+/// With HALOX_EMULATED_TRACE=on, adds to the list of what the host did, in order.
+void trace(std::string_view action);
 
 /// "halox::sweep<float>(Arguments)" for its mangled name.
 std::string demangled(const std::string& name);

@@ -38,11 +38,7 @@ class CudaQueue final : public Queue {
 
   void mark(std::size_t marker) override { record(markers_[marker], stream_.get()); }
 
-  bool reached(std::size_t marker) override {
-    const cudaError_t status = cudaEventQuery(markers_[marker].get());
-    if (status != cudaErrorNotReady) check(status, "cudaEventQuery");
-    return status == cudaSuccess;
-  }
+  bool reached(std::size_t marker) override { return has_happened(markers_[marker]); }
 
   void wait(std::size_t marker) override {
     check(cudaEventSynchronize(markers_[marker].get()), "cudaEventSynchronize");

@@ -4,6 +4,7 @@
 #include "kernels/runtime/cpu/parallel.hpp"
 #include "kernels/runtime/stopwatch.hpp"
 #include "kernels/stencil/axis_order.hpp"
+#include "kernels/stencil/boundary_schedule.hpp"
 #include "kernels/stencil/cpu/boundary_fill.hpp"
 #include "kernels/stencil/cpu/wavefront.hpp"
 
@@ -70,19 +71,10 @@ class CpuBackend final : public Backend<T> {
     });
   }
 
-  void advance(const Levels<T>& levels, const Box& logical_box, int steps, const Progress& progress) override {
-    const Box box = in_sweep_order(logical_box, scheme_.stencil.axes);
-    if (box.empty()) return;
+  void advance(const Levels<T>& levels, const HollowBox& cells, int steps, const Progress& progress) override {
     const Stopwatch watch;
-    fill_grid_boundaries(levels.current, scheme_.geometry.read(box, steps));
-
-    const Tiles tiles(box, tuning_, grain_, steps * scheme_.geometry.reach.low[2]);
-    const Progress none;
-    parallel_ranges(tuning_.threads, tiles.count(), [&](Index begin, Index end, int thread) {
-      for (Index tile = begin; tile < end; ++tile) {
-        workers_[thread]->advance(levels, tiles[tile], steps, thread == 0 ? progress : none);
-      }
-    });
+    for (const Box& box : cells.boxes())
+      advance_box(levels, in_sweep_order(box, scheme_.stencil.axes), steps, progress);
     seconds_ += watch.seconds();
   }
 
@@ -103,16 +95,23 @@ class CpuBackend final : public Backend<T> {
   double finish() override { return seconds_; }
 
  private:
-  // A fixed boundary's ghosts never change, so they are filled once for each array, and then all of them.
+  void advance_box(const Levels<T>& levels, const Box& box, int steps, const Progress& progress) {
+    fill_grid_boundaries(levels.current, scheme_.geometry.read(box, steps));
+    const Tiles tiles(box, tuning_, grain_, steps * scheme_.geometry.reach.low[2]);
+    const Progress none;
+    parallel_ranges(tuning_.threads, tiles.count(), [&](Index begin, Index end, int thread) {
+      for (Index tile = begin; tile < end; ++tile) {
+        workers_[thread]->advance(levels, tiles[tile], steps, thread == 0 ? progress : none);
+      }
+    });
+  }
+
   void fill_grid_boundaries(T* field, const Box& read) {
     const View<T> grid{field, scheme_.layout.shape};
-    const bool is_new = std::ranges::find(arrays_seen_, field) == arrays_seen_.end();
-    if (is_new) arrays_seen_.push_back(field);
+    const BoundaryGhosts due = boundaries_.take_due(field, read);
     for (int axis = 0; axis < 3; ++axis) {
       for (const int side : {low_side, high_side}) {
-        const bool is_fixed = scheme_.geometry.boundaries[axis][side] == BoundaryKind::fixed;
-        if (is_fixed && !is_new) continue;
-        const Box ghosts = scheme_.geometry.boundary_ghosts(is_fixed ? grid.shape.box : read, axis, side);
+        const Box& ghosts = due[axis][side];
         if (ghosts.empty()) continue;
         const int shared = axis == 2 ? 1 : 2;
         const int threads = threads_for(ghosts.volume() * sizeof(T), tuning_.threads);
@@ -147,7 +146,7 @@ class CpuBackend final : public Backend<T> {
   VectorKernels<T> kernels_;
   Index3 grain_;
   std::vector<std::unique_ptr<Wavefront<T>>> workers_;
-  std::vector<const T*> arrays_seen_;
+  BoundarySchedule boundaries_{scheme_.geometry, scheme_.layout.shape.box};
   double seconds_ = 0;
 };
 

@@ -20,13 +20,16 @@ class CudaBackend final : public Backend<T> {
       : scheme_(in_sweep_order(scheme)),
         tuning_(std::move(tuning)),
         points_(to_device(points_in_sweep_order<T>(scheme.stencil), stream_.get())),
-        arguments_{weights_of(scheme.stencil, reinterpret_cast<const Point<T>*>(points_.get())), scheme_.layout.shape,
-                   scheme.term, scheme.constant_term, scheme.faces},
+        every_pass_{weights_of(scheme.stencil, reinterpret_cast<const Point<T>*>(points_.get())), scheme_.layout.shape,
+                    scheme.term, scheme.constant_term, scheme.faces},
         reductions_(scheme_.layout, scheme_.geometry.cells, stream_.get()) {
     for (Index& threads : tuning_.tile) threads = std::min<Index>(threads, max_fused_threads);
     with_formula(scheme.stencil, [&]<class Formula>(Formula) {
       sweep_ = sweep<T, Formula>;
-      if constexpr (fuses_two_steps<Formula>) two_sweeps_ = two_sweeps<T, Formula>;
+      if constexpr (fuses_steps<Formula>) {
+        unroll<max_fused_steps - 1>(
+            [&](auto n) { fused_sweeps_.push_back(fused_sweeps<T, Formula, decltype(n)::value + 2>); });
+      }
     });
     const std::unique_ptr<Device> device = make_cuda_device();
     for (int n = 0; n < cuda_scratch_arrays(scheme.stencil, tuning_.depth); ++n) {
@@ -36,29 +39,30 @@ class CudaBackend final : public Backend<T> {
 
   // Levels between the first and the last go to scratch arrays: the rim still needs `current`, and the
   // interior's results are in `next` already.
-  void advance(const Levels<T>& levels, const Box& logical_box, int steps, const Progress& /*progress*/) override {
-    const Box box = in_sweep_order(logical_box, scheme_.stencil.axes);
-    if (box.empty()) return;
+  void advance(const Levels<T>& levels, const HollowBox& logical, int steps, const Progress& /*progress*/) override {
+    const int axes = scheme_.stencil.axes;
+    const HollowBox cells{in_sweep_order(logical.box, axes), in_sweep_order(logical.hole, axes)};
+    if (cells.box.empty() || cells.hole == cells.box) return;
     const ProfileRange range("halox: advance");
-    timer_.begin();
+    timer_.begin((cells.box.volume() - cells.hole.volume()) * steps);
     T* in = levels.current;
-    SweepArguments<T> step = arguments_;
-    step.previous = levels.previous;
-    for (int left = steps, turn = 0; left > 0; ++turn) {
-      launch_boundaries(scheme_, in, scheme_.geometry.read(box, left), stream_.get());
-      const bool fused = two_sweeps_ != nullptr && left >= 2;
-      left -= fused ? 2 : 1;
-      step.in = in;
-      step.out = left == 0 ? levels.next : scratch(turn);
-      step.copy_of_in = left == 0 && steps > 1 ? levels.before_next : nullptr;
-      step.box = scheme_.geometry.computed(box, left);
-      if (fused) {
-        launch_two_sweeps(two_sweeps_, {step, scheme_.geometry, scheme_.boundary_values}, scheme_.stencil.axes, tuning_,
-                          stream_.get());
+    Pass<T> pass = every_pass_;
+    pass.previous = levels.previous;
+    const int passes = cuda_passes(!fused_sweeps_.empty(), steps);
+    for (int left = steps, turn = 0; turn < passes; ++turn) {
+      launch_boundaries(scheme_, in, boundaries_.take_due(in, scheme_.geometry.read(cells.box, left)), stream_.get());
+      const auto taken = static_cast<int>(divide_up(left, passes - turn));
+      left -= taken;
+      pass.in = in;
+      pass.out = left == 0 ? levels.next : scratch(turn);
+      pass.copy_of_in = left == 0 && steps > 1 ? levels.before_next : nullptr;
+      const std::vector<Box> boxes = cells.computed(scheme_.geometry, left).boxes();
+      if (taken > 1) {
+        launch_fused(fused_sweeps_[taken - 2], pass, boxes, taken, scheme_, tuning_, stream_.get());
       } else {
-        launch_sweep(sweep_, step, tuning_, scheme_.layout.block.lo[0], stream_.get());
+        launch_sweep(sweep_, pass, boxes, tuning_, scheme_.layout.block.lo[0], stream_.get());
       }
-      step.previous = std::exchange(in, step.out);
+      pass.previous = std::exchange(in, pass.out);
     }
     timer_.end();
   }
@@ -86,10 +90,11 @@ class CudaBackend final : public Backend<T> {
   OwnedStream stream_ = make_stream(Priority::normal);
   StreamTimer timer_{stream_.get()};
   Buffer points_;
-  SweepArguments<T> arguments_;  ///< Those that all launches share.
+  Pass<T> every_pass_;
   Reductions<T> reductions_;
+  BoundarySchedule boundaries_{scheme_.geometry, scheme_.layout.shape.box};
   void (*sweep_)(SweepArguments<T>) = nullptr;
-  void (*two_sweeps_)(FusedArguments<T>) = nullptr;
+  std::vector<void (*)(FusedArguments<T>)> fused_sweeps_;  ///< For two steps and more.
   std::vector<Buffer> scratch_;
 };
 

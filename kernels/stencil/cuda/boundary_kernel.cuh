@@ -1,8 +1,9 @@
-// Applies the boundaries on a GPU, a thread to a ghost.
+// Applies the boundaries on a GPU.
 #pragma once
 
-#include "kernels/runtime/cuda/runtime.cuh"
 #include "kernels/stencil/backend.hpp"
+#include "kernels/stencil/boundary_schedule.hpp"
+#include "kernels/stencil/cuda/tiling.cuh"
 
 namespace halox::kernels {
 
@@ -13,43 +14,52 @@ struct BoundaryArguments {
   View<T> field;
   Geometry geometry;
   BoundaryTables<T> values;
-  std::array<Box, 6> ghosts{};  ///< By 2 * axis + side.
-  Index count = 0;
+  int first_axis = 0;
+  Tiling ghosts{};  ///< Two boxes for each axis from the first, by side.
 };
 
 template <class T>
 __global__ void __launch_bounds__(boundary_block_threads)
     fill_ghosts(const __grid_constant__ BoundaryArguments<T> arguments) {
-  Index n = Index{blockIdx.x} * boundary_block_threads + threadIdx.x;
-  if (n >= arguments.count) return;
-  int boundary = 0;
-  for (; n >= arguments.ghosts[boundary].volume(); ++boundary) n -= arguments.ghosts[boundary].volume();
+  const int number = arguments.ghosts.box_number();
+  const Column column = arguments.ghosts.boxes[number].column(blockIdx.x, arguments.field.shape);
+  if (column.planes == 0) return;
 
-  const int axis = boundary / 2;
-  const BoundaryKind kind = arguments.geometry.boundaries[axis][boundary % 2];
-  const Index3 ghost = cell_of(arguments.ghosts[boundary], n);
-  Index3 mirror = ghost;
+  const int axis = arguments.first_axis + number / 2;
+  const BoundaryKind kind = arguments.geometry.boundaries[axis][number % 2];
+  Index3 first_mirror = column.first;
   unroll<3>([&](auto each) {  // A run-time index would move the cell from registers to memory.
     constexpr int a = decltype(each)::value;
-    if (a == axis && mirrors(kind)) mirror[a] = arguments.geometry.mirror(a, ghost[a]);
+    if (a == axis && mirrors(kind)) first_mirror[a] = arguments.geometry.mirror(a, first_mirror[a]);
   });
-  arguments.field[ghost] = ghost_value(kind, arguments.values[axis][boundary % 2][ghost], &arguments.field[mirror]);
+  const CellTable<T>& table = arguments.values[axis][number % 2];
+  const Index plane_pitch = arguments.field.shape.plane_pitch;
+  const T* value = &table[column.first];
+  const T* mirror = &arguments.field[first_mirror];
+  T* ghost = arguments.field.data + column.offset;
+#pragma unroll 1
+  for (int plane = 0; plane < column.planes; ++plane) {
+    *ghost = ghost_value(kind, *value, mirror);
+    value += table.stride[2];
+    mirror += axis == 2 ? -plane_pitch : plane_pitch;
+    ghost += plane_pitch;
+  }
 }
 
-/// Fills the boundary ghosts in `read`: in one launch, or in one an axis where corners build on earlier boundaries.
+/// In one launch, or in one an axis where corners build on earlier boundaries.
 template <class T>
-void launch_boundaries(const Scheme<T>& scheme, T* field, const Box& read, cudaStream_t stream) {
+void launch_boundaries(const Scheme<T>& scheme, T* field, const BoundaryGhosts& ghosts, cudaStream_t stream) {
+  constexpr int warp = 32;
   BoundaryArguments<T> arguments{{field, scheme.layout.shape}, scheme.geometry, scheme.boundary_values};
   for (int axis = 0; axis < 3; ++axis) {
-    for (const int side : {low_side, high_side}) {
-      arguments.ghosts[2 * axis + side] = scheme.geometry.boundary_ghosts(read, axis, side);
-      arguments.count += arguments.ghosts[2 * axis + side].volume();
+    for (const Box& box : ghosts[axis]) {
+      const TileShape tile = tile_for(box, warp, boundary_block_threads / warp, march_for(box), box.lo[0]);
+      arguments.ghosts.add(box, tile, scheme.layout.shape);
     }
-    if (arguments.count > 0 && (axis == 2 || scheme.geometry.reach.corners)) {
-      launch(fill_ghosts<T>, divide_up(arguments.count, boundary_block_threads), dim3(boundary_block_threads), stream,
-             arguments);
+    if (axis == 2 || scheme.geometry.reach.corners) {
+      launch_tiles(fill_ghosts<T>, arguments, arguments.ghosts, stream);
+      arguments.first_axis = axis + 1;
       arguments.ghosts = {};
-      arguments.count = 0;
     }
   }
 }

@@ -1,128 +1,154 @@
-// Two steps in one pass over memory, for stars of radius 1.
+// Up to four steps in one pass over memory, for stars of radius 1.
 //
-// Every thread of a block marches along z computing the first step, as in sweep_kernel.cuh, and puts its value in
-// shared memory. The threads inside the block's border then compute the second step, one plane behind, from their
-// neighbours' values there and their own last three in registers. Blocks overlap by that border.
+// Every thread of a block marches along z computing the first step, as in sweep_kernel.cuh. Each further step follows
+// one plane behind the last: a thread has its own column's values in registers, and its neighbours' in shared memory.
+// Each step leaves one more ring of threads with values that mean nothing, so tiles overlap by that border. Computing
+// those costs a warp no more than skipping them would.
 #pragma once
 
-#include "kernels/stencil/cuda/sweep_kernel.cuh"
+#include "kernels/stencil/cuda/fused_tiles.cuh"
 
 namespace halox::kernels {
 
-constexpr int max_fused_threads = 512;
-
-template <class T>
-struct FusedArguments {
-  SweepArguments<T> sweep;
-  Geometry geometry;
-  BoundaryTables<T> boundary_values;
-  Box first_step{};  ///< The cells whose first step is needed.
-};
-
-/// The window of the second step.
+/// The window that a formula sees, all in registers.
 template <class T, class Formula>
-struct MiddleCells : CellCoefficients<T, Formula> {
+struct StarCells : CellCoefficients<T, Formula> {
   using Value = T;
 
-  const T* shared;  ///< This thread's place in the plane.
-  T below;
   T centre;
-  T above;
+  std::array<std::array<T, 2>, 3> beside;  ///< By axis in sweep order, and side.
 
   template <int Dx, int Dy, int Dz>
   [[nodiscard]] __device__ T at() const {
-    constexpr int dz = Formula::axes == 2 ? Dy : Dz;
-    if constexpr (dz != 0) return dz < 0 ? below : above;
-    return Dx == 0 && Dy == 0 ? centre : shared[Dx + Dy * static_cast<int>(blockDim.x)];
+    constexpr int axis = Dx != 0 ? 0 : (Dz != 0 || Formula::axes == 2 ? 2 : 1);
+    return Dx + Dy + Dz == 0 ? centre : beside[axis][Dx + Dy + Dz > 0 ? high_side : low_side];
   }
 };
 
-/// If `cell` touches the boundary on `Side` of `Axis`, sets `ghost` to the value beyond it. With radius 1, a cell is
-/// its own mirror.
-template <int Axis, int Side, class T>
-__device__ void apply_boundary(const FusedArguments<T>& arguments, Index3 cell, T value, T* ghost) {
-  const Geometry& geometry = arguments.geometry;
-  if (geometry.periodic(Axis) || cell[Axis] != (Side == low_side ? 0 : geometry.cells[Axis] - 1)) return;
-  cell[Axis] += Side == low_side ? -1 : 1;
-  *ghost = ghost_value(geometry.boundaries[Axis][Side], arguments.boundary_values[Axis][Side][cell], &value);
-}
+/// Near the ends of a march some steps have no plane, or lie at a boundary. In between, no turn need ask.
+enum class Turn { near_an_end, steady };
 
-template <class T, class Formula>
-__global__ void __launch_bounds__(max_fused_threads, 1)
-    two_sweeps(const __grid_constant__ FusedArguments<T> arguments) {
-  // Two planes in turn need only one barrier between writing a plane and reading it.
-  __shared__ T planes[2][max_fused_threads];  // NOLINT(*-c-arrays)
-  constexpr int y_border = Formula::axes == 3 ? 1 : 0;
-  const SweepArguments<T>& sweep = arguments.sweep;
-  const int width = static_cast<int>(blockDim.x);
-  const int height = static_cast<int>(blockDim.y);
-  const int tx = static_cast<int>(threadIdx.x);
-  const int ty = static_cast<int>(threadIdx.y);
+template <class T, class Formula, int Steps>
+class FusedMarch {
+ public:
+  static constexpr int border = Steps - 1;
+  static constexpr int plane_set = border * max_fused_threads;
 
-  const Index3 block = cell_of({{}, sweep.blocks}, blockIdx.x);
-  const Index x = sweep.box.lo[0] + block[0] * (width - 2) + tx - 1;
-  const Index y = sweep.box.lo[1] + block[1] * (height - 2 * y_border) + ty - y_border;
-  const Index z_begin = sweep.box.lo[2] + block[2] * sweep.march;
-  const Index z_end = std::min(z_begin + sweep.march, sweep.box.hi[2]);
-  const Index z_first = std::max(z_begin - 1, arguments.first_step.lo[2]);
+  /// `shared` holds two sets of planes. Used in turn, they need only one barrier between writing and reading.
+  __device__ FusedMarch(const FusedArguments<T>& arguments, T* shared) : arguments_(arguments), shared_(shared) {}
 
-  const bool computes = arguments.first_step.contains(Index3{x, y, z_first});
-  const bool stores =
-      sweep.box.contains(Index3{x, y, z_begin}) && tx > 0 && tx < width - 1 && ty >= y_border && ty < height - y_border;
-  const Index3& cells = arguments.geometry.cells;
-  const bool may_touch_a_boundary = x == 0 || x == cells[0] - 1 || (y_border > 0 && (y == 0 || y == cells[1] - 1));
-
-  // An idle thread still takes part in the barriers, and is given a cell that is safe to read.
-  ColumnCells<T, Formula> first(sweep, sweep.shape.offset(computes ? Index3{x, y, z_first} : sweep.box.lo));
-  MiddleCells<T, Formula> second{{sweep, sweep.shape.offset({x, y, z_begin})}, nullptr, {}, {}, {}};
+  __device__ __forceinline__ void run() {
+    const int steady_begin = border + max(column_.inside_begin + 1, 0);
+    while (z_ < column_.planes + border) {
+      take<Turn::near_an_end>();
+      if (z_ < steady_begin) continue;
 #pragma unroll 1
-  for (Index z = z_first; z <= z_end; ++z) {
-    second.below = second.centre;
-    second.centre = second.above;
-    if (computes && z < arguments.first_step.hi[2]) {
-      first.look_ahead();
-      second.above = Formula::update(sweep.weights, first);
-      first.step();
+      while (z_ + 1 < end_) take<Turn::steady>();
     }
-    if (z <= z_begin) continue;
-
-    const Index3 cell{x, y, z - 1};
-    T* const mine = &planes[z & 1][ty * width + tx];
-    if (computes) *mine = second.centre;
-    if (stores && may_touch_a_boundary) {  // The threads beyond a boundary are idle, so their places are free.
-      apply_boundary<0, low_side>(arguments, cell, second.centre, mine - 1);
-      apply_boundary<0, high_side>(arguments, cell, second.centre, mine + 1);
-      apply_boundary<1, low_side>(arguments, cell, second.centre, mine - y_border * width);
-      apply_boundary<1, high_side>(arguments, cell, second.centre, mine + y_border * width);
-    }
-    __syncthreads();
-    if (!stores) continue;
-    apply_boundary<2, low_side>(arguments, cell, second.centre, &second.below);
-    apply_boundary<2, high_side>(arguments, cell, second.centre, &second.above);
-    second.shared = mine;
-    sweep.out[second.offset] = Formula::update(sweep.weights, second);
-    second.step();
   }
+
+ private:
+  template <Turn Kind>
+  __device__ __forceinline__ void take() {
+    T newest = has<Kind>(z_) ? first_step<Kind>() : T{};
+    unroll<border>([&](auto each) { newest = further_step<Kind, decltype(each)::value>(newest); });
+    if (column_.stores && (Kind == Turn::steady || z_ >= border)) *out_ = newest;
+    __syncthreads();
+    ++z_;
+    written_ += to_other_set_;
+    read_ -= to_other_set_;
+    to_other_set_ = -to_other_set_;
+    offset_ += plane_pitch_;
+    in_ += plane_pitch_;
+    out_ += plane_pitch_;
+  }
+
+  template <Turn Kind>
+  [[nodiscard]] __device__ bool has(int plane) const {
+    return Kind == Turn::steady || (plane >= begin_ && plane < end_);
+  }
+
+  // No load can move across a barrier, so the one that goes to memory is started a turn early.
+  template <Turn Kind>
+  __device__ __forceinline__ T first_step() {
+    StarCells<T, Formula> star{{pass_, offset_}, input_[1], {}};
+    star.beside[2] = {input_[0], input_[2]};
+    star.beside[0] = {in_[-1], in_[1]};
+    if constexpr (Formula::axes == 3) star.beside[1] = {in_[-pass_.shape.row_pitch], in_[pass_.shape.row_pitch]};
+    input_ = {input_[1], input_[2], has<Kind>(z_ + 1) ? __ldg(in_ + 2 * plane_pitch_) : T{}};
+    return Formula::update(pass_.weights, star);
+  }
+
+  /// Takes the newest value of step number `Earlier`, from 0, and gives the next step's in the plane below.
+  template <Turn Kind, int Earlier>
+  __device__ __forceinline__ T further_step(T above) {
+    const int plane = z_ - Earlier - 1;
+    const ColumnBoundary<T>& boundary = column_.ghost_of;
+    written_[Earlier * max_fused_threads] =
+        boundary.values != nullptr && has<Kind>(plane + 1)
+            ? ghost_value(boundary.kind, boundary.values[(plane + 1) * boundary.stride], &above)
+            : above;
+
+    StarCells<T, Formula> star{{pass_, offset_ - (Earlier + 1) * plane_pitch_}, behind_[Earlier][1], {}};
+    star.beside[2] = {behind_[Earlier][0], above};
+    behind_[Earlier] = {star.centre, above};
+    if (!has<Kind>(plane)) return {};
+
+    const T* const around = read_ + Earlier * max_fused_threads;
+    star.beside[0] = {around[-1], around[1]};
+    if constexpr (Formula::axes == 3) star.beside[1] = {around[-column_.row_threads], around[column_.row_threads]};
+    if constexpr (Kind == Turn::near_an_end) {
+      if (plane == column_.inside_begin) star.beside[2][low_side] = ghost_along_z(low_side, plane - 1, star.centre);
+      if (plane + 1 == column_.inside_end) star.beside[2][high_side] = ghost_along_z(high_side, plane + 1, star.centre);
+    }
+    return Formula::update(pass_.weights, star);
+  }
+
+  [[nodiscard]] __device__ T ghost_along_z(int side, int plane, T mirror) const {
+    const Index3 ghost{column_.first[0], column_.first[1], column_.first[2] + plane};
+    return ghost_value(arguments_.boundaries[2][side], arguments_.boundary_values[2][side][ghost], &mirror);
+  }
+
+  const FusedArguments<T>& arguments_;
+  T* shared_;
+  const Pass<T> pass_ = arguments_.pass;  ///< A copy, or every barrier would have it read again.
+  Index plane_pitch_ = pass_.shape.plane_pitch;
+  FusedColumn<T> column_ = fused_column < border, Formula::axes == 3 ? border : 0 > (arguments_);
+  int begin_ = max(column_.inside_begin, -border);  ///< The planes of the first step.
+  int end_ = min(column_.inside_end, column_.planes + border);
+
+  int z_ = begin_;  ///< Of the first step in this turn.
+  T* written_ = shared_ + threadIdx.x;
+  const T* read_ = shared_ + plane_set + column_.reads_around;
+  int to_other_set_ = plane_set;
+  Index offset_ = pass_.shape.offset(column_.first) + begin_ * plane_pitch_;
+  const T* in_ = pass_.in + offset_;
+  T* out_ = pass_.out + (offset_ - border * plane_pitch_);
+  std::array<T, 3> input_{in_[-plane_pitch_], in_[0], in_[plane_pitch_]};
+  std::array<std::array<T, 2>, border> behind_{};  ///< By step, its values in the two planes before its newest.
+};
+
+/// Two blocks leave a thread 64 registers, which more than two steps in double would spill.
+template <class T, int Steps>
+constexpr int fused_blocks_per_multiprocessor = sizeof(T) == sizeof(double) && Steps > 2 ? 1 : 2;
+
+template <class T, class Formula, int Steps>
+__global__ void __launch_bounds__(max_fused_threads, fused_blocks_per_multiprocessor<T, Steps>)
+    fused_sweeps(const __grid_constant__ FusedArguments<T> arguments) {
+  using March = FusedMarch<T, Formula, Steps>;
+  __shared__ T planes[2 * March::plane_set];  // NOLINT(*-c-arrays)
+  March(arguments, planes).run();
 }
 
-/// Computes arguments.sweep.box.
 template <class T>
-void launch_two_sweeps(void (*kernel)(FusedArguments<T>), FusedArguments<T> arguments, int axes, const Tuning& tuning,
-                       cudaStream_t stream) {
-  constexpr Index least_march = 8;  // Each march computes two planes of the first step that another does too.
-  SweepArguments<T>& sweep = arguments.sweep;
-  const Box& box = sweep.box;
-  const Index y_border = axes == 3 ? 1 : 0;
-  const Index total = std::clamp<Index>(tuning.tile[0] * tuning.tile[1], 16, max_fused_threads);
-  const Index width = std::min(std::clamp<Index>(axes == 3 ? tuning.tile[0] : total, 4, axes == 3 ? total / 4 : total),
-                               box.extent(0) + 2);
-  const Index height = std::min(total / width, box.extent(1) + 2 * y_border);
-
-  arguments.first_step = arguments.geometry.computed(box, 1);
-  sweep.march = march_for(box, least_march);
-  sweep.blocks = {divide_up(box.extent(0), width - 2), divide_up(box.extent(1), height - 2 * y_border),
-                  divide_up(box.extent(2), sweep.march)};
-  launch(kernel, Box{{}, sweep.blocks}.volume(), dim3(width, height), stream, arguments);
+void launch_fused(void (*kernel)(FusedArguments<T>), const Pass<T>& pass, const std::vector<Box>& boxes, int steps,
+                  const Scheme<T>& scheme, const Tuning& tuning, cudaStream_t stream) {
+  const Box inside = scheme.geometry.inside_boundaries(Halo::uniform(1).around(pass.shape.box));
+  FusedArguments<T> arguments{pass, inside, scheme.geometry.boundaries, scheme.boundary_values};
+  for (const Box& box : boxes) {
+    arguments.tiling.add(box, fused_tile_for(box, steps, scheme.stencil.axes, tuning), pass.shape);
+  }
+  launch_tiles(kernel, arguments, arguments.tiling, stream);
 }
 
 }  // namespace halox::kernels

@@ -10,52 +10,89 @@ namespace halox::kernels {
 namespace {
 
 constexpr int reduction_threads = 256;
-constexpr Index least_cells_per_thread = 8;  // To repay the reduction across the threads.
-constexpr Index most_thread_blocks = 1024;
+constexpr unsigned most_thread_blocks = 1024;
 
 template <class T>
-struct SumTerm {
+struct SumOfColumn {
   using Result = BinnedSum;
 
   Summand summand;
   const T* field;
   const T* other;
 
-  __device__ Result operator()(const Index3& /*cell*/, Index offset) const {
-    const T subtracted = summand.kind == Summand::squared_difference ? other[offset] : T{};
-    return BinnedSum::of(summand_of<double>(summand, field[offset], subtracted));
+  // A column's digits are few enough to add up exactly in doubles, which is far cheaper than in 128 bits.
+  __device__ Result operator()(const Column& column, Index plane_pitch) const {
+    constexpr int planes_in_flight = 4;
+    std::array<double, BinnedSum::bins> digits{};
+    int top = BinnedSum::lowest_top;
+    int exponent = 0;
+    Index offset = column.offset;
+#pragma unroll 1
+    for (int plane = 0; plane < column.planes; plane += planes_in_flight) {
+      std::array<T, planes_in_flight> values{};
+      std::array<T, planes_in_flight> subtracted{};
+      for (int n = 0; n < planes_in_flight; ++n, offset += plane_pitch) {
+        if (plane + n >= column.planes) continue;
+        values[n] = __ldg(field + offset);
+        if (summand.kind == Summand::squared_difference) subtracted[n] = __ldg(other + offset);
+      }
+      std::array<double, planes_in_flight> terms{};
+      for (int n = 0; n < planes_in_flight; ++n) {
+        terms[n] = summand_of<double>(summand, values[n], subtracted[n]);
+        exponent = max(exponent, BinnedSum::exponent_of(terms[n]));
+      }
+      if (const int needed = BinnedSum::bin_of_exponent(exponent); needed > top) {
+        BinnedSum::raise(digits, top, needed);
+        top = needed;
+      }
+      for (const double term : terms) {
+        double rest = term * BinnedSum::scale_of(top);
+        for (double& digit : digits) {
+          const double whole = std::trunc(rest);
+          digit += whole;
+          rest = (rest - whole) * BinnedSum::bin_base;
+        }
+      }
+    }
+    if (exponent == BinnedSum::exponent_of_infinity) return {.finite = false};
+    return {{static_cast<Index>(digits[0]), static_cast<Index>(digits[1]), static_cast<Index>(digits[2])}, top};
   }
 };
 
 template <class T>
-struct FingerprintTerm {
+struct FingerprintOfColumn {
   using Result = Fingerprint;
 
   Index3 grid_cells;
   const T* field;
 
-  __device__ Result operator()(const Index3& cell, Index offset) const {
-    return Fingerprint::of(field[offset], cell_number(cell, grid_cells));
+  __device__ Result operator()(const Column& column, Index plane_pitch) const {
+    Result total;
+    for (int plane = 0; plane < column.planes; ++plane) {
+      const Index3 cell{column.first[0], column.first[1], column.first[2] + plane};
+      total =
+          total + Fingerprint::of(__ldg(field + column.offset + plane * plane_pitch), cell_number(cell, grid_cells));
+    }
+    return total;
   }
 };
 
-template <class Term>
+template <class OfColumn>
 struct ReductionArguments {
-  Term term;
-  Box box;
+  OfColumn of_column;
+  TiledBox box;
   ArrayShape shape;
-  typename Term::Result* partial_results;
+  typename OfColumn::Result* partial_results;
 };
 
-template <class Term>
+template <class OfColumn>
 __global__ void __launch_bounds__(reduction_threads)
-    reduce_cells(const __grid_constant__ ReductionArguments<Term> arguments) {
-  using Result = typename Term::Result;
+    reduce_cells(const __grid_constant__ ReductionArguments<OfColumn> arguments) {
+  using Result = typename OfColumn::Result;
   Result mine;
-  const Index all_threads = Index{gridDim.x} * reduction_threads;
-  for (Index n = Index{blockIdx.x} * reduction_threads + threadIdx.x; n < arguments.box.volume(); n += all_threads) {
-    const Index3 cell = cell_of(arguments.box, n);
-    mine = mine + arguments.term(cell, arguments.shape.offset(cell));
+  for (unsigned tile = blockIdx.x; tile < arguments.box.end_block; tile += gridDim.x) {
+    const Column column = arguments.box.column(tile, arguments.shape);
+    if (column.planes > 0) mine = mine + arguments.of_column(column, arguments.shape.plane_pitch);
   }
 
   alignas(Result) __shared__ std::byte storage[reduction_threads * sizeof(Result)];  // NOLINT(*-c-arrays)
@@ -73,21 +110,21 @@ __global__ void __launch_bounds__(reduction_threads)
 
 template <class T>
 Reductions<T>::Reductions(const Layout& layout, const Index3& grid_cells, cudaStream_t stream)
-    : layout_(layout),
-      grid_cells_(grid_cells),
-      stream_(stream),
-      thread_blocks_(
-          std::min(divide_up(layout.block.volume(), reduction_threads * least_cells_per_thread), most_thread_blocks)),
-      partial_results_(
-          allocate_uninitialized(thread_blocks_ * std::max<Index>(sizeof(BinnedSum), sizeof(Fingerprint)))) {}
+    : shape_(layout.shape), grid_cells_(grid_cells), stream_(stream) {
+  constexpr int width = 64;
+  const Box& block = layout.block;
+  tiling_.add(block, tile_for(block, width, reduction_threads / width, march_for(block, 4), block.lo[0]), shape_);
+  thread_blocks_ = std::min(tiling_.blocks, most_thread_blocks);
+  partial_results_ = allocate_uninitialized(thread_blocks_ * std::max<Index>(sizeof(BinnedSum), sizeof(Fingerprint)));
+}
 
 template <class T>
-template <class Term>
-typename Term::Result Reductions<T>::reduce(const Term& term) {
-  using Result = typename Term::Result;
+template <class OfColumn>
+typename OfColumn::Result Reductions<T>::reduce(const OfColumn& of_column) {
+  using Result = typename OfColumn::Result;
   auto* const on_device = reinterpret_cast<Result*>(partial_results_.get());
-  launch(reduce_cells<Term>, thread_blocks_, dim3(reduction_threads), stream_,
-         {term, layout_.block, layout_.shape, on_device});
+  launch(reduce_cells<OfColumn>, thread_blocks_, dim3(reduction_threads), stream_,
+         {of_column, tiling_.boxes[0], shape_, on_device});
   std::vector<Result> results(thread_blocks_);
   check(cudaMemcpyAsync(results.data(), on_device, results.size() * sizeof(Result), cudaMemcpyDeviceToHost, stream_),
         "cudaMemcpyAsync");
@@ -97,12 +134,12 @@ typename Term::Result Reductions<T>::reduce(const Term& term) {
 
 template <class T>
 BinnedSum Reductions<T>::sum(Summand summand, const T* field, const T* other) {
-  return reduce(SumTerm<T>{summand, field, other});
+  return reduce(SumOfColumn<T>{summand, field, other});
 }
 
 template <class T>
 Fingerprint Reductions<T>::fingerprint(const T* field) {
-  return reduce(FingerprintTerm<T>{grid_cells_, field});
+  return reduce(FingerprintOfColumn<T>{grid_cells_, field});
 }
 
 template class Reductions<float>;

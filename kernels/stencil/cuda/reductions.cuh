@@ -1,7 +1,7 @@
 // Sums and extrema over a block. Their results do not depend on the order, so any tree of additions will do.
 #pragma once
 
-#include "kernels/runtime/cuda/runtime.cuh"
+#include "kernels/stencil/cuda/tiling.cuh"
 #include "kernels/stencil/layout.hpp"
 #include "kernels/stencil/statistics.hpp"
 
@@ -17,13 +17,14 @@ class Reductions {
   Fingerprint fingerprint(const T* field);
 
  private:
-  template <class Term>
-  typename Term::Result reduce(const Term& term);
+  template <class OfColumn>
+  typename OfColumn::Result reduce(const OfColumn& of_column);
 
-  Layout layout_;
+  ArrayShape shape_;
+  Tiling tiling_;
   Index3 grid_cells_;
   cudaStream_t stream_;
-  Index thread_blocks_;
+  Index thread_blocks_ = 0;
   Buffer partial_results_;
 };
 

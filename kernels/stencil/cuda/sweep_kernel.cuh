@@ -1,19 +1,18 @@
-// One step over a box. A warp lies along x, so its loads and stores coalesce. Each thread marches along z with
+// One step over some boxes. A warp lies along x, so its loads and stores coalesce. Each thread marches along z with
 // its column of the stencil in registers, and finds its x and y neighbours in the L1 cache.
 #pragma once
 
-#include <bit>
-
-#include "kernels/runtime/cuda/runtime.cuh"
 #include "kernels/stencil/backend.hpp"
 #include "kernels/stencil/cell_formulas.hpp"
+#include "kernels/stencil/cuda/tiling.cuh"
 
 namespace halox::kernels {
 
 constexpr int max_sweep_threads = 256;
 
+/// One pass over memory.
 template <class T>
-struct SweepArguments {
+struct Pass {
   Weights<T> weights;
   ArrayShape shape;
   const T* term;
@@ -23,31 +22,30 @@ struct SweepArguments {
   const T* in = nullptr;
   T* out = nullptr;
   const T* previous = nullptr;  ///< May be `out`.
-  T* copy_of_in = nullptr;      ///< If not null, also gets the box.
-  Box box{};
-  Index3 corner{};  ///< Of the first thread; in x it may lie before the box, on a cache line.
-  Index3 blocks{};
-  int march = 1;  ///< Planes per thread.
+  T* copy_of_in = nullptr;      ///< If not null, also gets the boxes.
+};
+
+template <class T>
+struct SweepArguments {
+  Pass<T> pass;
+  Tiling tiling{};
 };
 
 /// What a formula reads at its own cell, beside the field.
 template <class T, class Formula>
 struct CellCoefficients {
-  const SweepArguments<T>& arguments;
+  const Pass<T>& pass;
   Index offset;
 
-  __device__ void step() { offset += arguments.shape.plane_pitch; }
+  __device__ void step() { offset += pass.shape.plane_pitch; }
 
-  [[nodiscard]] __device__ T term() const {
-    return arguments.term ? __ldg(arguments.term + offset) : arguments.constant_term;
-  }
-  [[nodiscard]] __device__ T previous() const { return arguments.previous[offset]; }
+  [[nodiscard]] __device__ T term() const { return pass.term ? __ldg(pass.term + offset) : pass.constant_term; }
+  [[nodiscard]] __device__ T previous() const { return pass.previous[offset]; }
 
   template <int Axis, int Side>
   [[nodiscard]] __device__ T face() const {
-    const Index stride =
-        Axis == 0 ? 1 : (Axis == Formula::axes - 1 ? arguments.shape.plane_pitch : arguments.shape.row_pitch);
-    return __ldg(arguments.faces[Axis] + offset + Side * stride);
+    const Index stride = Axis == 0 ? 1 : (Axis == Formula::axes - 1 ? pass.shape.plane_pitch : pass.shape.row_pitch);
+    return __ldg(pass.faces[Axis] + offset + Side * stride);
   }
 };
 
@@ -57,8 +55,7 @@ class ColumnCells : public CellCoefficients<T, Formula> {
  public:
   using Value = T;
 
-  __device__ ColumnCells(const SweepArguments<T>& arguments, Index offset)
-      : CellCoefficients<T, Formula>{arguments, offset} {
+  __device__ ColumnCells(const Pass<T>& pass, Index offset) : CellCoefficients<T, Formula>{pass, offset} {
     unroll<2 * z_reach>(
         [&](auto n) { column_[decltype(n)::value + 1] = at_offset({0, 0, decltype(n)::value - z_reach}); });
   }
@@ -82,8 +79,8 @@ class ColumnCells : public CellCoefficients<T, Formula> {
 
   // __ldg tells the compiler that no store changes the input, so it can start the next planes' loads early.
   [[nodiscard]] __device__ T at_offset(const std::array<int, 3>& by) const {
-    const ArrayShape& shape = this->arguments.shape;
-    return __ldg(this->arguments.in + this->offset + by[0] + by[1] * shape.row_pitch + by[2] * shape.plane_pitch);
+    const ArrayShape& shape = this->pass.shape;
+    return __ldg(this->pass.in + this->offset + by[0] + by[1] * shape.row_pitch + by[2] * shape.plane_pitch);
   }
 
  private:
@@ -98,62 +95,40 @@ constexpr int planes_in_flight = Formula::radius == 1 && Formula::is_star ? 4 : 
 template <int Axes>
 constexpr int planes_in_flight<Flux<Axes>> = 1;
 
-/// Left to choose, ptxas spills a few registers to fit in one more block.
+/// Left to choose, ptxas spills a few registers to fit in one more block. Four leave a thread 64, and three 80.
 template <class Formula>
-constexpr int blocks_per_multiprocessor = planes_in_flight<Formula> > 1 ? 3 : 2;
+constexpr int blocks_per_multiprocessor = Formula::is_star ? (Formula::radius <= 2 ? 4 : 3) : 2;
 
 template <class T, class Formula>
 __global__ void __launch_bounds__(max_sweep_threads, blocks_per_multiprocessor<Formula>)
     sweep(const __grid_constant__ SweepArguments<T> arguments) {
-  const Index3 block = cell_of({{}, arguments.blocks}, blockIdx.x);
-  const Index3 first{arguments.corner[0] + block[0] * blockDim.x + threadIdx.x,
-                     arguments.corner[1] + block[1] * blockDim.y + threadIdx.y,
-                     arguments.corner[2] + (block[2] * blockDim.z + threadIdx.z) * arguments.march};
-  if (!arguments.box.contains(first)) return;
+  const Pass<T>& pass = arguments.pass;
+  const Column column = arguments.tiling.boxes[arguments.tiling.box_number()].column(blockIdx.x, pass.shape);
+  if (column.planes == 0) return;
 
-  const int planes = static_cast<int>(std::min<Index>(arguments.march, arguments.box.hi[2] - first[2]));
-  ColumnCells<T, Formula> cells(arguments, arguments.shape.offset(first));
+  ColumnCells<T, Formula> cells(pass, column.offset);
   [[maybe_unused]] constexpr int unrolled = planes_in_flight<Formula>;
 #pragma unroll unrolled
-  for (int plane = 0; plane < planes; ++plane) {
+  for (int plane = 0; plane < column.planes; ++plane) {
     cells.look_ahead();
-    arguments.out[cells.offset] = Formula::update(arguments.weights, cells);
+    pass.out[cells.offset] = Formula::update(pass.weights, cells);
     if constexpr (Formula::has_two_levels) {
-      if (arguments.copy_of_in) arguments.copy_of_in[cells.offset] = along<0, 0>(cells);
+      if (pass.copy_of_in) pass.copy_of_in[cells.offset] = along<0, 0>(cells);
     }
     cells.step();
   }
 }
 
-/// Long marches reload fewer planes; short ones leave enough threads to fill the GPU.
-inline int march_for(const Box& box, Index least) {
-  constexpr Index threads_to_fill_a_gpu = Index{1} << 20U;
-  return static_cast<int>(std::clamp<Index>(box.volume() / threads_to_fill_a_gpu, least, 64));
-}
-
-/// Shapes the launch to `arguments.box`: a block gives up threads along an axis on which the box is thin.
-/// `aligned_x` is any x at which rows start a cache line.
 template <class T>
-void launch_sweep(void (*kernel)(SweepArguments<T>), SweepArguments<T> arguments, const Tuning& tuning, Index aligned_x,
-                  cudaStream_t stream) {
-  constexpr Index warp = 32;
-  constexpr Index max_threads_z = 64;
-
-  const Box& box = arguments.box;
-  const auto fit = [&](int axis, Index most) {
-    return std::min(most, static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(box.extent(axis)))));
-  };
-  const Index total = std::min<Index>(tuning.tile[0] * tuning.tile[1], max_sweep_threads);
-  Index3 threads{fit(0, std::min(box.extent(1) == 1 ? total : tuning.tile[0], total))};
-  threads[1] = fit(1, total / threads[0]);
-  threads[2] = fit(2, std::min(total / (threads[0] * threads[1]), max_threads_z));
-
-  arguments.march = march_for(box, 4);
-  arguments.corner = box.lo;
-  if (threads[0] >= warp) arguments.corner[0] -= wrap(box.lo[0] - aligned_x, warp);
-  arguments.blocks = {divide_up(box.hi[0] - arguments.corner[0], threads[0]), divide_up(box.extent(1), threads[1]),
-                      divide_up(box.extent(2), threads[2] * arguments.march)};
-  launch(kernel, Box{{}, arguments.blocks}.volume(), dim3(threads[0], threads[1], threads[2]), stream, arguments);
+void launch_sweep(void (*kernel)(SweepArguments<T>), const Pass<T>& pass, const std::vector<Box>& boxes,
+                  const Tuning& tuning, Index aligned_x, cudaStream_t stream) {
+  const Index width = std::min<Index>(tuning.tile[0], max_sweep_threads);
+  const Index height = std::min(tuning.tile[1], max_sweep_threads / width);
+  SweepArguments<T> arguments{pass};
+  for (const Box& box : boxes) {
+    arguments.tiling.add(box, tile_for(box, width, height, march_for(box), aligned_x), pass.shape);
+  }
+  launch_tiles(kernel, arguments, arguments.tiling, stream);
 }
 
 }  // namespace halox::kernels

@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "tests/emulator/counts.hpp"
 #include "tests/emulator/device_memory.hpp"
 #include "tests/emulator/settings.hpp"
 
@@ -84,7 +85,19 @@ int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag,
 
 int MPI_Irecv(void* buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request) {
   maybe_dawdle();
+  emulator::trace("MPI_Irecv");
   return PMPI_Irecv(for_send(buffer), count, type, from, tag, comm, request);
+}
+
+int MPI_Startall(int count, MPI_Request* requests) {
+  emulator::trace("MPI_Startall");
+  return PMPI_Startall(count, requests);
+}
+
+int MPI_Testall(int count, MPI_Request* requests, int* done, MPI_Status* statuses) {
+  const int status = PMPI_Testall(count, requests, done, statuses);
+  if (*done != 0) emulator::trace("MPI_Testall: done");
+  return status;
 }
 
 int MPI_Send_init(const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,

@@ -3,6 +3,7 @@
 #include <limits>
 #include <vector>
 
+#include "tests/emulator/counts.hpp"
 #include "tests/emulator/device_memory.hpp"
 #include "tests/emulator/runtime/errors.hpp"
 #include "tests/emulator/runtime/streams.hpp"
@@ -50,6 +51,7 @@ cudaError_t start_copy(const Copy& copy, cudaMemcpyKind kind, cudaStream_t strea
     if (overruns(copy.to, copy.span(copy.to_pitch)) || overruns(copy.from, copy.span(copy.from_pitch))) {
       return cudaErrorInvalidValue;
     }
+    trace(is_device(copy.to) ? "copy to device" : "copy to host");
     // Pageable memory is read before the call returns, though the data may land later.
     const auto* const source = static_cast<const std::byte*>(behind(copy.from));
     if (is_pageable(copy.from)) {

@@ -74,6 +74,7 @@ cudaError_t launch(const Kernel& kernel, const cudaLaunchConfig_t& config, void*
     std::memcpy(&shape.parameters[parameter.offset], *arguments++, parameter.size);
   }
   ++counts().launches;
+  trace(program.name);
   enqueue(queue, [&program, shape = std::move(shape), gpu = queue->gpu] { execute(program, shape, gpu); });
   return cudaSuccess;
 }

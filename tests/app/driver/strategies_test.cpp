@@ -1,0 +1,60 @@
+// What a solver keeps when it changes its strategy.
+#include <gtest/gtest.h>
+
+#include "app/driver/setup.hpp"
+#include "app/solver/solver.hpp"
+#include "tests/support/ranks.hpp"
+
+namespace halox::tests {
+namespace {
+
+/// Calls check(solver, its first strategy) after one step.
+void with_solver(const std::string& backend, const std::function<void(app::Solver&, const app::Strategy&)>& check) {
+  on_first(2, [&](MPI_Comm comm) {
+    const app::Job job(comm);
+    const app::Settings settings = app::read_settings({"test.yaml", {"parallel.backend=" + backend}}, [](const auto&) {
+      return std::string(R"({grid: {cells: [8, 8]}, equation: {type: heat}, fields: {u: {initial: x}}, time: {steps: 9},
+                             exchange: {method: p2p, buffers: host, depth: 1}})");
+    });
+    app::Setup setup(job, settings, gpu());
+    const auto solver = app::make_solver(job, setup.watchdog, setup.problem, setup.resources, setup.strategy);
+    solver->initialise();
+    solver->advance(1);
+    check(*solver, setup.strategy);
+  });
+}
+
+bool has_been_used(const Exchange& exchange) { return exchange.counters().pack_seconds > 0; }
+
+TEST(Strategies, ThatDifferInTileAndOverlapShareTheirExchange) {
+  for (const std::string& backend : backends()) {
+    with_solver(backend, [](app::Solver& solver, app::Strategy other) {
+      const double packing = solver.seconds().pack;
+      other.tuning.tile[0] /= 2;
+      other.overlap = !other.overlap;
+      solver.adopt(other);
+      EXPECT_TRUE(has_been_used(solver.exchange()));
+      EXPECT_DOUBLE_EQ(solver.seconds().pack, packing);
+    });
+  }
+}
+
+TEST(Strategies, OnGpuFindAnExchangeAgainWhileItIsHeld) {
+  with_solver("cuda", [](app::Solver& solver, const app::Strategy& first) {
+    app::Strategy other = first;
+    other.exchange.method = "persistent";
+    const auto is_kept = [&] {
+      solver.adopt(other);
+      EXPECT_EQ(solver.exchange().path().method, "persistent");
+      solver.adopt(first);
+      return has_been_used(solver.exchange());
+    };
+    solver.hold_exchange();
+    EXPECT_TRUE(is_kept());
+    solver.release_exchange();
+    EXPECT_FALSE(is_kept());
+  });
+}
+
+}  // namespace
+}  // namespace halox::tests
