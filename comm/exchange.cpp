@@ -84,6 +84,14 @@ std::uint64_t signature(const Decomposition& decomposition, const Halo& halo, st
 
 std::vector<std::string> method_names() {
   std::vector<std::string> names;
+  for (const detail::MethodInfo& info : detail::methods) {
+    if (!info.optional) names.emplace_back(info.name);
+  }
+  return names;
+}
+
+std::vector<std::string> all_method_names() {
+  std::vector<std::string> names;
   for (const detail::MethodInfo& info : detail::methods) names.emplace_back(info.name);
   return names;
 }
@@ -119,6 +127,14 @@ detail::Route& Exchange::route() const {
 Pending Exchange::start(std::span<const Field> fields, Stream stream) {
   route().start(fields, stream);
   return Pending(route_);
+}
+
+void Exchange::finish() { route().finish(); }
+
+bool Exchange::can_be_captured() const { return route().can_be_captured(); }
+
+Graph Exchange::capture(Stream stream, const std::function<void()>& enqueue) {
+  return {route_, route().capture(stream, enqueue)};
 }
 
 const Box& Exchange::interior() const { return route().interior(); }

@@ -35,6 +35,19 @@ void for_each_packed(const std::vector<Region>& regions, std::span<const Field> 
   }
 }
 
+/// The planes of a pack copy that begin in this range of the buffer, or its rows if it has one plane.
+BoxCopy beginning_in(BoxCopy copy, Index begin, Index end) {
+  const auto pitch = copy.planes > 1 ? &CopyEnd::plane_pitch : &CopyEnd::row_pitch;
+  Index& count = copy.planes > 1 ? copy.planes : copy.rows;
+  const auto before = [&](Index offset) {
+    return std::min(kernels::divide_up(std::max<Index>(offset - copy.to.offset, 0), copy.to.*pitch), count);
+  };
+  const Index skipped = before(begin);
+  count = before(end) - skipped;
+  for (CopyEnd* side : {&copy.from, &copy.to}) side->offset += skipped * (side->*pitch);
+  return copy;
+}
+
 }  // namespace
 
 Traffic traffic_of(const Plan& plan, std::span<const Index> element_bytes) {
@@ -74,6 +87,26 @@ std::vector<BoxCopy> unpack_copies(const Plan& plan, std::span<const Field> fiel
                     });
   }
   return copies;
+}
+
+std::vector<std::vector<BoxCopy>> by_partition(const std::vector<BoxCopy>& copies, Index fields,
+                                               const std::vector<Link>& links, int partitions) {
+  if (partitions == 1) return {copies};
+  std::vector<std::vector<BoxCopy>> lists(partitions);
+  for (const BoxCopy& copy : copies) {
+    if (copy.to.array != fields) {
+      lists[0].push_back(copy);
+      continue;
+    }
+    const auto holds_it = [&](const Link& link) { return copy.to.offset < link.send.offset + link.send.bytes; };
+    const Slot& message = std::ranges::find_if(links, holds_it)->send;
+    for (int n = 0; n < partitions; ++n) {
+      const Slot slot = message.partition(n, partitions);
+      const BoxCopy piece = beginning_in(copy, slot.offset, slot.offset + slot.bytes);
+      if (piece.bytes() > 0) lists[n].push_back(piece);
+    }
+  }
+  return lists;
 }
 
 }  // namespace halox::detail

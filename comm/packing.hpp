@@ -19,4 +19,8 @@ std::vector<kernels::BoxCopy> pack_copies(const Plan& plan, std::span<const Fiel
 std::vector<kernels::BoxCopy> unpack_copies(const Plan& plan, std::span<const Field> fields,
                                             const std::vector<Link>& links);
 
+/// Splits pack_copies() so that, once the lists up to one have run, so much of every message is packed.
+std::vector<std::vector<kernels::BoxCopy>> by_partition(const std::vector<kernels::BoxCopy>& copies, Index fields,
+                                                        const std::vector<Link>& links, int partitions);
+
 }  // namespace halox::detail

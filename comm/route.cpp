@@ -2,173 +2,120 @@
 
 #include "comm/packing.hpp"
 #include "comm/platform/cores.hpp"
+#include "kernels/runtime/graph.hpp"
 #include "kernels/runtime/profile_range.hpp"
 #include "kernels/runtime/stopwatch.hpp"
 
 namespace halox::detail {
 namespace {
 
-// Markers in the queue. The one for a link follows the staging copy of its message.
-constexpr std::size_t packed = 0;
-constexpr std::size_t unpacked = 1;
-constexpr std::size_t staged(std::size_t link) { return 2 + link; }
-
-std::vector<Index> element_sizes(std::span<const Field> fields) {
+Traffic traffic_for(const Plan& plan, std::span<const Field> fields) {
   std::vector<Index> sizes;
   for (const Field& field : fields) sizes.push_back(field.element_bytes);
-  return sizes;
-}
-
-/// Empty if all ranks have pinned what they stage through. Collective.
-std::string note_on_pinning(MPI_Comm comm, const kernels::Device& device) {
-  const std::string failure = device.pin_failure();
-  return first_nonempty(comm, failure.empty() ? ""
-                                              : "; staging is slow, since rank " + std::to_string(rank_in(comm)) +
-                                                    " could not pin its memory (" + failure + ")");
+  return traffic_of(plan, sizes);
 }
 
 }  // namespace
 
 Route::Route(MPI_Comm comm, const Plan& plan, std::span<const Field> fields, const Options& options)
-    : rank_(rank_in(comm)),
-      interior_(plan.interior),
+    : interior_(plan.interior),
       rim_(shell(plan.block, plan.interior)),
       expected_(fields.begin(), fields.end()),
-      traffic_(traffic_of(plan, element_sizes(fields))),
-      poller_{options.timeout, on_any(comm, share_of_cores(Communicator::node_of(comm)).crowded())},
-      arrays_(fields.size() + 1),
-      uploaded_(traffic_.links.size()) {
-  allocate_together(comm, [&] {
-    device_ =
-        options.memory == Memory::device ? kernels::make_cuda_device() : kernels::make_cpu_device(options.threads);
-    queue_ = device_->make_queue(staged(traffic_.links.size()));
-  });
-  method_ = choose_method({comm, traffic_, options.memory, device_.get(), poller_, options.memory == Memory::device},
-                          options, path_);
-  try {
-    allocate_together(comm, [&] { prepare_packing(plan, fields, path_.buffers != options.memory); });
-  } catch (const AllocationError&) {
-    method_.reset();  // All ranks are here; while unwinding, its buffers would be abandoned.
-    throw;
+      arrays_(fields.size() + 1) {
+  const bool on_gpu = options.memory == Memory::device;
+  const Poller poller{options.timeout, on_any(comm, share_of_cores(Communicator::node_of(comm)).crowded())};
+  allocate_together(
+      comm, [&] { device_ = on_gpu ? kernels::make_cuda_device() : kernels::make_cpu_device(options.threads); });
+  const MethodSetup setup{comm, traffic_for(plan, fields), options.memory, device_.get(), poller, on_gpu};
+  if (is_in_stream(options.method)) {
+    make_both_lanes(setup, plan, fields, options);
+  } else {
+    by_mpi_ = std::make_unique<MpiLane>(setup, plan, fields, options);
+    path_ = by_mpi_->path();
   }
-  path_.reason += note_on_pinning(comm, *device_);
+  can_be_captured_ = on_gpu && (!by_mpi_ || size_of(comm) == 1);
 
-  counters_.bytes = traffic_.send_bytes;
-  counters_.messages = std::ranges::count_if(traffic_.links, [](const Link& link) { return link.send.bytes > 0; });
+  counters_.bytes = setup.traffic.send_bytes;
+  counters_.messages = std::ranges::count_if(setup.traffic.links, [](const Link& link) { return link.send.bytes > 0; });
 }
 
-void Route::prepare_packing(const Plan& plan, std::span<const Field> fields, bool staging) {
-  if (staging) {
-    device_outbox_ = device_->allocate(traffic_.send_bytes);
-    device_inbox_ = device_->allocate(traffic_.receive_bytes);
-  }
-  const std::vector<Link>& packed_links = staging ? traffic_.links : method_->links();
-  pack_ = queue_->prepare(pack_copies(plan, fields, packed_links));
-  unpack_ = queue_->prepare(unpack_copies(plan, fields, packed_links));
+void Route::make_both_lanes(MethodSetup setup, Plan plan, std::span<const Field> fields, Options options) {
+  in_stream_ = std::make_unique<StreamLane>(setup, plan, fields, options);
+  path_ = in_stream_->path();
+  const std::string why_not_all = first_nonempty(setup.comm, in_stream_->why_not_all());
+  if (why_not_all.empty()) return;
+
+  const bool carries_none = on_all(setup.comm, plan.neighbors.size() == setup.traffic.links.size());
+  setup.traffic = traffic_for(plan, fields);
+  options.method = "p2p";
+  by_mpi_ = std::make_unique<MpiLane>(setup, plan, fields, options);
+  const Path& rest = by_mpi_->path();
+  const std::string buffers = rest.buffers == Memory::device ? "device" : "host";
+  const std::string which =
+      carries_none ? "no link uses " + path_.method : "some links use p2p on " + buffers + " buffers";
+  if (carries_none) path_ = rest;
+  path_.reason = which + ", since " + why_not_all + "; " + rest.reason;
 }
 
-Route::~Route() {
-  try {
-    queue_->wait(unpacked);  // The last copies may still be reading the method's buffers.
-  } catch (const DeviceError&) {
-    state_ = State::failed;
-  }
-  method_.get_deleter().mid_exchange = state_ != State::idle;
+template <class Work>
+void Route::change(State before, State after, Work work) {
+  expect(before);
+  state_ = State::failed;
+  work();
+  state_ = after;
 }
 
 void Route::start(std::span<const Field> fields, Stream stream) {
   expect(State::idle);
   take_addresses(fields);
-  const kernels::ProfileRange range("halox: start");
-  state_ = State::failed;  // Until this call has succeeded.
-  kernels::Stopwatch watch;
-  stream_ = stream;
-  sent_ = 0;
-  uploaded_.assign(uploaded_.size(), false);
-
-  // The host has seen the last pack finish, and that was queued behind the unpack before it.
-  opened_ = method_->opens_before_packing();
-  if (opened_) method_->open();
-  queue_->follow(stream);
-  arrays_.back() = device_outbox_ ? device_outbox_.get() : method_->outbox();
-  pack_->run(arrays_);
-  queue_->precede(stream);
-  if (device_outbox_) {
-    // A marker for each message lets the first be sent while the others are still being copied.
-    for (std::size_t n = 0; n < traffic_.links.size(); ++n) {
-      const Slot& slot = traffic_.links[n].send;
-      queue_->copy(method_->outbox() + method_->links()[n].send.offset, device_outbox_.get() + slot.offset, slot.bytes);
-      queue_->mark(staged(n));
-    }
-  } else {
-    queue_->mark(packed);
-  }
-  counters_.pack_seconds += watch.lap();
-
-  send_ready_messages(Blocking::no);
-  counters_.wait_seconds += watch.lap();
-  state_ = State::in_flight;
+  change(State::idle, State::in_flight, [&] {
+    const kernels::ProfileRange range("halox: start");
+    stream_ = stream;
+    if (by_mpi_) by_mpi_->start(arrays_, stream, counters_);
+    if (!in_stream_) return;
+    const kernels::Stopwatch watch;
+    in_stream_->start(arrays_, stream);
+    counters_.pack_seconds += watch.seconds();
+  });
 }
 
 void Route::progress() {
-  expect(State::in_flight);
-  state_ = State::failed;
-  send_ready_messages(Blocking::no);
-  if (opened_ && sent_ == traffic_.links.size()) {
-    method_->progress();
-    if (device_inbox_) upload_arrivals();
-  }
-  state_ = State::in_flight;
+  change(State::in_flight, State::in_flight, [&] {
+    if (by_mpi_) by_mpi_->progress();
+  });
 }
 
 void Route::wait() {
-  expect(State::in_flight);
-  state_ = State::failed;
-  const kernels::ProfileRange range("halox: wait");
-  kernels::Stopwatch watch;
-  send_ready_messages(Blocking::yes);
-  complete(*method_, poller_, rank_, device_inbox_ ? [this] { upload_arrivals(); } : std::function<void()>{});
-  counters_.wait_seconds += watch.lap();
-
-  for (std::size_t n = 0; device_inbox_ && n < uploaded_.size(); ++n) {
-    if (!uploaded_[n]) upload(n, method_->inbox() + method_->links()[n].receive.offset);
-  }
-  arrays_.back() = device_inbox_ ? device_inbox_.get() : method_->inbox();
-  unpack_->run(arrays_);
-  queue_->mark(unpacked);
-  queue_->precede(stream_);
-  counters_.pack_seconds += watch.lap();
-  state_ = State::idle;
+  change(State::in_flight, State::idle, [&] {
+    const kernels::ProfileRange range("halox: wait");
+    // MPI's lane waits for its pack without a deadline, and that follows the stream's exchange before this one.
+    if (by_mpi_ && in_stream_) in_stream_->backlog().wait_for_all_but(1);
+    if (by_mpi_) by_mpi_->wait(arrays_, stream_, counters_);
+    if (in_stream_) in_stream_->wait(stream_);
+  });
 }
 
-// MPI knows nothing of streams, so the host must see that a buffer is ready before MPI is given it. The pack is
-// queued behind the last unpack; once it is done, the inbox is free as well.
-void Route::send_ready_messages(Blocking blocking) {
-  const auto ready = [&](std::size_t marker) {
-    if (blocking == Blocking::no) return queue_->reached(marker);
-    queue_->wait(marker);
-    return true;
+void Route::finish() {
+  change(State::idle, State::idle, [&] {
+    if (!in_stream_) return;
+    const kernels::Stopwatch watch;
+    in_stream_->backlog().wait_for_all_but(0);
+    counters_.wait_seconds += watch.seconds();
+  });
+}
+
+std::function<void()> Route::capture(Stream stream, const std::function<void()>& enqueue) {
+  expect(State::idle);
+  if (!can_be_captured_) {
+    throw UsageError("this exchange needs the host in every round, so a graph cannot hold it; ask can_be_captured()");
+  }
+  if (stream.handle == nullptr) throw UsageError("CUDA cannot capture the default stream; create one for the graph");
+  return [this, stream, launch = kernels::capture(stream, enqueue)] {
+    change(State::idle, State::idle, [&] {
+      launch();
+      if (in_stream_) in_stream_->backlog().add(stream, Backlog::most_graphs);
+    });
   };
-  // With no neighbours there is nothing to wait for, and the host can run ahead of the device.
-  for (; sent_ < traffic_.links.size(); ++sent_) {
-    if ((device_outbox_ || sent_ == 0) && !ready(device_outbox_ ? staged(sent_) : packed)) return;
-    if (!std::exchange(opened_, true)) method_->open();
-    method_->send(sent_);
-  }
-  if (!std::exchange(opened_, true)) method_->open();
-}
-
-// Staging is a pipeline this way too: the first message goes to the device while the others still travel.
-void Route::upload_arrivals() {
-  for (std::size_t n = 0; n < uploaded_.size(); ++n) {
-    if (const std::byte* message = uploaded_[n] ? nullptr : method_->arrival(n)) upload(n, message);
-  }
-}
-
-void Route::upload(std::size_t link, const std::byte* message) {
-  const Slot& slot = traffic_.links[link].receive;
-  queue_->copy(device_inbox_.get() + slot.offset, message, slot.bytes);
-  uploaded_[link] = true;
 }
 
 void Route::expect(State state) const {

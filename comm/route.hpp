@@ -1,9 +1,8 @@
-// The life of one exchange: pack, stage, send, receive, unpack. Staging is written here once, for every method.
+// One exchange's state, and the lanes that its links take: MPI's, a stream's, or for ipc across nodes both.
 #pragma once
 
-#include "comm/capability/decision.hpp"
-#include "comm/plan/plan.hpp"
-#include "halox/exchange.hpp"
+#include "comm/mpi_lane.hpp"
+#include "comm/stream_lane.hpp"
 
 namespace halox::detail {
 
@@ -11,13 +10,15 @@ class Route {
  public:
   /// Collective.
   Route(MPI_Comm comm, const Plan& plan, std::span<const Field> fields, const Options& options);
-  Route(const Route&) = delete;
-  Route& operator=(const Route&) = delete;
-  ~Route();
 
   void start(std::span<const Field> fields, Stream stream);
   void progress();
   void wait();
+  void finish();
+
+  /// Returns the call that launches the graph.
+  std::function<void()> capture(Stream stream, const std::function<void()>& enqueue);
+  [[nodiscard]] bool can_be_captured() const { return can_be_captured_; }
 
   /// Whether the owner of a dropped Pending may still wait for it.
   [[nodiscard]] bool can_wait() const { return state_ == State::in_flight && clean_exit_(); }
@@ -29,38 +30,27 @@ class Route {
 
  private:
   enum class State { idle, in_flight, failed };
-  enum class Blocking { no, yes };
 
-  void prepare_packing(const Plan& plan, std::span<const Field> fields, bool staging);
+  void make_both_lanes(MethodSetup setup, Plan plan, std::span<const Field> fields, Options options);
   void expect(State state) const;
   void take_addresses(std::span<const Field> fields);
-  void send_ready_messages(Blocking blocking);
-  void upload_arrivals();
-  void upload(std::size_t link, const std::byte* message);
+  /// Does `work` in the state `before`. If that throws, the route has failed for good.
+  template <class Work>
+  void change(State before, State after, Work work);
 
-  int rank_;
   Box interior_;
   std::vector<Box> rim_;
   std::vector<Field> expected_;
   std::unique_ptr<kernels::Device> device_;
-  Traffic traffic_;
-  Poller poller_;
-
+  // The stream's lane ends first, since freeing the other's memory would wait for it without a deadline.
+  std::unique_ptr<MpiLane> by_mpi_;
+  std::unique_ptr<StreamLane> in_stream_;
   Path path_;
-  OwnedMethod method_;
-  kernels::Buffer device_outbox_;  // These two exist only when staging.
-  kernels::Buffer device_inbox_;
-
-  std::unique_ptr<kernels::Queue> queue_;
-  std::unique_ptr<kernels::CopyList> pack_;
-  std::unique_ptr<kernels::CopyList> unpack_;
+  bool can_be_captured_ = false;
 
   State state_ = State::idle;
   std::vector<std::byte*> arrays_;
-  std::vector<bool> uploaded_;  ///< By link: its staged message is on its way to the device.
   Stream stream_;
-  bool opened_ = false;
-  std::size_t sent_ = 0;
   Counters counters_;
   CleanExit clean_exit_;
 };

@@ -18,7 +18,7 @@ endfunction()
 # Tests that need no launcher.
 halox_test_objects(unit_objects app/expression/expression_test.cpp app/input/settings_test.cpp
                    app/input/spellings_test.cpp app/model/sampler_test.cpp app/solver/time_loop_test.cpp
-                   app/solver/tuner_test.cpp comm/capability/query_test.cpp
+                   app/solver/tuner_test.cpp comm/capability/query_test.cpp comm/packing_test.cpp
                    comm/plan/plan_test.cpp comm/platform/machine_test.cpp kernels/runtime/divisor_test.cpp
                    kernels/stencil/hollow_box_test.cpp kernels/stencil/sums_test.cpp)
 target_link_libraries(unit_objects PUBLIC halox_app)
@@ -32,7 +32,8 @@ add_executable(interpreter-tests)
 target_link_libraries(interpreter-tests PRIVATE interpreter_objects emulator_ptx GTest::gtest_main)
 add_test(NAME emulator.interpreter COMMAND interpreter-tests)
 if(HALOX_HAS_CUDA)
-  halox_add_emulated(runtime-tests emulator/tests/runtime_test.cu)
+  halox_add_emulated(runtime-tests emulator/tests/runtime_test.cu emulator/tests/graphs_test.cu
+                     emulator/tests/peers_test.cu)
   halox_configure(runtime-tests)
   target_link_libraries(runtime-tests PRIVATE GTest::gtest_main)
   set_target_properties(runtime-tests PROPERTIES CUDA_ARCHITECTURES ${HALOX_OLDEST_PTX})
@@ -44,7 +45,8 @@ halox_test_objects(rank_objects support/ranks.cpp)
 if(HALOX_HAS_CUDA)
   set(header_test kernels/include/public_headers.cu kernels/include/public_headers_test.cpp)
 endif()
-halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/library_test.cpp comm/methods/methods_test.cpp ${header_test})
+halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/library_test.cpp comm/methods/methods_test.cpp
+                   comm/stream_lane_test.cpp ${header_test})
 if(HALOX_HAS_CUDA)
   halox_forbid_host_calls(exchange_objects kernels/include/public_headers.cu)
 endif()
@@ -111,18 +113,20 @@ foreach(schedule deferred eager)
     halox_job_test(solver.${mpi}.${schedule} "*OnGpuByThePathThatThisMpiAllows/double" HALOX_EMULATED_MPI=${mpi}
                    ${${schedule}})
   endforeach()
-  halox_job_test(exchange.${schedule} "Exchange*" ${${schedule}} HALOX_EMULATED_GPUS=2)
+  halox_job_test(exchange.${schedule} "Exchange*" ${${schedule}} HALOX_EMULATED_GPUS=8)
+  halox_job_test(solver.graphs.${schedule} "*OnGpuInAStream*/double:*AsGraphsOnGpu*" ${${schedule}} HALOX_EMULATED_GPUS=8)
   halox_job_test(solver.gpu_cases.${schedule} "*CaseOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_kernels.${schedule} "KernelsOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})
 endforeach()
-halox_job_test(exchange.three_nodes "Exchange*shared*:Exchange*Groups*rma_fence" HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
+halox_job_test(exchange.three_nodes "Exchange*shared*:Exchange*Groups*rma_fence:*OtherNodes*:*Overwriting*ipc"
+               HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
 halox_job_test(solver.cases "Cases*:Conservation*:Tolerance*-*published*")
 halox_job_test(solver.published "Cases*published*")
 halox_job_test(solver.convergence "Convergence*")
 halox_job_test(solver.random "RandomProblems.Match*:Strategies*")
 halox_job_test(solver.stress "Stress*")
-halox_job_test(solver.same_bits.deferred "*SameBits*-*RankCount/single")
+halox_job_test(solver.same_bits.deferred "*SameBits*-*RankCount/single:*InAStream*")
 halox_job_test(solver.same_bits.eager "*SameBits*/single" ${eager} HALOX_EMULATED_FAULT=delay)
 halox_job_test(exchange.large_messages "Messages*")
 
@@ -144,11 +148,12 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           cli.soak cli.gpu_script cli.main_job cli.output_cost solver.gpu_cases.deferred solver.gpu_cases.eager
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.aware.eager solver.unaware.eager
           solver.send-only.eager solver.lying.eager solver.cases cli.faults cli.gpus cli.manual cli.oracle
-          cli.speed_choices cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager)
+          cli.speed_choices cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
+          solver.graphs.eager)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager
-         cli.doctor cli.faults cli.gpus
+         solver.graphs.eager cli.doctor cli.faults cli.gpus
          cli.gpu_budgets cli.gpu_script cli.manual cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak
          cli.speed_choices solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)

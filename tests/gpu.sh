@@ -80,8 +80,8 @@ HALOX_MPIEXEC=$(cached MPIEXEC_EXECUTABLE)
 export HALOX_MPIEXEC HALOX_TRIAL=$halox-trial HALOX_TEST_RANKS=$ranks HALOX_TEST_DRAWS=60
 
 if ((pair == 2)); then
-  step doctor 110 "$halox" doctor --launcher "$(printf %q "$launch") -n 2" --timeout 4 --report "$results/doctor.json"
-  step device-buffers 90 "$tests/gpu_paths.sh" "$halox" "$results/doctor.log"
+  step doctor 150 "$halox" doctor --launcher "$(printf %q "$launch") -n 2" --timeout 8 --report "$results/doctor.json"
+  step device-buffers 120 "$tests/gpu_paths.sh" "$halox" "$results/doctor.log"
   note "$(<"$results/device-buffers.log")"
 else
   note "FAILED: nothing ran between ranks, since the one GPU is in exclusive mode. Start MPS, or ask for two GPUs."

@@ -24,7 +24,12 @@ std::string default_run_file(const std::vector<std::string>& overrides) {
       sets("grid.cells") ? "" : "cells_per_rank: [128, 128, 128]", sets("time.end") ? "" : "steps: 1000");
 }
 
-std::vector<Measurement> ranked(std::vector<Measurement> measurements) {
+/// Fastest first. Methods that the machine does not offer go to `findings` instead.
+std::vector<Measurement> ranked(std::vector<Measurement> measurements, Findings& findings) {
+  for (const Measurement& m : measurements) {
+    if (!m.offered) findings.not_offered[m.transport.method] = m.problem;
+  }
+  std::erase_if(measurements, [&](const Measurement& m) { return findings.not_offered.contains(m.transport.method); });
   std::ranges::stable_sort(measurements, {},
                            [](const Measurement& m) { return std::pair(!m.problem.empty(), m.timing.median); });
   return measurements;
@@ -65,14 +70,14 @@ Status measure_and_report(const BenchRequest& request, const Job& job, Setup& se
     for (const Transport& transport : transports) {
       measurements.push_back(benchmark.exchange_alone(strategy, transport, edge));
     }
-    findings.exchanges.emplace_back(edge, ranked(measurements));
+    findings.exchanges.emplace_back(edge, ranked(measurements, findings));
     show(ranking_table(fmt::format("The exchange alone: {}^3 doubles a rank, periodic, faces one cell wide", edge),
                        findings.exchanges.back().second, [](const Measurement& m) {
                          return fmt::format("{:.3g} GB/s a rank", m.bytes_sent / m.timing.median * 1e-9);
                        }));
   }
 
-  findings.steps = ranked(benchmark.whole_steps(problem, strategy, transports));
+  findings.steps = ranked(benchmark.whole_steps(problem, strategy, transports), findings);
   const std::string title = headline(problem);
   show(ranking_table(
       fmt::format("A whole step at depth {}, of {}", strategy.tuning.depth, title.substr(0, title.size() - 1)),

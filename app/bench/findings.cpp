@@ -49,7 +49,8 @@ Json bench_report(const Problem& problem, const Resources& resources, const Stra
                  {"overlap", strategy.overlap},
                  {"copy_bytes_per_second", findings.copy_bandwidth},
                  {"one_sweep_glups", limit},
-                 {"exchange_alone", Json::array()}});
+                 {"exchange_alone", Json::array()},
+                 {"whole_steps", Json::array()}});
   for (const auto& [edge, measurements] : findings.exchanges) {
     for (const Measurement& m : measurements) {
       Json entry{{"edge", edge}};
@@ -65,6 +66,7 @@ Json bench_report(const Problem& problem, const Resources& resources, const Stra
     }
     report["whole_steps"].push_back(entry);
   }
+  report["not_offered"] = findings.not_offered;
   report["versions"] = versions();
   return report;
 }
@@ -81,6 +83,8 @@ std::pair<std::string, bool> omissions(const Findings& findings) {
   }
   std::string text = lines.empty() ? "" : "\nNot usable\n";
   for (const std::string& line : lines) text += line;
+  if (!findings.not_offered.empty()) text += "\nNot offered\n";
+  for (const auto& [method, reason] : findings.not_offered) text += "  " + reason + "\n";
   return {text, std::ranges::any_of(all, &Measurement::wrong_data)};
 }
 

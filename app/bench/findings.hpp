@@ -1,6 +1,8 @@
 // What halox bench has measured, as tables and as a report.
 #pragma once
 
+#include <map>
+
 #include "app/bench/measure.hpp"
 #include "app/io/reports/report.hpp"
 
@@ -10,6 +12,7 @@ struct Findings {
   double copy_bandwidth = 0;
   std::vector<std::pair<Index, std::vector<Measurement>>> exchanges{};  ///< By the edge of a block.
   std::vector<Measurement> steps{};
+  std::map<std::string, std::string> not_offered{};  ///< The reason, by method. Those are in no table.
 };
 
 double glups_of(const Problem& problem, const Measurement& step);

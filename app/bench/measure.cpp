@@ -29,8 +29,14 @@ void rule_out(Measurement& measurement, const std::string& reason) {
   measurement.wrong_data = detail::tells_of_wrong_data(reason);
 }
 
-void rule_out_if_staged(Measurement& measurement, const Path& path) {
-  if (path.buffers != measurement.transport.buffers) rule_out(measurement, path.reason);
+void rule_out(Measurement& measurement, const Failure& failure) {
+  rule_out(measurement, failure.what());
+  measurement.offered = dynamic_cast<const MethodNotOffered*>(&failure) == nullptr;
+}
+
+void rule_out_if_diverted(Measurement& measurement, const Path& path) {
+  const Transport& asked = measurement.transport;
+  if (path.method != asked.method || path.buffers != asked.buffers) rule_out(measurement, path.reason);
 }
 
 }  // namespace
@@ -41,7 +47,7 @@ std::vector<Transport> all_transports(const Resources& resources) {
     if (resources.backend == BackendKind::cuda && method.family != detail::Family::host_only) {
       transports.push_back({std::string(method.name), Memory::device});
     }
-    transports.push_back({std::string(method.name), Memory::host});
+    if (method.family != detail::Family::in_stream) transports.push_back({std::string(method.name), Memory::host});
   }
   return transports;
 }
@@ -77,9 +83,12 @@ Measurement Benchmark::exchange_alone(const Strategy& strategy, const Transport&
   try {
     Exchange exchange =
         guarded_exchange(job_, watchdog_, decomposition, faces, fields, by_transport(strategy, transport).exchange);
-    rule_out_if_staged(measurement, exchange.path());
+    rule_out_if_diverted(measurement, exchange.path());
     if (!measurement.problem.empty()) return measurement;
-    const auto finish = [&] { queue->finish(); };
+    const auto finish = [&] {
+      exchange.finish();
+      queue->finish();
+    };
     const auto exchange_once = [&] {
       const Watchdog::Watch watch(watchdog_, Watchdog::Call::exchange);
       exchange.run(fields);
@@ -96,7 +105,7 @@ Measurement Benchmark::exchange_alone(const Strategy& strategy, const Transport&
     measurement.wrong_data = !detail::on_all(job_.world(), first_were_right && block.ghosts_are_right());
     if (measurement.wrong_data) measurement.problem = fmt::format("WRONG DATA with {}^3 cells a rank", edge);
   } catch (const Failure& failure) {
-    rule_out(measurement, failure.what());
+    rule_out(measurement, failure);
   }
   return measurement;
 }
@@ -115,9 +124,9 @@ std::vector<Measurement> Benchmark::whole_steps(const Problem& problem, const St
     solver->drop_strategy();
     try {
       solver->adopt(by_transport(strategy, transport));
-      rule_out_if_staged(measurement, solver->exchange().path());
+      rule_out_if_diverted(measurement, solver->exchange().path());
     } catch (const Failure& failure) {
-      rule_out(measurement, failure.what());
+      rule_out(measurement, failure);
     }
     if (!measurement.problem.empty()) continue;
 

@@ -22,6 +22,7 @@ struct Measurement {
   Transport transport;
   std::string problem{};  ///< Why there is no timing: the transport is not usable, or gave wrong data.
   bool wrong_data = false;
+  bool offered = true;
   Timing timing{};
   double bytes_sent = 0;  ///< By the busiest rank in one exchange.
 };

@@ -22,7 +22,7 @@ std::vector<std::string> variables_that_matter() {
   std::vector<std::string> found;
   for (const std::string& entry : detail::whole_environment()) {
     for (const char* prefix : {"OMPI_MCA_", "PRTE_MCA_", "UCX_", "FI_", "PSM2_", "MPICH_", "MPIR_CVAR_", "MV2_", "MVP_",
-                               "I_MPI_", "CUDA_VISIBLE_DEVICES=", "SLURM_GPU",
+                               "I_MPI_", "NCCL_", "CUDA_VISIBLE_DEVICES=", "SLURM_GPU",
                                "SLURM_MPI_TYPE=", "SLURM_TRES_BIND=", "CRAY_ACCEL_TARGET=", "LD_PRELOAD="}) {
       if (entry.starts_with(prefix)) found.push_back(entry);
     }
@@ -67,7 +67,17 @@ std::string surroundings(const Prober& prober) {
 }
 
 std::string table_line(std::string_view check, std::string_view host, std::string_view device, std::string_view calls) {
-  return fmt::format("  {:<14}{:<12}{:<16}{}\n", check, host, device, calls);
+  return fmt::format("  {:<14}{:<16}{:<16}{}\n", check, host, device, calls);
+}
+
+std::string absences_text(const std::vector<Row>& rows) {
+  std::string text;
+  for (const Row& row : rows) {
+    const Cell& cell = row.on(row.takes_host_memory ? Memory::host : Memory::device);
+    if (cell.finding != Finding::not_applicable || cell.detail.empty()) continue;
+    text += fmt::format("  {} is not applicable: {}.\n", row.name, cell.detail);
+  }
+  return text.empty() ? "" : "\n" + text;
 }
 
 /// Each piece of advice once, after the failures that it is for.
@@ -99,9 +109,9 @@ struct Recommendation {
 std::optional<Recommendation> recommend(const std::vector<Row>& rows) {
   for (const Memory memory : {Memory::device, Memory::host}) {
     for (const Row& row : rows) {
-      if (!row.is_method || row.name == "rma-get" || row.on(memory).finding != Finding::works) continue;
-      const bool all_work =
-          std::ranges::all_of(rows, [&](const Row& other) { return other.on(memory).advice.empty(); });
+      if (!row.is_method || row.optional || row.name == "rma-get" || row.on(memory).finding != Finding::works) continue;
+      const bool all_work = std::ranges::all_of(
+          rows, [&](const Row& other) { return other.optional || other.on(memory).advice.empty(); });
       return Recommendation{all_work ? "auto" : row.name, memory};
     }
   }
@@ -148,7 +158,7 @@ void doctor(const DoctorRequest& request) {
     show(table_line(row.name, name_of(row.on(Memory::host).finding), name_of(row.on(Memory::device).finding),
                     row.calls));
   }
-  show(advice_text(rows));
+  show(absences_text(rows) + advice_text(rows));
 
   const std::optional<Recommendation> best = recommend(rows);
   write_report(request.report, report_of(prober, rows, best));

@@ -6,6 +6,7 @@
 #include "app/common/failure.hpp"
 #include "app/common/words.hpp"
 #include "comm/capability/advice.hpp"
+#include "comm/capability/transfer_check.hpp"
 #include "comm/capability/trial.hpp"
 #include "comm/platform/environment.hpp"
 
@@ -45,6 +46,8 @@ Cell read_outcome(const ChildResult& child) {
   for (const std::string& message : child.messages) {
     constexpr std::string_view refusal = "result was refused: ";
     if (message.starts_with(refusal)) return {Finding::refused, message.substr(refusal.size())};
+    const std::string absence = "result " + std::string(detail::not_offered);
+    if (message.starts_with(absence)) return {Finding::not_applicable, message.substr(absence.size())};
     if (message == "result gave wrong data") return {Finding::wrong_data};
     works = works || message == "result works";
   }
@@ -54,6 +57,7 @@ Cell read_outcome(const ChildResult& child) {
 }
 
 std::string advice_for(const Row& row, Memory memory, const Cell& on_host) {
+  if (row.optional) return "use another method; halox never takes this one by itself";
   const detail::Vendor vendor = detail::vendor_of(detail::mpi_library());
   const bool fails_on_host = memory == Memory::host || on_host.finding != Finding::works;
   if (fails_on_host) {
@@ -80,7 +84,8 @@ std::vector<Row> all_checks() {
                         {"win-shared", "Put into a Win_allocate_shared window", false, true, false}};
   for (const detail::MethodInfo& method : detail::methods) {
     rows.push_back({std::string(method.name), std::string(method.calls), true, method.family != detail::Family::sends,
-                    method.family != detail::Family::host_only});
+                    method.family != detail::Family::host_only, method.family != detail::Family::in_stream,
+                    method.optional});
   }
   return rows;
 }
@@ -111,7 +116,7 @@ Prober::Prober(std::string launcher, double seconds)
 }
 
 void Prober::probe(Row& row) const {
-  row.cells[static_cast<std::size_t>(Memory::host)] = probe(row, Memory::host);
+  if (row.takes_host_memory) row.cells[static_cast<std::size_t>(Memory::host)] = probe(row, Memory::host);
   if (has_gpus_ && row.takes_device_memory) {
     row.cells[static_cast<std::size_t>(Memory::device)] = probe(row, Memory::device);
   }
@@ -119,7 +124,9 @@ void Prober::probe(Row& row) const {
 
 Cell Prober::probe(const Row& row, Memory memory) const {
   Cell cell = read_outcome(launch(launcher_, seconds_, {"check", row.name, std::string(name_of(memory))}));
-  if (cell.finding != Finding::works) cell.advice = advice_for(row, memory, row.on(Memory::host));
+  if (cell.finding != Finding::works && cell.finding != Finding::not_applicable) {
+    cell.advice = advice_for(row, memory, row.on(Memory::host));
+  }
   return cell;
 }
 

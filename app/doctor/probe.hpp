@@ -25,6 +25,8 @@ struct Row {
   bool is_method = false;
   bool uses_windows = false;
   bool takes_device_memory = true;
+  bool takes_host_memory = true;
+  bool optional = false;        ///< A machine is in good order without it.
   std::array<Cell, 2> cells{};  ///< By Memory.
 
   [[nodiscard]] const Cell& on(Memory memory) const { return cells[static_cast<std::size_t>(memory)]; }

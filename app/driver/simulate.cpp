@@ -66,6 +66,7 @@ void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& out
   results.state = loop.state();
   results.strategy = solver.strategy();
   results.path = solver.exchange().path();
+  results.graph = solver.graph_use();
 }
 
 StoredFields open_snapshot(const std::filesystem::path& path, const std::vector<FieldSettings>& fields) {

@@ -148,10 +148,10 @@ ParallelSettings read_parallel(const Value& section, int axes) {
 }
 
 ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
-  section.allow_keys({"method", "buffers", "trial", "overlap", "depth", "timeout"});
+  section.allow_keys({"method", "buffers", "trial", "overlap", "graph", "depth", "timeout"});
   ExchangeSettings exchange;
   Options& options = exchange.options;
-  std::vector<std::string> methods = method_names();
+  std::vector<std::string> methods = all_method_names();
   methods.insert(methods.begin(), "auto");
   options.method = section["method"].choice(methods).value_or("auto");
   if (const auto buffers = section["buffers"].choice({"auto", "device", "host"}); buffers && buffers != "auto") {
@@ -160,6 +160,7 @@ ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
   options.trial = section["trial"].boolean().value_or(options.trial);
   options.timeout = section["timeout"].number(scope, Sign::positive).value_or(options.timeout);
   exchange.overlap = section["overlap"].unless_auto().boolean();
+  exchange.graph = section["graph"].unless_auto().boolean().value_or(false);
   exchange.depth = small_integer(section["depth"], 1, limits::depth);
   return exchange;
 }

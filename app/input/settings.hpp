@@ -62,6 +62,7 @@ struct ParallelSettings {
 struct ExchangeSettings {
   Options options;
   std::optional<bool> overlap;
+  bool graph = false;
   std::optional<int> depth;
 };
 

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "app/job/crash_handler.hpp"
+#include "comm/methods/registry.hpp"
 
 namespace halox::app {
 namespace {
@@ -40,8 +41,12 @@ Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decompositio
     guard.reset();
     if (begins) guard.emplace(watchdog);
   };
+  std::optional<Watchdog::Watch> watch;  // NCCL's set-up has no deadline of its own.
+  if (detail::is_in_stream(options.method)) watch.emplace(watchdog, Watchdog::Call::exchange);
   try {
     return {job.world(), decomposition, halo, fields, options};
+  } catch (const detail::NotOffered& error) {
+    throw MethodNotOffered(Status::failed, error.what());
   } catch (const UnavailableError& error) {
     throw Failure(Status::failed, error.what());
   } catch (const AllocationError& error) {

@@ -80,6 +80,9 @@ struct Placement {
   std::string gpu;
 };
 
+/// What came of `exchange.graph`.
+enum class GraphUse { not_asked, ran, needs_host, no_round_repeated };
+
 struct Results {
   LoopState state;
   Index first_step = 0;  ///< That of the checkpoint, after a restart.
@@ -89,6 +92,7 @@ struct Results {
   Strategy strategy{};
   TuningRecord tuning{};
   Path path{};
+  GraphUse graph = GraphUse::not_asked;
   Spread messages{};  ///< Per exchange.
   Spread message_bytes{};
   Spread peak_memory_bytes{};

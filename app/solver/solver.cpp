@@ -4,6 +4,8 @@
 #include "app/solver/arrays.hpp"
 #include "app/solver/guarded_exchange.hpp"
 #include "app/solver/norms.hpp"
+#include "app/solver/round_graphs.hpp"
+#include "comm/methods/registry.hpp"
 
 namespace halox::app {
 namespace {
@@ -35,7 +37,13 @@ class TypedSolver final : public Solver {
         arrays_(problem, resources, job.rank(), depth) {}
 
   void advance(int steps) override {
-    step(steps);
+    std::optional<Watchdog::Watch> watch;  // Behind a GPU that waits for other ranks, even a launch may block.
+    if (gpu_waits_for_ranks_) watch.emplace(watchdog_, Call::exchange);
+    if (strategy_.graph && exchange().can_be_captured()) {
+      replay(steps);
+    } else {
+      step(steps);
+    }
     arrays_.rotate(steps);
   }
 
@@ -65,6 +73,12 @@ class TypedSolver final : public Solver {
 
   [[nodiscard]] const Strategy& strategy() const override { return strategy_; }
   [[nodiscard]] const Exchange& exchange() const override { return in_use_->exchange; }
+
+  [[nodiscard]] GraphUse graph_use() const override {
+    if (!strategy_.graph) return GraphUse::not_asked;
+    if (graphs_.any_ran()) return GraphUse::ran;
+    return exchange().can_be_captured() ? GraphUse::no_round_repeated : GraphUse::needs_host;
+  }
 
   void initialise() override {
     job_.together([&] {
@@ -98,7 +112,7 @@ class TypedSolver final : public Solver {
 
   FieldSummary summary(std::size_t field) override {
     const auto cells = problem_.cell_count();
-    const kernels::Fingerprint fingerprint = total(backend_->fingerprint(current(field)));
+    const kernels::Fingerprint fingerprint = total(waiting_backend().fingerprint(current(field)));
     return {.min = fingerprint.min,
             .max = fingerprint.max,
             .mean = mean_of(sum_of(Summand::value, field), cells),
@@ -115,31 +129,37 @@ class TypedSolver final : public Solver {
     return all;
   }
 
-  void finish() override { backend_->finish(); }
+  void finish() override { waiting_backend().finish(); }
 
   LoopSeconds seconds() override {
+    const double compute = waiting_backend().finish();
     const Counters& counters = exchange().counters();
-    return {earlier_.compute + backend_->finish(), earlier_.pack + counters.pack_seconds,
-            earlier_.wait + counters.wait_seconds};
+    return {earlier_.compute + compute, earlier_.pack + counters.pack_seconds, earlier_.wait + counters.wait_seconds};
   }
 
  private:
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return arrays_.scheme(); }
   [[nodiscard]] T* current(std::size_t field) const { return arrays_.current(field); }
 
+  /// For the back end's calls that wait for the device. They have no deadline, and it may be waiting for other ranks.
+  kernels::Backend<T>& waiting_backend() {
+    in_use_->exchange.finish();
+    return *backend_;
+  }
+
   FieldView view_of(std::size_t field, T* (Arrays<T>::*level)(std::size_t) const) {
     const auto array = [this, field, level] { return (arrays_.*level)(field); };
     return {problem_.fields[field].name,
             [this, array](const View<double>& host) {
-              backend_->finish();
+              finish();
               arrays_.read_doubles(array(), host);
             },
             [this, array](const View<double>& host) { arrays_.write_doubles(array(), host); },
-            [this, array] { return total(backend_->fingerprint(array())).checksum; }};
+            [this, array] { return total(waiting_backend().fingerprint(array())).checksum; }};
   }
 
   BinnedSum local_sum(Summand summand, std::size_t field) {
-    return backend_->sum(summand, current(field), arrays_.predecessor(field));
+    return waiting_backend().sum(summand, current(field), arrays_.predecessor(field));
   }
 
   ScaledSum sum_of(Summand::Kind kind, std::size_t field) {
@@ -148,6 +168,7 @@ class TypedSolver final : public Solver {
 
   /// Changes nothing if it fails.
   void replace_with(const Strategy& strategy) {
+    if (in_use_) in_use_->exchange.finish();
     std::unique_ptr<kernels::Backend<T>> backend;
     job_.together([&] {
       if (backend_ && strategy.tuning == strategy_.tuning) return;
@@ -164,6 +185,7 @@ class TypedSolver final : public Solver {
       backend_ = std::move(backend);
     }
     strategy_ = strategy;
+    gpu_waits_for_ranks_ = detail::is_in_stream(strategy.exchange.method);
   }
 
   std::shared_ptr<MadeExchange> exchange_for(const Strategy& strategy) {
@@ -178,6 +200,8 @@ class TypedSolver final : public Solver {
 
   void retire_exchange() {
     if (!in_use_) return;
+    in_use_->exchange.finish();
+    graphs_.clear();
     earlier_.pack += exchange().counters().pack_seconds;
     earlier_.wait += exchange().counters().wait_seconds;
     in_use_.reset();
@@ -194,6 +218,12 @@ class TypedSolver final : public Solver {
     if (!early.empty()) compute({early}, steps, [&] { progress(pending); });
     wait_for(pending);
     compute({scheme().layout.block, early}, steps, {});
+  }
+
+  void replay(int steps) {
+    const kernels::Levels<T> levels = arrays_.levels(0, steps);
+    const RoundGraphs::Key key{steps, {levels.current, levels.next, levels.previous, levels.before_next}};
+    graphs_.run(key, in_use_->exchange, backend_->stream(), [&] { step(steps); });
   }
 
   /// Sets the level before the first to u - dt rate + K / 2, where K is dt^2 c^2 L u. A step from two equal levels
@@ -279,6 +309,8 @@ class TypedSolver final : public Solver {
   std::unique_ptr<kernels::Backend<T>> backend_;
   std::shared_ptr<MadeExchange> in_use_;
   std::shared_ptr<MadeExchange> held_;
+  RoundGraphs graphs_;
+  bool gpu_waits_for_ranks_ = false;
   LoopSeconds earlier_;  ///< Under earlier strategies.
 };
 

@@ -30,6 +30,7 @@ class Solver {
   virtual void drop_strategy() = 0;
   [[nodiscard]] virtual const Strategy& strategy() const = 0;
   [[nodiscard]] virtual const Exchange& exchange() const = 0;
+  [[nodiscard]] virtual GraphUse graph_use() const = 0;
 
   /// Sets the fields to their initial values.
   virtual void initialise() = 0;

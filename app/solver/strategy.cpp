@@ -98,6 +98,7 @@ Strategy StrategyModel::choice() const {
                  .streaming = bytes > resources.threads * (resources.caches.level2 + resources.caches.level3),
                  .instruction_set = resources.instruction_set},
       .overlap = pins.exchange.overlap.value_or(on_gpu || resources.spans_nodes),
+      .graph = pins.exchange.graph,
       .exchange = pins.exchange.options};
   strategy.exchange.memory = on_gpu ? Memory::device : Memory::host;
   strategy.exchange.threads = resources.threads;

@@ -12,6 +12,7 @@ using Tile = std::array<Index, 2>;
 struct Strategy {
   kernels::Tuning tuning;
   bool overlap = false;
+  bool graph = false;  ///< Replay rounds as CUDA graphs, if the exchange allows.
   Options exchange;
   int deepest = 1;  ///< The depth that the arrays have room for.
 };

@@ -37,7 +37,8 @@ class Tuner {
 
  private:
   [[nodiscard]] bool may_try_staging() const {
-    return model_.pins.exchange.options.buffers == Buffers::automatic && model_path_.buffers == Memory::device;
+    return model_.pins.exchange.options.buffers == Buffers::automatic && model_path_.buffers == Memory::device &&
+           !detail::is_in_stream(model_.pins.exchange.options.method);
   }
 
   [[nodiscard]] bool has_a_choice() const {

@@ -11,12 +11,18 @@ using Outcome = TrialResult::Outcome;
 
 constexpr double first_exchange_seconds = 30;
 constexpr std::string_view on_the_host = "the fields are in host memory";
+constexpr std::string_view check_passed = "a checked exchange between neighbours passed";
 
 struct Verdict {
   bool use_device = false;
   Evidence evidence = Evidence::none;
   std::string reason{};
 };
+
+template <class Refusal = UnavailableError>
+Refusal cannot_run(const MethodInfo& info, const std::string& reason) {
+  return Refusal{std::string(info.name) + " cannot run: " + reason};
+}
 
 /// The least favourable of all ranks' claims.
 Claim agreed_claim(MPI_Comm comm) {
@@ -76,20 +82,9 @@ class FirstTransferNotice {
   const std::function<void(bool)>& tell_;
 };
 
-/// Step 3. Returns null, and changes the verdict, if the method does not work on device memory after all.
-OwnedMethod make_on_device(const MethodInfo& info, MethodSetup setup, const Options& options, Verdict& verdict) {
-  const FirstTransferNotice notice(options);
-  const bool has_neighbors = on_any(setup.comm, !setup.traffic.links.empty());
-  OwnedMethod method;
-  try {
-    method = make_method(info, setup);
-  } catch (const UnavailableError& error) {
-    verdict = {false, has_neighbors ? Evidence::neighbors : verdict.evidence,
-               error.what() + std::string(" on device memory")};
-    return nullptr;
-  }
-  if (!has_neighbors) return method;
-
+/// Empty if it went well on all ranks.
+template <class Owned>
+std::string fault_of_first_exchange(Owned& method, MethodSetup setup) {
   // A rank that meets an error leaves its neighbours waiting, so the time limit is what brings them to the vote.
   setup.poller.seconds = std::min(setup.poller.seconds, first_exchange_seconds);
   std::string fault;
@@ -104,11 +99,31 @@ OwnedMethod make_on_device(const MethodInfo& info, MethodSetup setup, const Opti
   }
   method.get_deleter().mid_exchange = on_any(setup.comm, method.get_deleter().mid_exchange);
   fault = first_nonempty(setup.comm, fault);
-  if (!fault.empty()) {
-    verdict = {false, Evidence::neighbors, "the first exchange of device memory " + fault};
+  return fault.empty() ? "" : "the first exchange of device memory " + fault;
+}
+
+/// Step 3. Returns null, and changes the verdict, if the method does not work on device memory after all.
+OwnedMethod make_on_device(const MethodInfo& info, const MethodSetup& setup, const Options& options, Verdict& verdict) {
+  const FirstTransferNotice notice(options);
+  const bool has_neighbors = on_any(setup.comm, !setup.traffic.links.empty());
+  OwnedMethod method;
+  try {
+    method = make_method(info, setup);
+  } catch (const NotOffered& error) {
+    throw cannot_run<NotOffered>(info, error.what());
+  } catch (const UnavailableError& error) {
+    verdict = {false, has_neighbors ? Evidence::neighbors : verdict.evidence,
+               error.what() + std::string(" on device memory")};
     return nullptr;
   }
-  verdict = {true, Evidence::neighbors, "a checked exchange between neighbours passed"};
+  if (!has_neighbors) return method;
+
+  const std::string fault = fault_of_first_exchange(method, setup);
+  if (!fault.empty()) {
+    verdict = {false, Evidence::neighbors, fault};
+    return nullptr;
+  }
+  verdict = {true, Evidence::neighbors, std::string(check_passed)};
   return method;
 }
 
@@ -131,8 +146,10 @@ OwnedMethod make_named(const MethodInfo& info, MethodSetup setup, const Options&
   try {
     setup.memory = Memory::host;
     return make_method(info, setup);
+  } catch (const NotOffered& error) {
+    throw cannot_run<NotOffered>(info, error.what());
   } catch (const UnavailableError& error) {
-    throw UnavailableError(name + " cannot run: " + error.what() + ". Use p2p; or " + advice_for_host_windows(vendor));
+    throw cannot_run(info, error.what() + std::string(". Use p2p; or ") + advice_for_host_windows(vendor));
   }
 }
 
@@ -160,6 +177,32 @@ OwnedMethod choose_method(const MethodSetup& setup, const Options& options, Path
   }
   OwnedMethod method = make_named(method_named("p2p"), setup, options, path);
   path.reason += why_not_shared;
+  return method;
+}
+
+OwnedStreamMethod choose_stream_method(const MethodSetup& setup, const Options& options, Path& path) {
+  const MethodInfo& info = method_named(options.method);
+  if (options.memory == Memory::host) {
+    throw cannot_run(info, "it moves GPU memory, and " + std::string(on_the_host) + "; use shared or p2p");
+  }
+  if (options.buffers == Buffers::host)
+    throw cannot_run(info, "it has no host buffers; leave buffers at auto, or use p2p");
+  OwnedStreamMethod method;
+  try {
+    method.reset(info.make_in_stream(setup).release());
+  } catch (const NotOffered& error) {
+    throw cannot_run<NotOffered>(info, error.what());
+  } catch (const UnavailableError& error) {
+    throw cannot_run(info, error.what());
+  }
+  const std::string fault = fault_of_first_exchange(method, setup);
+  if (!fault.empty()) {
+    method.reset();  // All ranks are here; while unwinding, it would be abandoned.
+    throw cannot_run(info, fault + "; use p2p");
+  }
+  path = {options.method, Memory::device, Evidence::neighbors, std::string(check_passed)};
+  if (on_all(setup.comm, setup.traffic.links.empty()))
+    path = {options.method, Memory::device, Evidence::none, "no rank has a neighbour"};
   return method;
 }
 

@@ -13,4 +13,7 @@ namespace halox::detail {
 /// Collective. Describes the choice in `path`. Throws UnavailableError if what `options` demand cannot work.
 OwnedMethod choose_method(const MethodSetup& setup, const Options& options, Path& path);
 
+/// The same for a method in a stream, which gives MPI nothing and so takes step 3 alone.
+OwnedStreamMethod choose_stream_method(const MethodSetup& setup, const Options& options, Path& path);
+
 }  // namespace halox::detail

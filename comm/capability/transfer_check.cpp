@@ -1,5 +1,6 @@
 #include "comm/capability/transfer_check.hpp"
 
+#include "comm/methods/backlog.hpp"
 #include "kernels/runtime/hash.hpp"
 
 namespace halox::detail {
@@ -24,33 +25,71 @@ void for_each_chunk(std::byte* buffer, const Slot& slot, Visit visit) {
   }
 }
 
-}  // namespace
+struct KnownBytes {
+  const std::vector<Link>& links;
+  kernels::Device& memory;
+  int me;
+  int round;
 
-bool transfers_are_right(OwnedMethod& method, const MethodSetup& setup) {
-  const std::unique_ptr<kernels::Device> host = kernels::make_cpu_device(1);
-  kernels::Device& memory = setup.memory == Memory::device ? *setup.device : *host;
-  const int me = rank_in(setup.comm);
-  bool right = true;
-  method.get_deleter().mid_exchange = true;
-  for (int round = 0; round < 2; ++round) {
-    for (const Link& link : method->links()) {
-      for_each_chunk(method->outbox(), link.send, [&](const auto& message, const auto& chunk) {
+  void write(std::byte* outbox) const {
+    for (const Link& link : links) {
+      for_each_chunk(outbox, link.send, [&](const auto& message, const auto& chunk) {
         for_each_cell(chunk.shape.box,
                       [&](const Index3& at) { chunk[at] = expected_word(me, link.rank, round, at[0]); });
         memory.upload(message, chunk, chunk.shape.box);
       });
     }
-    method->open();
-    for (std::size_t link = 0; link < method->links().size(); ++link) method->send(link);
-    complete(*method, setup.poller, me);
-    for (const Link& link : method->links()) {
-      for_each_chunk(method->inbox(), link.receive, [&](const auto& message, const auto& chunk) {
+  }
+
+  bool have_arrived(std::byte* inbox) const {
+    bool right = true;
+    for (const Link& link : links) {
+      for_each_chunk(inbox, link.receive, [&](const auto& message, const auto& chunk) {
         memory.download(chunk, message, chunk.shape.box);
         for_each_cell(chunk.shape.box, [&](const Index3& at) {
           right = right && chunk[at] == expected_word(link.rank, me, round, at[0]);
         });
       });
     }
+    return right;
+  }
+};
+
+}  // namespace
+
+bool transfers_are_right(OwnedMethod& method, const MethodSetup& setup) {
+  const std::unique_ptr<kernels::Device> host = kernels::make_cpu_device(1);
+  KnownBytes known{method->links(), setup.memory == Memory::device ? *setup.device : *host, rank_in(setup.comm), 0};
+  bool right = true;
+  method.get_deleter().mid_exchange = true;
+  for (; known.round < 2; ++known.round) {
+    known.write(method->outbox());
+    method->open();
+    for (std::size_t link = 0; link < method->links().size(); ++link) method->send(link);
+    complete(*method, setup.poller, known.me);
+    right = known.have_arrived(method->inbox()) && right;
+  }
+  method.get_deleter().mid_exchange = false;
+  return right;
+}
+
+bool transfers_are_right(OwnedStreamMethod& method, const MethodSetup& setup) {
+  const std::unique_ptr<kernels::Queue> queue = setup.device->make_queue(0);
+  Backlog backlog(*method, setup);
+  const auto run = [&](void (StreamMethod::*step)(Stream)) {
+    std::invoke(step, *method, queue->stream());
+    backlog.add(queue->stream(), Backlog::most_exchanges);
+    backlog.wait_for_all_but(0);
+  };
+  KnownBytes known{method->links(), *setup.device, rank_in(setup.comm), 0};
+  bool right = true;
+  method.get_deleter().mid_exchange = true;
+  for (; known.round < 2; ++known.round) {
+    run(&StreamMethod::before_packing);
+    known.write(method->outbox());
+    run(&StreamMethod::transfer);
+    right = known.have_arrived(method->inbox()) && right;
+    run(&StreamMethod::after_unpacking);
   }
   method.get_deleter().mid_exchange = false;
   return right;

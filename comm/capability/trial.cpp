@@ -66,11 +66,11 @@ TrialResult read_trial(const ChildResult& child, const MethodInfo& method) {
 
 void run_trial(const std::string& program, const PrepareOptions& options, TrialScope scope, int gpu) {
   std::vector<const MethodInfo*> untried;
+  const std::string asked = options.method == "ipc" ? "p2p" : options.method;  // For the links that it cannot map.
   for (const MethodInfo& method : methods) {
+    const bool gives_mpi_device_memory = method.family == Family::sends || method.family == Family::windows;
     const bool in_scope = scope == TrialScope::every_method || method.automatic_on_device;
-    if (method.family != Family::host_only && (options.method == "auto" ? in_scope : options.method == method.name)) {
-      untried.push_back(&method);
-    }
+    if (gives_mpi_device_memory && (asked == "auto" ? in_scope : asked == method.name)) untried.push_back(&method);
   }
   std::vector<std::string> variables = environment_without_launcher();
   variables.emplace_back("OMPI_MCA_ess_singleton_isolated=1");  // Open MPI 4 would start a daemon for it.

@@ -33,19 +33,20 @@ std::vector<int> ranks_within(MPI_Comm part, MPI_Comm comm, const std::vector<Li
   return ranks;
 }
 
+TimeoutError timeout_error(int my_rank, const Poller& poller, std::optional<int> awaited) {
+  std::ostringstream message;
+  message << "rank " << my_rank << " waited " << poller.seconds << " s for "
+          << (awaited ? "rank " + std::to_string(*awaited) : "other ranks");
+  return TimeoutError{message.str()};
+}
+
 void complete(Method& method, const Poller& poller, int my_rank, const std::function<void()>& between_polls) {
   const auto poll = [&] {
     if (method.done()) return true;
     if (between_polls) between_polls();
     return false;
   };
-  if (!poller.wait_until(poll)) {
-    const std::optional<int> neighbor = method.awaited();
-    std::ostringstream message;
-    message << "rank " << my_rank << " waited " << poller.seconds << " s for "
-            << (neighbor ? "rank " + std::to_string(*neighbor) : "other ranks");
-    throw TimeoutError(message.str());
-  }
+  if (!poller.wait_until(poll)) throw timeout_error(my_rank, poller, method.awaited());
   method.close();
 }
 

@@ -24,6 +24,8 @@ inline int words(Index bytes) { return static_cast<int>(bytes / word_bytes); }
 struct Slot {
   Index offset = 0;
   Index bytes = 0;
+
+  [[nodiscard]] Slot partition(int number, int of) const { return {offset + number * (bytes / of), bytes / of}; }
 };
 
 /// The messages to and from one neighbour. Either may be empty, but both ranks have the link.
@@ -51,6 +53,11 @@ struct MethodSetup {
   bool unpacks_late = false;  ///< As a GPU does: the last exchange may still be being unpacked when the next begins.
 };
 
+/// Thrown on all ranks by a method that this machine or MPI does not have, which is no fault of either.
+struct NotOffered : UnavailableError {
+  using UnavailableError::UnavailableError;
+};
+
 class Method {
  public:
   /// Constructors and destructors of methods are collective.
@@ -72,6 +79,9 @@ class Method {
   virtual void open() = 0;
   /// The message of this link is in the outbox. Called for every link, in order.
   virtual void send(std::size_t link) = 0;
+  /// A method with several partitions to a message, of equal size, is told of each but the last before send().
+  [[nodiscard]] virtual int partitions() const { return 1; }
+  virtual void send_partition(std::size_t /*link*/, int /*partition*/) {}
   /// Moves messages along without blocking, once all are sent.
   virtual void progress() { done(); }
   /// The message of this link, if the method can tell before close() that it has come. Else null.
@@ -95,6 +105,8 @@ class Method {
 
 /// The number of each link's rank in `part` of `comm`, or MPI_UNDEFINED.
 std::vector<int> ranks_within(MPI_Comm part, MPI_Comm comm, const std::vector<Link>& links);
+
+TimeoutError timeout_error(int my_rank, const Poller& poller, std::optional<int> awaited);
 
 /// Waits for an exchange whose messages are all sent, and closes it. Throws TimeoutError.
 void complete(Method& method, const Poller& poller, int my_rank, const std::function<void()>& between_polls = {});

@@ -11,12 +11,8 @@ const MethodInfo& method_named(std::string_view name) {
   throw UsageError("there is no exchange method '" + std::string(name) + "'; use one of " + known);
 }
 
-void MethodDeleter::operator()(Method* method) const {
-  if (!mid_exchange && clean_exit()) {
-    delete method;
-    return;
-  }
-  static auto* const abandoned = new std::vector<Method*>;  // Stays reachable, so leak checkers stay quiet.
+void MethodDeleter::abandon(void* method) {
+  static auto* const abandoned = new std::vector<void*>;  // Stays reachable, so leak checkers stay quiet.
   abandoned->push_back(method);
 }
 

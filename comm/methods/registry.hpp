@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include "comm/methods/method.hpp"
+#include "comm/methods/stream_method.hpp"
 
 namespace halox::detail {
 
@@ -17,9 +17,13 @@ std::unique_ptr<Method> make_rma_pscw(const MethodSetup& setup);
 std::unique_ptr<Method> make_rma_put(const MethodSetup& setup);
 std::unique_ptr<Method> make_rma_get(const MethodSetup& setup);
 std::unique_ptr<Method> make_shared(const MethodSetup& setup);
+std::unique_ptr<Method> make_partitioned(const MethodSetup& setup);
+std::unique_ptr<StreamMethod> make_ipc(const MethodSetup& setup);
+std::unique_ptr<StreamMethod> make_nccl(const MethodSetup& setup);
 
 /// Which of an MPI's abilities a method needs to work on device memory. Libraries often have one but not the other.
-enum class Family { sends, windows, host_only };
+/// Those in a stream need neither, and work on device memory alone.
+enum class Family { sends, windows, host_only, in_stream };
 
 struct MethodInfo {
   std::string_view name;
@@ -29,6 +33,8 @@ struct MethodInfo {
   /// Whether `auto` may give it device memory. A window or a collective can pass its one-rank trial and still crash
   /// between nodes, where plain sends work.
   bool automatic_on_device = false;
+  bool optional = false;                                                          ///< Not every machine offers it.
+  std::unique_ptr<StreamMethod> (*make_in_stream)(const MethodSetup&) = nullptr;  ///< In the place of `make`.
 };
 
 inline constexpr std::array methods{
@@ -40,10 +46,17 @@ inline constexpr std::array methods{
     MethodInfo{"rma-put", Family::windows, make_rma_put, "Put under lock_all, flush, notice"},
     MethodInfo{"rma-get", Family::windows, make_rma_get, "Get between lock and unlock"},
     MethodInfo{"shared", Family::host_only, make_shared, "Win_allocate_shared, Win_shared_query"},
+    MethodInfo{"partitioned", Family::sends, make_partitioned, "Psend_init, Precv_init, Pready", false, true},
+    MethodInfo{"ipc", Family::in_stream, nullptr, "CUDA IPC, flags in the stream", false, true, make_ipc},
+    MethodInfo{"nccl", Family::in_stream, nullptr, "ncclSend, ncclRecv in a group", false, true, make_nccl},
 };
 
 /// Throws UsageError for an unknown name.
 const MethodInfo& method_named(std::string_view name);
+
+inline bool is_in_stream(std::string_view name) {
+  return name != "auto" && method_named(name).family == Family::in_stream;
+}
 
 /// Destroying a method is collective, and frees buffers that MPI may still be writing. So one that is stuck in an
 /// exchange, or whose ranks may not all arrive, is left to the end of the process.
@@ -51,10 +64,20 @@ struct MethodDeleter {
   CleanExit clean_exit;
   bool mid_exchange = false;
 
-  void operator()(Method* method) const;
+  template <class AnyMethod>
+  void operator()(AnyMethod* method) const {
+    if (!mid_exchange && clean_exit()) {
+      delete method;
+    } else {
+      abandon(method);
+    }
+  }
+
+  static void abandon(void* method);
 };
 
 using OwnedMethod = std::unique_ptr<Method, MethodDeleter>;
+using OwnedStreamMethod = std::unique_ptr<StreamMethod, MethodDeleter>;
 
 inline OwnedMethod make_method(const MethodInfo& info, const MethodSetup& setup) {
   return OwnedMethod(info.make(setup).release());

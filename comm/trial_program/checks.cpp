@@ -27,6 +27,8 @@ std::string outcome_of(Attempt attempt) {
       if (!on_all(MPI_COMM_WORLD, attempt(bytes))) return std::string(gave_wrong_data);
     }
     return "works";
+  } catch (const NotOffered& error) {
+    return std::string(not_offered) + error.what();
   } catch (const Error& error) {
     return std::string("was refused: ") + error.what();
   }
@@ -115,6 +117,13 @@ std::string try_method(const MethodInfo& info, Memory memory, kernels::Device& d
   return outcome_of([&](Index bytes) {
     MethodSetup setup{MPI_COMM_WORLD, {}, memory, &device, {.yield = true}};
     for (const int neighbor : std::set{ring.previous, ring.next}) setup.traffic.add(neighbor, bytes, bytes);
+    if (info.family == Family::in_stream) {
+      OwnedStreamMethod method(info.make_in_stream(setup).release());
+      const std::string why_not_all = first_nonempty(setup.comm, method->why_not_all());
+      if (why_not_all.empty()) return transfers_are_right(method, setup);
+      method.reset();
+      throw NotOffered(why_not_all);
+    }
     OwnedMethod method = make_method(info, setup);
     return transfers_are_right(method, setup);
   });

@@ -65,6 +65,9 @@ class Queue {
  public:
   virtual ~Queue() = default;
 
+  /// For work that others enqueue here.
+  virtual Stream stream() = 0;
+
   /// Copies that run in this queue. The queue must outlive them.
   virtual std::unique_ptr<CopyList> prepare(std::vector<BoxCopy> copies) = 0;
   virtual void copy(std::byte* to, const std::byte* from, Index bytes) = 0;
@@ -75,7 +78,8 @@ class Queue {
   virtual void precede(Stream stream) = 0;
 
   /// Markers let the host learn that the work before them is done.
-  virtual void mark(std::size_t marker) = 0;
+  virtual void mark_in(Stream stream, std::size_t marker) = 0;
+  void mark(std::size_t marker) { mark_in(stream(), marker); }
   virtual bool reached(std::size_t marker) = 0;
   virtual void wait(std::size_t marker) = 0;
 

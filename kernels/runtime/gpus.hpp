@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string>
 
 #include "halox/box.hpp"
@@ -29,6 +30,10 @@ Gpu select_gpu(int index);
 
 /// The calling thread's GPU, with the memory that is free now.
 Gpu current_gpu();
+
+/// Returns a call that ends all of this process's work on the current GPU, for good. Nothing else ends a stream's wait
+/// for a rank that will never come, and until then even cudaFree would block.
+std::function<void()> prepare_halt();
 
 /// The versions of the CUDA runtime and driver, in words.
 std::string cuda_versions();

@@ -2,6 +2,8 @@
 #include "halox/error.hpp"
 #include "kernels/runtime/device.hpp"
 #include "kernels/runtime/gpus.hpp"
+#include "kernels/runtime/graph.hpp"
+#include "kernels/runtime/ipc.hpp"
 #include "kernels/runtime/profile_range.hpp"
 
 namespace halox::kernels {
@@ -18,5 +20,13 @@ void ProfileRange::begin(const char* /*name*/) {}
 void ProfileRange::end() {}
 std::string cuda_versions() { return "not built"; }
 std::unique_ptr<Device> make_cuda_device() { throw DeviceError(reason); }
+std::function<void()> prepare_halt() { throw DeviceError(reason); }
+std::function<void()> capture(Stream /*stream*/, const std::function<void()>& /*enqueue*/) {
+  throw DeviceError(reason);
+}
+bool is_capturing(Stream /*stream*/) { return false; }
+IpcHandle export_memory(std::byte* /*allocation*/) { throw DeviceError(reason); }
+Buffer map_memory(const IpcHandle& /*handle*/) { throw DeviceError(reason); }
+void enqueue(const std::vector<FlagStep>& /*steps*/, Stream /*stream*/) { throw DeviceError(reason); }
 
 }  // namespace halox::kernels

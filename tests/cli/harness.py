@@ -19,6 +19,7 @@ EMULATED = BUILD / "halox-emulated"
 LAUNCH = ROOT / "tests/support/launch.sh"
 MOST_OUTPUT = 200_000
 METHODS = ["p2p", "persistent", "neighbor", "rma-fence", "rma-pscw", "rma-put", "rma-get", "shared"]
+IN_STREAM = ["ipc", "nccl"]
 
 OPTIONS = json.loads((BUILD / "tests/options.json").read_text())
 HAS_HDF5 = OPTIONS["hdf5"] == "ON"
@@ -26,6 +27,7 @@ HAS_PNG = OPTIONS["png"] == "ON"
 SANITIZED = bool(OPTIONS["sanitize"])
 HAS_CUDA = OPTIONS["cuda"] == "ON"
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|runtime error:|^emulator: ", re.MULTILINE)
+GPU_HALT = re.compile(r"^emulator: a trap\n.*\n.*\n.*trap_if", re.MULTILINE)
 
 SMALL_RUN = """\
 grid: {cells: [12, 10, 16]}
@@ -74,7 +76,7 @@ class Process:
             start_new_session=True,
         )
 
-    def finish(self, seconds=120):
+    def finish(self, seconds=120, halts_gpu=False):
         try:
             self.status = self.popen.wait(seconds)
         except subprocess.TimeoutExpired:
@@ -82,7 +84,9 @@ class Process:
             raise
         self.out, self.err = (self._read(file) for file in (self._out, self._err))
         self.errors = [line for line in self.err.splitlines() if "halox: error:" in line]
-        assert not SANITIZER_REPORT.search(self.err), self.err  # Also where the command was meant to fail.
+        others, halts = GPU_HALT.subn("", self.err)
+        assert halts == halts_gpu, self.err
+        assert not SANITIZER_REPORT.search(others), self.err  # Also where the command was meant to fail.
         return self
 
     def error_so_far(self):
@@ -168,6 +172,9 @@ class HaloxTest(unittest.TestCase):
 
     def checksum(self, *flags, **more):
         return self.run_halox(*flags, **more).report["fields"]["u"]["checksum"]
+
+    def mpi_has_partitions(self):
+        return not self.run_halox().report["versions"]["mpi"].startswith(("Open MPI v4", "Open MPI v3"))
 
     def processes_here(self):
         """The live processes that this test has started, told by their working directory."""

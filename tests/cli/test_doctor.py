@@ -2,7 +2,7 @@
 
 import os
 
-from harness import EMULATED, HALOX, LAUNCH, HaloxTest, main, needs_cuda
+from harness import EMULATED, HALOX, IN_STREAM, LAUNCH, HaloxTest, main, needs_cuda
 
 SENDS = ["ring", "p2p", "persistent", "neighbor"]
 WINDOWS = ["win-create", "win-dynamic", "rma-fence", "rma-pscw", "rma-put", "rma-get"]
@@ -46,9 +46,15 @@ class Doctor(HaloxTest):
         failing = [name for name in SENDS + WINDOWS if name not in working]
         if failing and not self.run_halox().report["versions"]["mpi"].startswith("Open MPI v4"):
             self.skip_outside_ci("only Open MPI 4 is known to crash on device memory, and never to hang")
-        done = self.probe(EMULATED, timeout=30, HALOX_EMULATED_MPI=mpi, **(OWN_COPIES if failing else {}))
-        self.assertEqual(done.results["host"], dict.fromkeys(SENDS + WINDOWS + HOST_ONLY, "works"))
-        rows = {"works": working, "crashed": failing, "not applicable": HOST_ONLY}
+        done = self.probe(
+            EMULATED, timeout=30, HALOX_EMULATED_MPI=mpi, HALOX_EMULATED_GPUS=2, **(OWN_COPIES if failing else {})
+        )
+        partitioned = "works" if self.mpi_has_partitions() else "not applicable"
+        for results in done.results.values():
+            self.assertEqual(results.pop("partitioned"), partitioned)
+        on_host = dict.fromkeys(SENDS + WINDOWS + HOST_ONLY, "works") | dict.fromkeys(IN_STREAM, "not applicable")
+        self.assertEqual(done.results["host"], on_host)
+        rows = {"works": working + IN_STREAM, "crashed": failing, "not applicable": HOST_ONLY}
         self.assertEqual(done.results["device"], {name: result for result, names in rows.items() for name in names})
         for name in failing:
             advice = done.report["checks"][name]["device"]["advice"]
@@ -79,7 +85,9 @@ class Doctor(HaloxTest):
         self.write("launcher", TWO_BAD_CHECKS).chmod(0o755)
         done = self.probe(HALOX, launcher="./launcher", LAUNCH=LAUNCH)
         failures = {name: result for name, result in done.results["host"].items() if result != "works"}
-        self.assertEqual(failures, {"p2p": "crashed", "win-create": "hung"})
+        self.assertEqual(
+            failures, {"p2p": "crashed", "win-create": "hung"} | dict.fromkeys(IN_STREAM, "not applicable")
+        )
         self.assertEqual(done.report["exchange"], {"method": "persistent", "buffers": "host"})
 
     @needs_cuda
@@ -90,6 +98,7 @@ class Doctor(HaloxTest):
             ["wrong data", "refused", "works"],
         )
         self.assertEqual(done.report["exchange"], {"method": "persistent", "buffers": "device"})
+        self.assertIn("nccl is not applicable: ranks 0 and 1 share the GPU", done.out)
 
     @needs_cuda
     def test_hidden_gpus_are_warned_of(self):

@@ -7,7 +7,20 @@ import os
 import re
 import signal
 
-from harness import EMULATED, HALOX, HAS_HDF5, LAUNCH, METHODS, SANITIZED, HaloxTest, main, needs_cuda, sets, wait_for
+from harness import (
+    EMULATED,
+    HALOX,
+    HAS_HDF5,
+    IN_STREAM,
+    LAUNCH,
+    METHODS,
+    SANITIZED,
+    HaloxTest,
+    main,
+    needs_cuda,
+    sets,
+    wait_for,
+)
 
 ENDLESS = sets("time={steps: 1e14, check_every: 5}", "exchange.depth=1")
 SHORT_TIMEOUT = sets("exchange.timeout=0.5")
@@ -28,8 +41,8 @@ class Faults(HaloxTest):
     def start_with_fault(self, fault, flags, **more):
         return self.start_with_odd_rank(["env", f"HALOX_EMULATED_FAULT={fault}"], flags, **more)
 
-    def assert_ends(self, job, pattern):
-        self.assertNotEqual(job.finish(HANG).status, 0)
+    def assert_ends(self, job, pattern, halts_gpu=False):
+        self.assertNotEqual(job.finish(HANG, halts_gpu).status, 0)
         self.assert_one_error(job)
         self.assertRegex(job.errors[0], pattern)
         wait_for(lambda: not self.processes_here(), 5)
@@ -51,6 +64,32 @@ class Faults(HaloxTest):
             self.assert_ends(job, f"rank 0 waited 0.5 s for {awaited} at step 16; .*exchange.timeout")
 
         self.each_method(test)
+
+    def stop_a_rank_behind(self, method, *changes):
+        flags = [*ENDLESS, *SHORT_TIMEOUT, *sets(f"exchange.method={method}", *changes)]
+        return self.start_with_fault("stop-after-check:1", flags, HALOX_EMULATED_GPUS=2)
+
+    @needs_cuda
+    def test_a_rank_that_stops_while_the_others_gpus_wait_for_it(self):
+        backlog_fills_before_a_check = ["exchange.graph=true", "time.check_every=600", "grid.cells=[8]"]
+        for method in IN_STREAM:
+            for changes in ([], ["exchange.graph=true"], backlog_fills_before_a_check):
+                with self.subTest(method, changes=changes):
+                    job = self.stop_a_rank_behind(method, *changes)
+                    self.assert_ends(job, r"rank 0 waited 0.5 s for rank 1 at step \d+; .*timeout", halts_gpu=True)
+
+    @needs_cuda
+    def test_a_rank_that_stops_while_the_other_blocks_in_cuda(self):
+        """With eight fields, the timer runs out of events before the backlog is full."""
+        fields = "fields={" + ", ".join(f"{name}: {{initial: x}}" for name in "abcdefgh") + "}"
+        job = self.stop_a_rank_behind("ipc", "time.check_every=100", "grid.cells=[8]", fields)
+        self.assert_ends(job, r"rank 0 waited 0.5 s for other ranks inside a blocking call.* at step \d+; ")
+
+    @needs_cuda
+    def test_a_transfer_by_nccl_that_fails(self):
+        flags = [*ENDLESS, *sets("exchange.method=nccl")]
+        job = self.start_with_fault("nccl-transfer:50", flags, HALOX_EMULATED_GPUS=2)
+        self.assert_ends(job, r"rank 1: at step \d+, a transfer by NCCL failed: a system call failed", halts_gpu=True)
 
     def test_a_rank_that_stops_before_a_reduction(self):
         def test(_, flags):

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import EMULATED, ROOT, HaloxTest, heavy, main, needs_cuda, sets
+from harness import EMULATED, IN_STREAM, ROOT, HaloxTest, heavy, main, needs_cuda, sets
 
 CELLS = 256 * 64 * 64
 WAVE = "equation={type: wave, order: 8, speed: 1 + z/nz}"
@@ -52,17 +52,24 @@ class Instructions(Counted):
 
 
 class HostWork(Counted):
-    def test_a_round(self):
+    def work_of_a_round(self, exchange, ranks, grid, **environment):
         rounds = 122  # In which the timer takes a few samples.
+        changes = "grid.cells=12x12x12", f"parallel={{process_grid: {grid}, backend: cuda, tile: 16x4}}", *exchange
+        short, long = (self.counts(steps, *changes, ranks=ranks, **environment) for steps in (5, 5 + rounds))
+        calls, launches, waits = ((long[key] - short[key]) / rounds for key in ("calls", "launches", "host_waits"))
+        print(f"{calls:5.1f} calls, {launches} launches and {waits:.2g} waits a round on {ranks} ranks", *exchange)
+        return calls, launches, waits
+
+    def test_a_round(self):
         for ranks, grid in [(2, "1x1x2"), (8, "2x2x2")]:
-            small = "grid.cells=12x12x12", f"parallel={{process_grid: {grid}, backend: cuda, tile: 16x4}}"
-            short, long = (
-                self.counts(steps, *small, "exchange.buffers=device", ranks=ranks) for steps in (5, 5 + rounds)
-            )
-            calls, launches, waits = ((long[key] - short[key]) / rounds for key in ("calls", "launches", "host_waits"))
-            print(f"{calls:5.1f} calls, {launches} launches and {waits} waits a round on {ranks} ranks")
+            calls, launches, waits = self.work_of_a_round(["exchange.buffers=device"], ranks, grid)
             self.assertLessEqual(calls, 16)
             self.assertEqual((launches, waits), (4, 1))
+
+    def test_a_round_as_a_graph(self):
+        for method in IN_STREAM:
+            exchange = f"exchange.method={method}", "exchange.graph=true"
+            self.assertEqual(self.work_of_a_round(exchange, 2, "1x1x2", HALOX_EMULATED_GPUS=2), (2, 1, 0))
 
     def test_receives_are_posted_before_packing_and_uploaded_as_they_come(self):
         # R: receives are posted. K: packing or unpacking. v, ^: a copy down or up. D: all messages are done.

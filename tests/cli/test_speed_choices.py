@@ -2,7 +2,7 @@
 
 import shlex
 
-from harness import EMULATED, HALOX, LAUNCH, METHODS, HaloxTest, heavy, main, needs_cuda, sets
+from harness import EMULATED, HALOX, IN_STREAM, LAUNCH, METHODS, HaloxTest, heavy, main, needs_cuda, sets
 
 SMALL_BENCH = ["--edges", "4", "--report", "bench.json", *sets("grid.cells_per_rank=[40,40,40]")]
 
@@ -14,9 +14,12 @@ class Bench(HaloxTest):
 
     def test_every_method_is_ranked(self):
         done, report = self.bench(HALOX)
+        optional = {"partitioned"} if self.mpi_has_partitions() else set()
         for table in (report["exchange_alone"], report["whole_steps"]):
-            self.assertEqual({entry["method"] for entry in table if entry["usable"]}, set(METHODS))
+            self.assertEqual({entry["method"] for entry in table if entry["usable"]}, set(METHODS) | optional)
             self.assertEqual([entry["seconds"] for entry in table], sorted(entry["seconds"] for entry in table))
+        self.assertEqual(set(report["not_offered"]), {"partitioned"} - optional)
+        self.assertEqual("Not offered\n  partitioned cannot run: " in done.out, not optional)
         self.assertEqual(report["exchange_alone"][0]["bytes"], 2 * 4 * 4 * 8)
         best = report["whole_steps"][0]
         self.assertAlmostEqual(best["share_of_one_sweep_limit"], best["glups"] * 16e9 / report["copy_bytes_per_second"])
@@ -31,6 +34,14 @@ class Bench(HaloxTest):
             [("host", True), ("device", False)],
         )
         self.assertIn("rma-put on device buffers: a trial of rma-put", done.out)
+
+    @needs_cuda
+    def test_methods_in_a_stream_are_ranked_whatever_the_mpi(self):
+        flags = sets("exchange={buffers: auto, graph: true}", "grid.cells_per_rank=[4,4,4]")
+        _, report = self.bench(EMULATED, *flags, HALOX_EMULATED_GPUS=2, HALOX_EMULATED_MEMORY_MB=64)
+        for table in (report["exchange_alone"], report["whole_steps"]):
+            direct = {entry["method"] for entry in table if entry["usable"] and entry["buffers"] == "device"}
+            self.assertEqual(direct, set(IN_STREAM))
 
     def test_a_wrong_ghost_fails_the_bench(self):
         flags = sets("exchange.method=p2p", "parallel.backend=cpu")
@@ -73,7 +84,8 @@ class Auto(HaloxTest):
     @heavy
     @needs_cuda
     def test_a_trial_that_does_not_fit_on_the_gpu_is_passed_over(self):
-        problem = sets("grid.cells=[8,8,8]", "time={steps: 6000, check_every: 1000}")
+        # A trial of overlap needs no memory.
+        problem = sets("grid.cells=[8,8,8]", "time={steps: 6000, check_every: 1000}", "exchange.overlap=true")
         expected = self.checksum(*problem)
         rank = self.command(*problem, "--report", "report.json", program=EMULATED)
         # Set-up makes seven allocations. From each later one on, one rank gets no more memory.

@@ -49,21 +49,31 @@ TEST_P(Ghosts, HoldTheirOwnersValues) {
                         .method = method,
                         .buffers = transport == Transport::staged ? Buffers::host : Buffers::automatic,
                         .timeout = 60};
-  const std::vector<std::string> methods = method_names();
+  const std::vector<std::string> methods = methods_built();
   const Index method_number = std::ranges::find(methods, method) - methods.begin();
   for (int seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     Random random(seed + 100 * (static_cast<int>(transport) + 3 * method_number));
-    const Scenario scenario = random_scenario(random, world_size());
+    Scenario scenario = random_scenario(random, world_size());
+    const bool wants_all_ranks = method == "partitioned" && seed % 2 == 0;  // Open MPI offers it to no fewer.
+    while (wants_all_ranks && scenario.decomposition.ranks() < world_size())
+      scenario = random_scenario(random, world_size());
     const Index padding = random.between(0, 3);
-    on_first(scenario.decomposition.ranks(),
-             [&](MPI_Comm comm) { exchange_and_check(comm, scenario, options, padding); });
+    on_first_with(method, scenario.decomposition.ranks(),
+                  [&](MPI_Comm comm) { exchange_and_check(comm, scenario, options, padding); });
   }
 }
 
-std::vector<Transport> transports() {
-  if (memories().size() == 1) return {Transport::host_arrays};
-  return {Transport::host_arrays, Transport::staged, Transport::automatic};
+std::vector<Ghosts::ParamType> methods_and_transports() {
+  std::vector<Ghosts::ParamType> all;
+  for (const std::string& method : methods_built()) {
+    const bool takes_host_memory = memories_for(method).front() == Memory::host;
+    if (takes_host_memory) all.emplace_back(method, Transport::host_arrays);
+    if (memories().size() == 1) continue;
+    if (takes_host_memory) all.emplace_back(method, Transport::staged);
+    all.emplace_back(method, Transport::automatic);
+  }
+  return all;
 }
 
 std::string name_of(const testing::TestParamInfo<Ghosts::ParamType>& info) {
@@ -71,8 +81,7 @@ std::string name_of(const testing::TestParamInfo<Ghosts::ParamType>& info) {
          std::array{"_host", "_staged", "_automatic"}[static_cast<int>(std::get<1>(info.param))];
 }
 
-INSTANTIATE_TEST_SUITE_P(Exchange, Ghosts,
-                         testing::Combine(testing::ValuesIn(method_names()), testing::ValuesIn(transports())), name_of);
+INSTANTIATE_TEST_SUITE_P(Exchange, Ghosts, testing::ValuesIn(methods_and_transports()), name_of);
 
 }  // namespace
 }  // namespace halox::tests

@@ -22,13 +22,23 @@ halox_compile_quickly(emulator)
 target_include_directories(emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(emulator PUBLIC MPI::MPI_CXX PRIVATE nlohmann_json::nlohmann_json)
 
+if(HALOX_HAS_CUDA)
+  # It calls the emulator in the program that loads it.
+  add_library(nccl-emulated MODULE nccl/nccl.cpp)
+  halox_configure(nccl-emulated)
+  halox_compile_quickly(nccl-emulated)
+  target_include_directories(nccl-emulated SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(emulator PRIVATE HALOX_EMULATED_NCCL="$<TARGET_FILE:nccl-emulated>")
+  add_dependencies(emulator nccl-emulated)
+endif()
+
 # halox_add_emulated(NAME [SOURCE...]) makes a program from the library's own objects, with the emulator in the place
 # of libcudart. A CUDA call that the emulator lacks is thus an undefined symbol.
 function(halox_add_emulated name)
   get_target_property(library_objects halox SOURCES)
   add_executable(${name} ${ARGN} ${library_objects})
   target_link_libraries(${name} PRIVATE emulator emulator_ptx OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
-  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None ENABLE_EXPORTS ON)
 endfunction()
 
 halox_add_emulated(halox-emulated-trial $<TARGET_OBJECTS:halox_trial_main>)

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 
 #include "tests/emulator/ptx/grid.hpp"
 #include "tests/emulator/settings.hpp"
@@ -19,6 +20,12 @@ std::byte* poisoned(std::size_t bytes) {
   auto* const words = static_cast<std::uint64_t*>(std::aligned_alloc(alignment, rounded));
   if (words != nullptr) std::fill_n(words, rounded / sizeof *words, ptx::poison);
   return reinterpret_cast<std::byte*>(words);
+}
+
+std::byte* fresh_device_address(std::size_t bytes) {
+  const std::size_t gap = (bytes / mebibyte + 1) * mebibyte;
+  void* const reserved = mmap(nullptr, 3 * gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return reserved == MAP_FAILED ? nullptr : static_cast<std::byte*>(reserved) + gap + alignment;
 }
 
 }  // namespace
@@ -52,11 +59,9 @@ std::size_t free_bytes(int gpu) {
 
 void* allocate_device_memory(int gpu, std::size_t bytes) {
   if (bytes > free_bytes(gpu)) return nullptr;
-  const std::size_t gap = (bytes / mebibyte + 1) * mebibyte;
-  void* const reserved = mmap(nullptr, 3 * gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  std::byte* const contents = reserved != MAP_FAILED ? poisoned(bytes) : nullptr;
+  std::byte* const address = fresh_device_address(bytes);
+  std::byte* const contents = address != nullptr ? poisoned(bytes) : nullptr;
   if (contents == nullptr) return nullptr;
-  std::byte* const address = static_cast<std::byte*>(reserved) + gap + alignment;
   allocations()[address] = {Allocation::Kind::device, address, bytes, contents, gpu};
   return address;
 }
@@ -67,14 +72,29 @@ void* allocate_pinned_memory(std::size_t bytes) {
   return contents;
 }
 
+void* map_device_memory(int gpu, std::size_t bytes, const std::shared_ptr<SharedMemory>& shared) {
+  std::byte* const address = fresh_device_address(bytes);
+  if (address == nullptr) stop("no addresses are left");
+  allocations()[address] = {Allocation::Kind::mapped_from_elsewhere, address, bytes, shared->data(), gpu, shared};
+  return address;
+}
+
+void share(const void* address, const std::shared_ptr<SharedMemory>& shared) {
+  Allocation& allocation = allocations().at(address);
+  std::memcpy(shared->data(), allocation.contents, allocation.size);
+  std::free(allocation.contents);
+  allocation.contents = shared->data();
+  allocation.shared = shared;
+}
+
 void release(const void* address) {
   const Allocation allocation = allocations().extract(address).mapped();
-  if (allocation.kind != Allocation::Kind::registered) std::free(allocation.contents);
+  if (allocation.kind != Allocation::Kind::registered && !allocation.shared) std::free(allocation.contents);
 }
 
 bool is_device(const void* address) {
   const Allocation* allocation = allocation_at(address);
-  return allocation != nullptr && allocation->kind == Allocation::Kind::device;
+  return allocation != nullptr && allocation->is_on_device();
 }
 
 void* behind(const void* address) {

@@ -7,17 +7,21 @@
 #include <cstddef>
 #include <map>
 
+#include "tests/emulator/shared_memory.hpp"
+
 namespace emulator {
 
 struct Allocation {
-  enum class Kind { device, registered, pinned_by_cuda };
+  enum class Kind { device, mapped_from_elsewhere, registered, pinned_by_cuda };
 
   Kind kind = Kind::device;
   std::byte* address = nullptr;
   std::size_t size = 0;
   std::byte* contents = nullptr;
   int gpu = 0;
+  std::shared_ptr<SharedMemory> shared{};  ///< Holds the contents, once other processes may see them.
 
+  [[nodiscard]] bool is_on_device() const { return kind == Kind::device || kind == Kind::mapped_from_elsewhere; }
   [[nodiscard]] bool holds(const void* first, std::size_t bytes) const;
 };
 
@@ -32,7 +36,11 @@ std::size_t free_bytes(int gpu);
 /// Poisoned. Null if there is no room.
 void* allocate_device_memory(int gpu, std::size_t bytes);
 void* allocate_pinned_memory(std::size_t bytes);
-/// Frees what those two gave, and forgets what was only registered.
+/// An address on `gpu` for what `shared` begins with.
+void* map_device_memory(int gpu, std::size_t bytes, const std::shared_ptr<SharedMemory>& shared);
+/// Moves the contents of the allocation to the start of `shared`.
+void share(const void* address, const std::shared_ptr<SharedMemory>& shared);
+/// Frees what those gave, and forgets what was only registered.
 void release(const void* address);
 
 bool is_device(const void* address);

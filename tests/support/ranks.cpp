@@ -5,19 +5,32 @@
 
 #include <array>
 #include <chrono>
+#include <set>
 #include <thread>
 
+#include "comm/methods/registry.hpp"
 #include "comm/platform/environment.hpp"
 #include "comm/platform/mpi.hpp"
+#include "comm/platform/nccl_library.hpp"
+#include "halox/exchange.hpp"
+#include "kernels/runtime/gpus.hpp"
 
 namespace halox::tests {
 namespace {
 
 constexpr int full_job = 8;
 constexpr bool built_with_cuda = HALOX_HAS_CUDA;
+#ifdef OPEN_MPI
+constexpr bool has_partitions = OMPI_MAJOR_VERSION >= 5;
+constexpr bool partitions_need_the_world = true;
+#else
+constexpr bool has_partitions = MPI_VERSION >= 4;
+constexpr bool partitions_need_the_world = false;
+#endif
 
 Prepared prepared;
 int scenarios_left_out = 0;
+int scenarios_not_offered = 0;
 
 void rest_until_all_arrive() {
   MPI_Request barrier = MPI_REQUEST_NULL;
@@ -37,6 +50,12 @@ bool can_create_a_window(MPI_Comm comm) {
   }
   MPI_Win_free(&window);
   return true;
+}
+
+bool has_a_card_each(MPI_Comm comm) {
+  const std::size_t card = std::hash<std::string>{}(kernels::current_gpu().bus_id);
+  const std::vector<std::size_t> cards = detail::gather_all(detail::Communicator::node_of(comm), card);
+  return std::set(cards.begin(), cards.end()).size() == cards.size();
 }
 
 /// A rank that has failed may have left the others' path, and they would wait for it for ever.
@@ -80,6 +99,22 @@ void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario) {
   rest_until_all_arrive();
 }
 
+bool is_offered(MPI_Comm comm, const std::string& method) {
+  if (method == "partitioned")
+    return has_partitions && (!partitions_need_the_world || detail::size_of(comm) == world_size());
+  if (method != "nccl") return true;
+  // The emulator always has NCCL, so there a failure to load it must fail the test.
+  const bool loads = prepared.name == "emulated" || detail::device_failure(detail::nccl).empty();
+  return detail::on_all(comm, has_a_card_each(comm) && loads);
+}
+
+void on_first_with(const std::string& method, int ranks, const std::function<void(MPI_Comm)>& scenario) {
+  on_first(ranks, [&](MPI_Comm comm) {
+    if (is_offered(comm, method)) return scenario(comm);
+    ++scenarios_not_offered;
+  });
+}
+
 const Prepared& gpu() { return prepared; }
 
 std::vector<Memory> memories() {
@@ -90,7 +125,19 @@ std::vector<std::string> backends() {
   return built_with_cuda ? std::vector<std::string>{"cpu", "cuda"} : std::vector<std::string>{"cpu"};
 }
 
+std::vector<Memory> memories_for(const std::string& method) {
+  return detail::is_in_stream(method) ? std::vector{Memory::device} : memories();
+}
+
+std::vector<std::string> methods_built() {
+  std::vector<std::string> methods = method_names();
+  if (has_partitions) methods.emplace_back("partitioned");
+  if (built_with_cuda) methods.insert(methods.end(), {"ipc", "nccl"});
+  return methods;
+}
+
 std::optional<bool> takes_device_memory(MPI_Comm comm, const std::string& method) {
+  if (detail::is_in_stream(method)) return true;
   if (method == "shared") return false;
   if (prepared.name != "emulated") return std::nullopt;
   const std::string mpi = detail::environment("HALOX_EMULATED_MPI");
@@ -122,6 +169,10 @@ int main(int argc, char** argv) {
   const int status = RUN_ALL_TESTS();
   if (tests::scenarios_left_out > 0 && detail::rank_in(MPI_COMM_WORLD) == 0) {
     std::cout << "left out: " << tests::scenarios_left_out << " scenarios that need more ranks\n";
+  }
+  if (tests::scenarios_not_offered > 0 && detail::rank_in(MPI_COMM_WORLD) == 0) {
+    std::cout << "left out: " << tests::scenarios_not_offered
+              << " scenarios whose method is not offered on their ranks\n";
   }
   MPI_Finalize();
   return testing::UnitTest::GetInstance()->test_to_run_count() > 0 ? status : 1;

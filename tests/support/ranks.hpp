@@ -19,12 +19,22 @@ std::string test_name(const testing::TestParamInfo<std::string>& info);
 /// eight ranks, as on GPUs in exclusive mode, leaves out the scenarios that need more, and says so.
 void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario);
 
+/// Whether `method` can run on these ranks of this machine, worked out without trying it. Collective.
+bool is_offered(MPI_Comm comm, const std::string& method);
+
+/// As on_first(), but leaves the scenario out, and says so, where `method` is not offered.
+void on_first_with(const std::string& method, int ranks, const std::function<void(MPI_Comm)>& scenario);
+
 /// What prepare() found before MPI_Init.
 const Prepared& gpu();
 
 /// The CPU's alone in a build without CUDA.
 std::vector<Memory> memories();
 std::vector<std::string> backends();
+/// Those of memories() that `method` takes arrays in.
+std::vector<Memory> memories_for(const std::string& method);
+/// All that this build and this MPI have.
+std::vector<std::string> methods_built();
 
 /// Whether the MPI of this job is known to take device memory in a method, or known not to; empty on a real GPU.
 /// Collective.

@@ -47,6 +47,7 @@ Json exchange_of(const Results& results) {
           {"buffers", name_of(results.path.buffers)},
           {"depth", results.strategy.tuning.depth},
           {"overlap", results.strategy.overlap},
+          {"graph", results.graph == GraphUse::ran},
           {"evidence", name_of(results.path.evidence)},
           {"reason", results.path.reason},
           {"messages", static_cast<Index>(results.messages.sum)},

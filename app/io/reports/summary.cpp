@@ -14,6 +14,14 @@ std::string residual_text(const std::optional<Residual>& residual) {
                                            : ", no residual (it is 0 for u = 0)";
 }
 
+std::string graph_text(GraphUse use, BackendKind backend) {
+  if (use == GraphUse::ran) return "rounds were replayed as CUDA graphs";
+  if (use == GraphUse::no_round_repeated) return "none ran, since no round came twice";
+  return backend == BackendKind::cuda
+             ? "none ran, since MPI needs the host in every round; use nccl, or ipc in one node"
+             : "none ran, since this is a CPU run";
+}
+
 /// They choose the same without a model or a trial.
 std::string flags_that_pin(const Strategy& strategy, const Path& path) {
   return fmt::format(
@@ -59,6 +67,7 @@ std::string summary_of(const StrategyModel& model, const std::filesystem::path& 
   text += labelled("exchange",
                    fmt::format("{} on {} buffers, depth {}, overlap {}: {}", path.method, name_of(path.buffers),
                                results.strategy.tuning.depth, results.strategy.overlap ? "on" : "off", path.reason));
+  if (results.graph != GraphUse::not_asked) text += labelled("graph", graph_text(results.graph, resources.backend));
   const ExchangeSettings& asked = pins.exchange;
   const bool chose_buffers = asked.options.buffers == Buffers::automatic && resources.backend == BackendKind::cuda;
   if (asked.options.method == "auto" || chose_buffers || !asked.depth || !asked.overlap || !pins.tile) {

@@ -40,10 +40,10 @@ enum class Evidence {
 /// The same on all ranks, except for `threads`.
 struct Options {
   Memory memory = Memory::host;  ///< Where the arrays are. For `device`, the calling thread's current GPU.
-  std::string method = "auto";   ///< Or one of method_names().
+  std::string method = "auto";   ///< Or one of all_method_names().
   Buffers buffers = Buffers::automatic;
   bool trial = true;     ///< False trusts the MPI library's word without the trial of prepare().
-  double timeout = 300;  ///< Seconds that wait() may wait before it throws TimeoutError.
+  double timeout = 300;  ///< Seconds that a call may wait for other ranks before it throws TimeoutError.
   int threads = 1;       ///< OpenMP threads that pack host arrays.
 
   /// Called with true just before MPI is first given device memory, and with false when it has survived. The
@@ -67,7 +67,10 @@ struct Counters {
   double wait_seconds = 0;  ///< So far in MPI, or waiting for the device to have the messages ready.
 };
 
+/// The methods that need only MPI 3, and take arrays in any memory.
 std::vector<std::string> method_names();
+/// Those, and the ones that need more: `partitioned`, `ipc` and `nccl`.
+std::vector<std::string> all_method_names();
 
 namespace detail {
 class Route;
@@ -91,6 +94,21 @@ class [[nodiscard]] Pending {
   explicit Pending(std::shared_ptr<detail::Route> route);
 
   std::shared_ptr<detail::Route> route_;
+};
+
+/// Exchanges and kernels that were captured once, as a CUDA graph. It keeps its exchange alive.
+class Graph {
+ public:
+  /// Enqueues all of them again, on the same arrays and in the same stream. It counts as those exchanges.
+  void launch() const { launch_(); }
+
+ private:
+  friend class Exchange;
+  Graph(std::shared_ptr<detail::Route> route, std::function<void()> launch)
+      : route_(std::move(route)), launch_(std::move(launch)) {}
+
+  std::shared_ptr<detail::Route> route_;
+  std::function<void()> launch_;
 };
 
 /// Making and destroying an exchange are collective. All ranks start and wait for exchanges in the same order.
@@ -117,6 +135,16 @@ class Exchange {
   /// start() and wait() in one.
   void run(std::span<const Field> fields, Stream stream = {}) { start(fields, stream).wait(); }
   void run(std::initializer_list<Field> fields, Stream stream = {}) { start(fields, stream).wait(); }
+
+  /// With `ipc` and `nccl` it is the GPU that waits for other ranks, and a wait of your own for that GPU has no
+  /// deadline: so call this first. It waits for all exchanges so far. If it throws TimeoutError, it has halted this
+  /// process's work on the GPU for good. With other methods it returns at once.
+  void finish();
+
+  /// True, on all ranks, for device arrays where no link needs MPI.
+  [[nodiscard]] bool can_be_captured() const;
+  /// Records, and does not run, the exchanges and kernels that `enqueue` puts in `stream`.
+  [[nodiscard]] Graph capture(Stream stream, const std::function<void()>& enqueue);
 
   /// The cells whose halo needs nothing from other ranks, and the rest of the block.
   [[nodiscard]] const Box& interior() const;

@@ -35,7 +35,8 @@ class CpuQueue final : public Queue {
   }
   void follow(Stream /*stream*/) override {}
   void precede(Stream /*stream*/) override {}
-  void mark(std::size_t /*marker*/) override {}
+  Stream stream() override { return {}; }
+  void mark_in(Stream /*stream*/, std::size_t /*marker*/) override {}
   bool reached(std::size_t /*marker*/) override { return true; }
   void wait(std::size_t /*marker*/) override {}
 

@@ -24,6 +24,8 @@ class CudaQueue final : public Queue {
     while (markers_.size() < markers) markers_.push_back(make_event());
   }
 
+  Stream stream() override { return {stream_.get()}; }
+
   std::unique_ptr<CopyList> prepare(std::vector<BoxCopy> copies) override {
     return make_cuda_copy_list(copies, stream_.get());
   }
@@ -36,7 +38,9 @@ class CudaQueue final : public Queue {
   void follow(Stream stream) override { order(static_cast<cudaStream_t>(stream.handle), stream_.get()); }
   void precede(Stream stream) override { order(stream_.get(), static_cast<cudaStream_t>(stream.handle)); }
 
-  void mark(std::size_t marker) override { record(markers_[marker], stream_.get()); }
+  void mark_in(Stream stream, std::size_t marker) override {
+    record(markers_[marker], static_cast<cudaStream_t>(stream.handle));
+  }
 
   bool reached(std::size_t marker) override { return has_happened(markers_[marker]); }
 

@@ -3,6 +3,7 @@
 #include "kernels/runtime/cuda/runtime.cuh"
 #include "kernels/runtime/gpus.hpp"
 #include "kernels/runtime/profile_range.hpp"
+#include "kernels/runtime/stopwatch.hpp"
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -24,6 +25,10 @@ int driver_version() {
   int version = 0;
   cudaDriverGetVersion(&version);
   return version;
+}
+
+__global__ void trap_if(bool asked) {
+  if (asked) __trap();
 }
 
 cudaDeviceProp properties_of(int index) {
@@ -75,6 +80,19 @@ Gpu current_gpu() {
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
   return {index, properties.name, bus_id.data(), std::to_array(properties.uuid.bytes), static_cast<Index>(free)};
+}
+
+std::function<void()> prepare_halt() {
+  const std::shared_ptr<CUstream_st> stream = make_stream(Priority::high);
+  launch(trap_if, 1, dim3(1), stream.get(), false);  // A first launch loads the kernel, which may wait for all streams.
+  synchronize(stream.get());
+  return [stream] {
+    constexpr double patience_seconds = 2;
+    launch(trap_if, 1, dim3(1), stream.get(), true);
+    for (const Stopwatch watch; watch.seconds() < patience_seconds;) {
+      if (cudaStreamQuery(stream.get()) != cudaErrorNotReady) break;
+    }
+  };
 }
 
 void ProfileRange::begin(const char* name) { nvtxRangePushA(name); }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "kernels/runtime/cuda/runtime.cuh"
+#include "kernels/runtime/graph.hpp"
 
 namespace halox::kernels {
 
@@ -18,6 +19,10 @@ class StreamTimer {
   void begin(Index work) {
     const bool is_first = stretches_ < first_stretches;
     is_timing_ = is_first || (stretches_ - first_stretches) % sample_every == 0;
+    if (is_timing_ && is_capturing({stream_})) {  // A graph's events cannot be read one launch at a time.
+      is_timing_ = false;
+      return;
+    }
     ++stretches_;
     if (!is_first) later_work_ += static_cast<double>(work);
     if (!is_timing_) return;

@@ -111,9 +111,9 @@ Drawn draw(std::uint64_t seed) {
 }
 
 template <class Check>
-void for_each_draw(Check check) {
+void for_each_draw(Check check, int one_in = 1) {
   const std::string wanted = detail::environment("HALOX_TEST_DRAWS");
-  for (int seed = 0; seed < (wanted.empty() ? 250 : std::stoi(wanted)); ++seed) {
+  for (int seed = 0; seed < (wanted.empty() ? 250 : std::stoi(wanted)); seed += one_in) {
     const Drawn drawn = draw(seed);
     SCOPED_TRACE(fmt::format("seed {} on {} ranks:\n{}", seed, drawn.ranks, drawn.yaml));
     on_first(drawn.ranks, [&](MPI_Comm comm) { check(comm, drawn.yaml); });
@@ -132,6 +132,23 @@ TEST(RandomProblems, OnGpuAlsoGiveTheCpusSums) {
     expect_validated(on_gpu);
     EXPECT_EQ(fingerprint(on_gpu), fingerprint(solve_text(comm, yaml, {"parallel.backend=cpu", "validate=null"})));
   });
+}
+
+// A graph repeats whatever its round did, so every kind of boundary, equation and depth must repeat itself exactly.
+TEST(RandomProblems, AsGraphsOnGpuMatchTheSerialRecomputation) {
+  int draws = 0;
+  int graphs = 0;
+  for_each_draw(
+      [&](MPI_Comm comm, const std::string& yaml) {
+        const app::Results results = solve_text(comm, yaml,
+                                                {"parallel.backend=cuda", "exchange.method=ipc",
+                                                 "exchange.buffers=auto", "exchange.graph=true", "time.steps=31"});
+        expect_validated(results);
+        ++draws;
+        graphs += results.graph == app::GraphUse::ran ? 1 : 0;
+      },
+      4);
+  EXPECT_GE(2 * graphs, draws);
 }
 
 }  // namespace

@@ -25,15 +25,20 @@ exchange: {method: p2p, depth: 1, overlap: false}
 
 class SameBits : public testing::TestWithParam<std::string> {
  protected:
+  using Check = std::function<void(MPI_Comm, const app::Results&)>;
+
   void SetUp() override {
     expected_ = fingerprint(solve_text(MPI_COMM_SELF, problem, {"grid.precision=" + GetParam()}));
   }
 
-  void expect_same(int ranks, Overrides overrides,
-                   const std::function<void(MPI_Comm, const app::Results&)>& also = {}) {
+  void expect_same(int ranks, Overrides overrides, const Check& also = {}) {
+    expect_same_with("p2p", ranks, std::move(overrides), also);
+  }
+
+  void expect_same_with(const std::string& method, int ranks, Overrides overrides, const Check& also) {
     overrides.push_back("grid.precision=" + GetParam());
     SCOPED_TRACE(std::to_string(ranks) + " ranks with " + testing::PrintToString(overrides));
-    on_first(ranks, [&](MPI_Comm comm) {
+    on_first_with(method, ranks, [&](MPI_Comm comm) {
       const app::Results results = solve_text(comm, problem, overrides);
       EXPECT_EQ(fingerprint(results), expected_);
       if (also) also(comm, results);
@@ -78,6 +83,22 @@ TEST_P(SameBits, ForEveryMethodBufferKindAndRankCount) {
 
 TEST_P(SameBits, OnGpuByThePathThatThisMpiAllows) {
   for (const std::string& method : method_names()) expect_same_by(method, 3, "cuda", "auto", true);
+}
+
+TEST_P(SameBits, OnGpuInAStreamAndAsAGraph) {
+  for (const std::string method : {"ipc", "nccl"}) {
+    for (const auto& [ranks, depth] : {std::pair{1, 1}, {2, 2}, {3, 1}, {8, 1}}) {
+      for (const bool graph : {false, true}) {
+        const std::string exchange =
+            fmt::format("exchange={{method: {}, graph: {}, depth: {}, overlap: {}}}", method, graph, depth, ranks != 3);
+        expect_same_with(method, ranks, {"parallel.backend=cuda", exchange},
+                         [&](MPI_Comm, const app::Results& results) {
+                           EXPECT_EQ(results.path.method, method);
+                           EXPECT_EQ(results.graph, graph ? app::GraphUse::ran : app::GraphUse::not_asked);
+                         });
+      }
+    }
+  }
 }
 
 TEST_P(SameBits, ForEveryProcessGridAndDepth) {

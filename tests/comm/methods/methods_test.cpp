@@ -18,9 +18,9 @@ class EveryMethod : public testing::TestWithParam<std::string> {};
 
 // With an open-ended, one-sided halo the first rank needs nothing from anyone, and would race ahead if it could.
 TEST_P(EveryMethod, KeepsAFastRankFromOverwritingWhatASlowOneReads) {
-  for (const Memory memory : memories()) {
+  for (const Memory memory : memories_for(GetParam())) {
     for (const Halo& halo : {Halo{{2, 0, 0}, {}}, Halo::uniform(1, 2)}) {
-      on_first(4, [&](MPI_Comm comm) {
+      on_first_with(GetParam(), 4, [&](MPI_Comm comm) {
         const Grid grid{{12, 300, 1}, {false, true, false}};
         const Decomposition decomposition(grid, halo.high[0] == 0 ? Index3{4, 1, 1} : Index3{2, 2, 1});
         NumberedArray<double> array(grid, halo, decomposition.block(detail::rank_in(comm)), memory, 0);
@@ -48,8 +48,8 @@ TEST_P(EveryMethod, KeepsAFastRankFromOverwritingWhatASlowOneReads) {
 // As in a coupled model or an ensemble. The groups keep step, so that they make their windows at the same moment.
 TEST_P(EveryMethod, KeepsTheGroupsOfOneJobApart) {
   const int ranks = std::min(world_size(), 8) / 2 * 2;
-  for (const Memory memory : memories()) {
-    on_first(ranks, [&](MPI_Comm all) {
+  for (const Memory memory : memories_for(GetParam())) {
+    on_first_with(GetParam(), ranks, [&](MPI_Comm all) {
       const int colour = detail::rank_in(all) % (ranks / 2);
       MPI_Comm pair = MPI_COMM_NULL;
       MPI_Comm_split(all, colour, 0, &pair);
@@ -57,7 +57,8 @@ TEST_P(EveryMethod, KeepsTheGroupsOfOneJobApart) {
       const Decomposition decomposition(grid, 2);
       const Halo halo = Halo::uniform(1, 1);
       NumberedArray<double> array(grid, halo, decomposition.block(detail::rank_in(pair)), memory, 0);
-      for (int attempt = 0; attempt < (memory == Memory::host ? 60 : 5); ++attempt) {
+      const int attempts = !is_offered(pair, GetParam()) ? 0 : memory == Memory::host ? 60 : 5;
+      for (int attempt = 0; attempt < attempts; ++attempt) {
         MPI_Barrier(all);
         Exchange exchange(pair, decomposition, halo, {array.view()},
                           {.memory = memory, .method = GetParam(), .timeout = 60});
@@ -75,8 +76,8 @@ TEST_P(EveryMethod, KeepsTheGroupsOfOneJobApart) {
 
 // Each rank has two exchanges on the whole square, one along its row and one along its column.
 TEST_P(EveryMethod, KeepsExchangesInFlightOnOverlappingCommunicatorsApart) {
-  for (const Memory memory : memories()) {
-    on_first(4, [&](MPI_Comm square) {
+  for (const Memory memory : memories_for(GetParam())) {
+    on_first_with(GetParam(), 4, [&](MPI_Comm square) {
       const int rank = detail::rank_in(square);
       std::array<MPI_Comm, 4> comms{square, square};
       MPI_Comm_split(square, rank / 2, 0, &comms[2]);
@@ -137,7 +138,7 @@ TEST_P(Large, MessagesAboveTwoGibibytesArrive) {
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(Exchange, EveryMethod, testing::ValuesIn(method_names()), test_name);
+INSTANTIATE_TEST_SUITE_P(Exchange, EveryMethod, testing::ValuesIn(methods_built()), test_name);
 INSTANTIATE_TEST_SUITE_P(Messages, Large, testing::ValuesIn(method_names()), test_name);
 
 }  // namespace

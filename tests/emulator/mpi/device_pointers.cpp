@@ -109,6 +109,18 @@ int MPI_Recv_init(void* buffer, int count, MPI_Datatype type, int from, int tag,
   return PMPI_Recv_init(for_send(buffer), count, type, from, tag, comm, request);
 }
 
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+int MPI_Psend_init(const void* buffer, int partitions, MPI_Count count, MPI_Datatype type, int to, int tag,
+                   MPI_Comm comm, MPI_Info info, MPI_Request* request) {
+  return PMPI_Psend_init(for_send(buffer), partitions, count, type, to, tag, comm, info, request);
+}
+
+int MPI_Precv_init(void* buffer, int partitions, MPI_Count count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+                   MPI_Info info, MPI_Request* request) {
+  return PMPI_Precv_init(for_send(buffer), partitions, count, type, from, tag, comm, info, request);
+}
+#endif
+
 int MPI_Ineighbor_alltoallv(const void* out, const int* out_counts, const int* out_offsets, MPI_Datatype out_type,
                             void* in, const int* in_counts, const int* in_offsets, MPI_Datatype in_type, MPI_Comm comm,
                             MPI_Request* request) {
@@ -152,13 +164,6 @@ int MPI_Get(void* buffer, int count, MPI_Datatype type, int target, MPI_Aint pla
             MPI_Datatype target_type, MPI_Win window) {
   maybe_dawdle();
   return PMPI_Get(for_window(buffer), count, type, target, place, target_count, target_type, window);
-}
-
-// Deals the ranks out to HALOX_EMULATED_NODES pretend nodes, two at a time.
-int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* part) {
-  const int nodes = emulator::number_setting("HALOX_EMULATED_NODES", 1);
-  if (nodes == 1) return PMPI_Comm_split_type(comm, kind, key, info, part);
-  return PMPI_Comm_split(comm, world_rank() / 2 % nodes, key, part);
 }
 }
 // NOLINTEND(readability-*)

@@ -1,6 +1,8 @@
 // Allocating, pinning, and asking where a pointer points.
 #include "tests/emulator/device_memory.hpp"
+#include "tests/emulator/runtime/capture.hpp"
 #include "tests/emulator/runtime/errors.hpp"
+#include "tests/emulator/runtime/ipc.hpp"
 #include "tests/emulator/runtime/streams.hpp"
 #include "tests/emulator/settings.hpp"
 
@@ -18,6 +20,8 @@ cudaError_t free_memory(void* memory, Kind kind) {
   return on_current_gpu([&] {
     if (memory == nullptr) return cudaSuccess;
     if (!starts_one(memory, kind)) return cudaErrorInvalidValue;
+    if (Capture::in_progress() != nullptr) return Capture::refuse_call();
+    if (is_mapped_elsewhere(allocations().at(memory))) stop("cudaFree of memory that another process has mapped");
     const cudaError_t status = wait_for_gpu(kind == Kind::device ? allocations().at(memory).gpu : current_gpu());
     release(memory);
     return status;
@@ -36,6 +40,7 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   return on_current_gpu([&] {
+    if (Capture::in_progress() != nullptr) return Capture::refuse_call();
     *memory = bytes == 0 || fault_strikes("malloc") ? nullptr : allocate_device_memory(current_gpu(), bytes);
     return *memory == nullptr && bytes > 0 ? cudaErrorMemoryAllocation : cudaSuccess;
   });
@@ -43,6 +48,7 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
 
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
   return on_current_gpu([&] {
+    if (Capture::in_progress() != nullptr) return Capture::refuse_call();
     *memory = bytes == 0 ? nullptr : allocate_pinned_memory(bytes);
     return *memory == nullptr && bytes > 0 ? cudaErrorMemoryAllocation : cudaSuccess;
   });
@@ -80,7 +86,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     *attributes = {};
     attributes->device = cudaInvalidDeviceId;
     if (const Allocation* found = allocation_at(memory)) {
-      const bool on_device = found->kind == Kind::device;
+      const bool on_device = found->is_on_device();
       attributes->type = on_device ? cudaMemoryTypeDevice : cudaMemoryTypeHost;
       attributes->device = found->gpu;
       if (!on_device) attributes->hostPointer = const_cast<void*>(memory);

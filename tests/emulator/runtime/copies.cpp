@@ -5,6 +5,7 @@
 
 #include "tests/emulator/counts.hpp"
 #include "tests/emulator/device_memory.hpp"
+#include "tests/emulator/runtime/capture.hpp"
 #include "tests/emulator/runtime/errors.hpp"
 #include "tests/emulator/runtime/streams.hpp"
 
@@ -42,6 +43,14 @@ bool direction_is_right(const Copy& copy, cudaMemcpyKind kind) {
   return kind == (is_device(copy.to) ? cudaMemcpyHostToDevice : cudaMemcpyHostToHost);
 }
 
+/// Pageable memory is read before the call returns, though the data may land later.
+Work work_for(const Copy& copy) {
+  if (!is_pageable(copy.from)) return at_once([copy] { copy.run(static_cast<const std::byte*>(behind(copy.from))); });
+  const auto* const source = static_cast<const std::byte*>(copy.from);
+  return at_once(
+      [copy, staged = std::vector(source, source + copy.span(copy.from_pitch))] { copy.run(staged.data()); });
+}
+
 cudaError_t start_copy(const Copy& copy, cudaMemcpyKind kind, cudaStream_t stream, Returns returns) {
   return on_current_gpu([&] {
     const std::shared_ptr<Queue> queue = queue_of(stream);
@@ -52,14 +61,9 @@ cudaError_t start_copy(const Copy& copy, cudaMemcpyKind kind, cudaStream_t strea
       return cudaErrorInvalidValue;
     }
     trace(is_device(copy.to) ? "copy to device" : "copy to host");
-    // Pageable memory is read before the call returns, though the data may land later.
-    const auto* const source = static_cast<const std::byte*>(behind(copy.from));
-    if (is_pageable(copy.from)) {
-      enqueue(queue,
-              [copy, staged = std::vector(source, source + copy.span(copy.from_pitch))] { copy.run(staged.data()); });
-    } else {
-      enqueue(queue, [copy, source] { copy.run(source); });
-    }
+    const bool may_block = returns == Returns::as_cudaMemcpy || is_pageable(copy.from);
+    if (may_block && Capture::in_progress() != nullptr) return Capture::refuse_call();
+    if (const cudaError_t status = enqueue(queue, work_for(copy)); status != cudaSuccess) return status;
     const bool may_lag = is_device(copy.to) && (is_device(copy.from) || is_pageable(copy.from));
     const bool host_to_host = !is_device(copy.to) && !is_device(copy.from);
     const bool waits = returns == Returns::as_cudaMemcpy ? !may_lag : is_pageable(copy.to) || host_to_host;
@@ -91,8 +95,7 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes, cudaStre
     if (!queue_of(stream)) return cudaErrorInvalidResourceHandle;
     if (bytes == 0) return cudaSuccess;
     if (!is_device(memory) || overruns(memory, bytes)) return cudaErrorInvalidValue;
-    enqueue(queue_of(stream), [=] { std::memset(behind(memory), value, bytes); });
-    return cudaSuccess;
+    return enqueue(queue_of(stream), at_once([=] { std::memset(behind(memory), value, bytes); }));
   });
 }
 

@@ -1,5 +1,6 @@
 #include "tests/emulator/runtime/errors.hpp"
 
+#include <atomic>
 #include <map>
 
 #include "tests/emulator/settings.hpp"
@@ -8,7 +9,7 @@ namespace emulator {
 namespace {
 
 cudaError_t last = cudaSuccess;
-cudaError_t sticky = cudaSuccess;
+std::atomic<cudaError_t> sticky = cudaSuccess;
 
 }  // namespace
 
@@ -17,12 +18,12 @@ cudaError_t noted(cudaError_t status) {
   return status;
 }
 
-cudaError_t sticky_error() { return spoilt_by_mpi ? cudaErrorIllegalAddress : sticky; }
+cudaError_t sticky_error() { return spoilt_by_mpi ? cudaErrorIllegalAddress : sticky.load(); }
 void set_sticky_error(cudaError_t error) { sticky = error; }
 
 }  // namespace emulator
 
-cudaError_t cudaPeekAtLastError() { return emulator::sticky != cudaSuccess ? emulator::sticky : emulator::last; }
+cudaError_t cudaPeekAtLastError() { return emulator::sticky != cudaSuccess ? emulator::sticky.load() : emulator::last; }
 
 cudaError_t cudaGetLastError() {
   const cudaError_t status = cudaPeekAtLastError();
@@ -33,10 +34,13 @@ cudaError_t cudaGetLastError() {
 const char* cudaGetErrorString(cudaError_t error) {
   static const auto& texts = *new std::map<cudaError_t, const char*>{
       {cudaSuccess, "no error"},
+      {cudaErrorCapturedEvent, "the event was last recorded in a capture"},
+      {cudaErrorDeviceUninitialized, "invalid device context"},
       {cudaErrorDevicesUnavailable, "the device is busy"},
       {cudaErrorHostMemoryAlreadyRegistered, "the memory is pinned already"},
       {cudaErrorHostMemoryNotRegistered, "the memory is not pinned"},
       {cudaErrorIllegalAddress, "a kernel made an illegal memory access"},
+      {cudaErrorIllegalState, "not allowed in this state"},
       {cudaErrorInvalidConfiguration, "invalid launch configuration"},
       {cudaErrorInvalidDevice, "invalid device number"},
       {cudaErrorInvalidDeviceFunction, "not a kernel"},
@@ -51,6 +55,12 @@ const char* cudaGetErrorString(cudaError_t error) {
       {cudaErrorNoDevice, "no device"},
       {cudaErrorNoKernelImageForDevice, "no kernel image for this device"},
       {cudaErrorNotReady, "not ready"},
-      {cudaErrorPeerAccessAlreadyEnabled, "peer access is enabled already"}};
+      {cudaErrorPeerAccessAlreadyEnabled, "peer access is enabled already"},
+      {cudaErrorStreamCaptureImplicit, "the default stream would wait for a capture"},
+      {cudaErrorStreamCaptureInvalidated, "the capture has failed"},
+      {cudaErrorStreamCaptureIsolation, "a capture would wait for work outside it"},
+      {cudaErrorStreamCaptureUnjoined, "the capture has work that its stream does not wait for"},
+      {cudaErrorStreamCaptureUnmatched, "the capture did not begin in this stream"},
+      {cudaErrorStreamCaptureUnsupported, "not allowed during a capture"}};
   return texts.contains(error) ? texts.at(error) : "an error that the emulator never gives";
 }

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include "tests/emulator/runtime/gpus.hpp"
+#include "tests/emulator/runtime/queue.hpp"
 
 namespace emulator {
 
@@ -16,6 +17,7 @@ void set_sticky_error(cudaError_t error);
 /// The frame of every call that uses the current GPU.
 template <class Call>
 cudaError_t on_current_gpu(Call call) {
+  const std::scoped_lock lock(gpu_mutex());
   cudaError_t status = sticky_error();
   if (status == cudaSuccess) status = open_context(current_gpu());
   return noted(status == cudaSuccess ? call() : status);

@@ -30,7 +30,7 @@ cudaError_t check_limits(const ptx::Program& program, const cudaLaunchConfig_t& 
 std::vector<ptx::Region> memory_within_reach_of(int gpu) {
   std::vector<ptx::Region> regions;
   for (const auto& [address, allocation] : allocations()) {
-    if (allocation.kind == Allocation::Kind::device && !has_access(gpu, allocation.gpu)) continue;
+    if (allocation.is_on_device() && !has_access(gpu, allocation.gpu)) continue;
     regions.push_back({reinterpret_cast<ptx::u64>(address), allocation.size, allocation.contents});
   }
   return regions;
@@ -75,8 +75,8 @@ cudaError_t launch(const Kernel& kernel, const cudaLaunchConfig_t& config, void*
   }
   ++counts().launches;
   trace(program.name);
-  enqueue(queue, [&program, shape = std::move(shape), gpu = queue->gpu] { execute(program, shape, gpu); });
-  return cudaSuccess;
+  return enqueue(queue,
+                 at_once([&program, shape = std::move(shape), gpu = queue->gpu] { execute(program, shape, gpu); }));
 }
 
 }  // namespace emulator

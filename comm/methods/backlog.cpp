@@ -1,0 +1,53 @@
+#include "comm/methods/backlog.hpp"
+
+#include "kernels/runtime/gpus.hpp"
+
+namespace halox::detail {
+
+Backlog::Backlog(StreamMethod& method, const MethodSetup& setup)
+    : method_(method),
+      rank_(rank_in(setup.comm)),
+      poller_(setup.poller),
+      markers_(setup.device->make_queue(most_graphs)),
+      halt_(kernels::prepare_halt()) {}
+
+void Backlog::add(Stream stream, std::size_t most) {
+  if (method_.links().empty()) return;
+  if (added_ - finished_ >= most) wait_for_all_but(most - most_exchanges / 2);
+  markers_->mark_in(stream, added_++ % most_graphs);
+}
+
+void Backlog::wait_for_all_but(std::size_t newest) {
+  if (added_ - finished_ <= newest) return;
+  const std::size_t last = added_ - newest - 1;
+  const auto poll = [&] {
+    method_.check_transfers();
+    return has_finished(last);
+  };
+  // A long backlog may rightly outlast the deadline, so look now and then whether the GPU still moves.
+  constexpr int looks = 4;
+  const Poller until_next_look{poller_.seconds / looks, poller_.yield};
+  try {
+    for (int looks_in_vain = 0; !until_next_look.wait_until(poll);) {
+      looks_in_vain = forget_finished() ? 0 : looks_in_vain + 1;
+      if (looks_in_vain == looks) give_up();
+    }
+  } catch (const Error&) {
+    device_failure(halt_);  // Which fails only if the GPU has stopped already.
+    throw;
+  }
+  finished_ = std::max(finished_, last + 1);
+}
+
+bool Backlog::forget_finished() {
+  const std::size_t before = finished_;
+  while (finished_ < added_ && has_finished(finished_)) ++finished_;
+  return finished_ > before;
+}
+
+void Backlog::give_up() {
+  const std::vector<Link>& links = method_.links();
+  throw timeout_error(rank_, poller_, links.size() == 1 ? std::optional(links[0].rank) : std::nullopt);
+}
+
+}  // namespace halox::detail

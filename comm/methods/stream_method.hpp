@@ -1,0 +1,49 @@
+// A method whose transfers are work in a CUDA stream. The host only enqueues them, so they can be part of a graph.
+//
+// One exchange is, all in one stream: before_packing(); pack into outbox(); transfer(); unpack from inbox();
+// after_unpacking(). Every exchange enqueues the same work, on the same buffers.
+#pragma once
+
+#include "comm/methods/method.hpp"
+
+namespace halox::detail {
+
+class StreamMethod {
+ public:
+  /// Constructors and destructors of methods are collective.
+  StreamMethod() = default;
+  StreamMethod(const StreamMethod&) = delete;
+  StreamMethod& operator=(const StreamMethod&) = delete;
+  virtual ~StreamMethod() = default;
+
+  /// Those that it carries; MPI must carry the rest. Their offsets count from outbox() and inbox().
+  [[nodiscard]] const std::vector<Link>& links() const { return links_; }
+  /// Why this rank has a link that it does not carry, or empty.
+  [[nodiscard]] const std::string& why_not_all() const { return why_not_all_; }
+
+  virtual std::byte* outbox() = 0;
+  virtual std::byte* inbox() = 0;
+
+  virtual void before_packing(Stream /*stream*/) {}
+  virtual void transfer(Stream stream) = 0;
+  virtual void after_unpacking(Stream /*stream*/) {}
+
+  /// Throws DeviceError if a transfer has failed since it was enqueued.
+  virtual void check_transfers() {}
+
+ protected:
+  std::vector<Link> links_;
+  std::string why_not_all_;
+};
+
+/// Why `attempt` threw DeviceError, or empty.
+inline std::string device_failure(const std::function<void()>& attempt) {
+  try {
+    attempt();
+    return {};
+  } catch (const DeviceError& error) {
+    return error.what();
+  }
+}
+
+}  // namespace halox::detail

@@ -1,0 +1,62 @@
+#include "comm/stream_lane.hpp"
+
+#include "comm/capability/decision.hpp"
+#include "comm/packing.hpp"
+#include "kernels/runtime/graph.hpp"
+
+namespace halox::detail {
+namespace {
+
+Plan take_part(Plan& plan, const std::vector<Link>& links) {
+  const auto is_linked = [&](const Neighbor& neighbor) {
+    return std::ranges::count(links, neighbor.rank, &Link::rank) > 0;
+  };
+  Plan part = plan;
+  std::erase_if(part.neighbors, std::not_fn(is_linked));
+  std::erase_if(plan.neighbors, is_linked);
+  plan.local.clear();
+  return part;
+}
+
+}  // namespace
+
+StreamLane::StreamLane(const MethodSetup& setup, Plan& plan, std::span<const Field> fields, const Options& options)
+    : method_(choose_stream_method(setup, options, path_)) {
+  const Plan part = take_part(plan, method_->links());
+  try {
+    allocate_together(setup.comm, [&] {
+      backlog_ = std::make_unique<Backlog>(*method_, setup);
+      queue_ = setup.device->make_queue(0);
+      pack_ = queue_->prepare(pack_copies(part, fields, method_->links()));
+      unpack_ = queue_->prepare(unpack_copies(part, fields, method_->links()));
+    });
+  } catch (const AllocationError&) {
+    method_.reset();  // All ranks are here; while unwinding, its buffers would be abandoned.
+    throw;
+  }
+}
+
+StreamLane::~StreamLane() {
+  try {
+    backlog_->wait_for_all_but(0);
+  } catch (const Error&) {
+    method_.get_deleter().mid_exchange = true;
+  }
+}
+
+void StreamLane::start(std::span<std::byte*> arrays, Stream stream) {
+  const Stream own = queue_->stream();
+  queue_->follow(stream);
+  method_->before_packing(own);
+  arrays.back() = method_->outbox();
+  pack_->run(arrays);
+  queue_->precede(stream);
+
+  method_->transfer(own);
+  arrays.back() = method_->inbox();
+  unpack_->run(arrays);
+  method_->after_unpacking(own);
+  if (!kernels::is_capturing(own)) backlog_->add(own, Backlog::most_exchanges);
+}
+
+}  // namespace halox::detail

@@ -1,0 +1,36 @@
+// The links that a method in a stream carries. start() enqueues the whole exchange, and the host waits for none of it.
+#pragma once
+
+#include "comm/methods/backlog.hpp"
+#include "comm/methods/registry.hpp"
+#include "comm/plan/plan.hpp"
+#include "halox/exchange.hpp"
+
+namespace halox::detail {
+
+class StreamLane {
+ public:
+  /// Collective. Takes from `plan` the neighbours that the method carries, and the rank's copies to itself.
+  StreamLane(const MethodSetup& setup, Plan& plan, std::span<const Field> fields, const Options& options);
+  StreamLane(const StreamLane&) = delete;
+  StreamLane& operator=(const StreamLane&) = delete;
+  ~StreamLane();
+
+  [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] const std::string& why_not_all() const { return method_->why_not_all(); }
+  [[nodiscard]] Backlog& backlog() { return *backlog_; }
+
+  /// `arrays` are the fields, and a place for the buffer.
+  void start(std::span<std::byte*> arrays, Stream stream);
+  void wait(Stream stream) { queue_->precede(stream); }
+
+ private:
+  Path path_;
+  OwnedStreamMethod method_;
+  std::unique_ptr<Backlog> backlog_;
+  std::unique_ptr<kernels::Queue> queue_;
+  std::unique_ptr<kernels::CopyList> pack_;
+  std::unique_ptr<kernels::CopyList> unpack_;
+};
+
+}  // namespace halox::detail
