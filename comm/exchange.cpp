@@ -134,7 +134,12 @@ void Exchange::finish() { route().finish(); }
 bool Exchange::can_be_captured() const { return route().can_be_captured(); }
 
 Graph Exchange::capture(Stream stream, const std::function<void()>& enqueue) {
-  return {route_, route().capture(stream, enqueue)};
+  struct Held {  // The graph ends first: NCCL would wait for ever to end a communicator that a graph holds.
+    std::shared_ptr<detail::Route> route;
+    std::function<void()> launch;
+  };
+  const auto held = std::make_shared<Held>(Held{route_, route().capture(stream, enqueue)});
+  return Graph([held] { held->launch(); });
 }
 
 const Box& Exchange::interior() const { return route().interior(); }

@@ -111,10 +111,7 @@ std::function<void()> Route::capture(Stream stream, const std::function<void()>&
   }
   if (stream.handle == nullptr) throw UsageError("CUDA cannot capture the default stream; create one for the graph");
   return [this, stream, launch = kernels::capture(stream, enqueue)] {
-    change(State::idle, State::idle, [&] {
-      launch();
-      if (in_stream_) in_stream_->backlog().add(stream, Backlog::most_graphs);
-    });
+    change(State::idle, State::idle, [&] { in_stream_ ? in_stream_->replay(launch, stream) : launch(); });
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include "comm/capability/decision.hpp"
 #include "comm/packing.hpp"
+#include "kernels/runtime/gpus.hpp"
 #include "kernels/runtime/graph.hpp"
 
 namespace halox::detail {
@@ -25,7 +26,7 @@ StreamLane::StreamLane(const MethodSetup& setup, Plan& plan, std::span<const Fie
   const Plan part = take_part(plan, method_->links());
   try {
     allocate_together(setup.comm, [&] {
-      backlog_ = std::make_unique<Backlog>(*method_, setup);
+      backlog_ = std::make_unique<Backlog>(*method_, setup, kernels::prepare_halt());
       queue_ = setup.device->make_queue(0);
       pack_ = queue_->prepare(pack_copies(part, fields, method_->links()));
       unpack_ = queue_->prepare(unpack_copies(part, fields, method_->links()));
@@ -46,6 +47,8 @@ StreamLane::~StreamLane() {
 
 void StreamLane::start(std::span<std::byte*> arrays, Stream stream) {
   const Stream own = queue_->stream();
+  const bool is_captured = kernels::is_capturing(stream);
+  if (!is_captured) follow_last_use({stream, false});
   queue_->follow(stream);
   method_->before_packing(own);
   arrays.back() = method_->outbox();
@@ -56,7 +59,19 @@ void StreamLane::start(std::span<std::byte*> arrays, Stream stream) {
   arrays.back() = method_->inbox();
   unpack_->run(arrays);
   method_->after_unpacking(own);
-  if (!kernels::is_capturing(own)) backlog_->add(own, Backlog::most_exchanges);
+  if (!is_captured) backlog_->add(own, Backlog::most_exchanges);
+}
+
+void StreamLane::replay(const std::function<void()>& launch, Stream stream) {
+  follow_last_use({stream, true});
+  launch();
+  backlog_->add(stream, Backlog::most_graphs);
+}
+
+// The lane's own stream keeps exchanges off each other's buffers, and a graph does not run in it.
+void StreamLane::follow_last_use(const Use& next) {
+  const Use last = std::exchange(last_use_, next);
+  if ((last.by_graph || next.by_graph) && last.stream.handle != next.stream.handle) backlog_->wait_for_all_but(0);
 }
 
 }  // namespace halox::detail

@@ -23,14 +23,24 @@ class StreamLane {
   /// `arrays` are the fields, and a place for the buffer.
   void start(std::span<std::byte*> arrays, Stream stream);
   void wait(Stream stream) { queue_->precede(stream); }
+  /// Calls `launch`, which puts a graph of this lane's exchanges in `stream`.
+  void replay(const std::function<void()>& launch, Stream stream);
 
  private:
+  struct Use {
+    Stream stream{};
+    bool by_graph = false;
+  };
+
+  void follow_last_use(const Use& next);
+
   Path path_;
   OwnedStreamMethod method_;
   std::unique_ptr<Backlog> backlog_;
   std::unique_ptr<kernels::Queue> queue_;
   std::unique_ptr<kernels::CopyList> pack_;
   std::unique_ptr<kernels::CopyList> unpack_;
+  Use last_use_;
 };
 
 }  // namespace halox::detail

@@ -57,16 +57,18 @@ step() {
   note "$(printf '%-24s %4d s  %s' "$name" $((SECONDS - began)) "$outcome")"
 }
 
+# sanitize TOOL CASE [METHOD]
 sanitize() {
+  local name=$1-$2${3:+-$3} path="method: ${3:-p2p, buffers: host}"
   local tool=(compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no)
   ! $rehearse || tool=()
   if ! $rehearse && ! have compute-sanitizer; then
-    step "$1-$2" 5 sh -c 'echo "compute-sanitizer is not on the PATH; it comes with the CUDA Toolkit"; exit 1'
+    step "$name" 5 sh -c 'echo "compute-sanitizer is not on the PATH; it comes with the CUDA Toolkit"; exit 1'
     return
   fi
   # Deep halos with overlap reach every kernel; staging keeps the MPI library's own CUDA calls out of the report.
-  step "$1-$2" 20 "$launch" -n "$pair" "${tool[@]}" "$halox" run "$tests/cases/$2.yaml" --set parallel.backend=cuda \
-    --set "exchange={method: p2p, buffers: host, depth: 3, overlap: true}"
+  step "$name" 20 "$launch" -n "$pair" "${tool[@]}" "$halox" run "$tests/cases/$2.yaml" --set parallel.backend=cuda \
+    --set "exchange={$path, depth: 3, overlap: true}"
 }
 
 : >"$results/summary.txt"
@@ -93,6 +95,7 @@ for suite in "${suites[@]}"; do
 done
 sanitize memcheck heat-3d-boundaries
 sanitize memcheck wave-3d
+sanitize memcheck heat-3d-boundaries ipc
 sanitize racecheck heat-3d-boundaries
 for depth in 1 2; do # One rank has the card to itself: the kernels, beside a device copy.
   step "kernel-depth-$depth" 10 "$halox" bench "$tests/bench/heat.yaml" "${size[@]}" --edges 8 --set parallel.backend=cuda \

@@ -130,6 +130,7 @@ Results simulate(const Job& job, const Settings& settings, Setup& setup, const O
     solver.reset();  // All ranks are here, so the exchange can be freed; while unwinding it would be abandoned.
     throw;
   } catch (const TimeoutError& error) {
+    std::ignore = solver.release();  // Freeing waits for the GPU, which may be what hangs.
     throw TimeoutError(setup.watchdog.explain_timeout(error.what()));
   } catch (const DeviceError& error) {
     throw DeviceError(fmt::format(

@@ -94,6 +94,9 @@ std::string fault_of_first_exchange(Owned& method, MethodSetup setup) {
     }
   } catch (const MpiError& error) {
     fault = std::string("failed (") + error.what() + ")";
+  } catch (const DeviceError& error) {
+    if (std::is_same_v<Owned, OwnedMethod>) throw;  // MPI's methods leave the GPU to halox, so it is not their fault.
+    fault = std::string("failed (") + error.what() + ")";
   } catch (const TimeoutError& error) {
     fault = std::string("did not finish (") + error.what() + ")";
   }

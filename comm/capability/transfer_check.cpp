@@ -74,22 +74,41 @@ bool transfers_are_right(OwnedMethod& method, const MethodSetup& setup) {
 }
 
 bool transfers_are_right(OwnedStreamMethod& method, const MethodSetup& setup) {
+  // A kernel fills the outbox, as in a real exchange: a copy engine may reach a peer that a kernel cannot.
+  Traffic local;
+  std::vector<kernels::BoxCopy> copies;
+  for (const auto& [rank, out, in] : method->links()) {
+    local.add(rank, out.bytes, 0);
+    if (out.bytes > 0) copies.push_back({{0, local.links.back().send.offset}, {1, out.offset}, out.bytes, 1, 1});
+  }
+  kernels::Buffer messages;
+  allocate_together(setup.comm, [&] { messages = setup.device->allocate(local.send_bytes); });
   const std::unique_ptr<kernels::Queue> queue = setup.device->make_queue(0);
-  Backlog backlog(*method, setup);
-  const auto run = [&](void (StreamMethod::*step)(Stream)) {
-    std::invoke(step, *method, queue->stream());
-    backlog.add(queue->stream(), Backlog::most_exchanges);
+  const std::unique_ptr<kernels::CopyList> pack = queue->prepare(std::move(copies));
+  const Stream stream = queue->stream();
+  Backlog backlog(*method, setup, [] {});
+  const auto finish = [&] {
+    backlog.add(stream, Backlog::most_exchanges);
     backlog.wait_for_all_but(0);
   };
-  KnownBytes known{method->links(), *setup.device, rank_in(setup.comm), 0};
+
+  const int me = rank_in(setup.comm);
   bool right = true;
   method.get_deleter().mid_exchange = true;
-  for (; known.round < 2; ++known.round) {
-    run(&StreamMethod::before_packing);
-    known.write(method->outbox());
-    run(&StreamMethod::transfer);
-    right = known.have_arrived(method->inbox()) && right;
-    run(&StreamMethod::after_unpacking);
+  try {
+    for (int round = 0; round < 2; ++round) {
+      KnownBytes{local.links, *setup.device, me, round}.write(messages.get());
+      method->before_packing(stream);
+      pack->run(std::array{messages.get(), method->outbox()});
+      method->transfer(stream);
+      finish();
+      right = KnownBytes{method->links(), *setup.device, me, round}.have_arrived(method->inbox()) && right;
+      method->after_unpacking(stream);
+      finish();
+    }
+  } catch (const Error&) {
+    device_failure([&] { method->cancel(); });  // The caller may go on with another method.
+    throw;
   }
   method.get_deleter().mid_exchange = false;
   return right;

@@ -1,24 +1,23 @@
 #include "comm/methods/backlog.hpp"
 
-#include "kernels/runtime/gpus.hpp"
-
 namespace halox::detail {
 
-Backlog::Backlog(StreamMethod& method, const MethodSetup& setup)
+Backlog::Backlog(StreamMethod& method, const MethodSetup& setup, std::function<void()> halt)
     : method_(method),
       rank_(rank_in(setup.comm)),
       poller_(setup.poller),
       markers_(setup.device->make_queue(most_graphs)),
-      halt_(kernels::prepare_halt()) {}
+      halt_(std::move(halt)) {}
 
 void Backlog::add(Stream stream, std::size_t most) {
   if (method_.links().empty()) return;
-  if (added_ - finished_ >= most) wait_for_all_but(most - most_exchanges / 2);
+  wait_for_all_but(most - 1);
   markers_->mark_in(stream, added_++ % most_graphs);
 }
 
 void Backlog::wait_for_all_but(std::size_t newest) {
   if (added_ - finished_ <= newest) return;
+  if (has_failed_) throw DeviceError("an earlier exchange has failed");
   const std::size_t last = added_ - newest - 1;
   const auto poll = [&] {
     method_.check_transfers();
@@ -33,6 +32,7 @@ void Backlog::wait_for_all_but(std::size_t newest) {
       if (looks_in_vain == looks) give_up();
     }
   } catch (const Error&) {
+    has_failed_ = true;
     device_failure(halt_);  // Which fails only if the GPU has stopped already.
     throw;
   }

@@ -5,16 +5,16 @@
 
 namespace halox::detail {
 
-/// If the GPU finishes none of them within the poller's time, its waits halt the GPU and throw TimeoutError.
+/// If the GPU finishes none of them within the poller's time, its waits call `halt` and throw TimeoutError.
 class Backlog {
  public:
   // How far the host may run ahead. Further on it would block in a launch, where there is no deadline.
   static constexpr std::size_t most_exchanges = 64;
-  static constexpr std::size_t most_graphs = 512;
+  static constexpr std::size_t most_graphs = 256;
 
-  Backlog(StreamMethod& method, const MethodSetup& setup);
+  Backlog(StreamMethod& method, const MethodSetup& setup, std::function<void()> halt);
 
-  /// Notes an exchange that ends with the work now in `stream`. Waits for the oldest few if there are `most` already.
+  /// Notes an exchange that ends with the work now in `stream`. Waits for the oldest if there are `most` already.
   void add(Stream stream, std::size_t most);
   void wait_for_all_but(std::size_t newest);
 
@@ -29,6 +29,7 @@ class Backlog {
   Poller poller_;
   std::unique_ptr<kernels::Queue> markers_;
   std::function<void()> halt_;
+  bool has_failed_ = false;
   std::size_t added_ = 0;
   std::size_t finished_ = 0;
 };

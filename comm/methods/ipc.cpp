@@ -40,7 +40,7 @@ struct Invitation {
 
 class Ipc final : public StreamMethod {
  public:
-  explicit Ipc(const MethodSetup& setup) : comm_(Communicator::duplicate(setup.comm)) {
+  explicit Ipc(const MethodSetup& setup) : comm_(Communicator::duplicate(setup.comm)), device_(*setup.device) {
     const std::vector<Link>& all = setup.traffic.links;
     const std::vector<int> on_node = ranks_within(Communicator::node_of(comm_), comm_, all);
     Traffic layout;
@@ -70,6 +70,8 @@ class Ipc final : public StreamMethod {
     enqueue(await_arrivals_, stream);
   }
   void after_unpacking(Stream stream) override { enqueue(free_outboxes_, stream); }
+
+  void cancel() override { enqueue(end_waits_, device_.make_queue(0)->stream()); }
 
  private:
   void connect(const Traffic& layout) {
@@ -112,6 +114,7 @@ class Ipc final : public StreamMethod {
     announce_.push_back({write, &theirs->arrived, 1});
     await_arrivals_.insert(await_arrivals_.end(), {{wait_for, &mine->arrived, 1}, {write, &mine->arrived, 0}});
     free_outboxes_.push_back({write, &theirs->taken, 0});
+    end_waits_.insert(end_waits_.end(), {{write, &mine->taken, 0}, {write, &mine->arrived, 1}});
   }
 
   void leave_out(const Link& link, const std::string& reason) {
@@ -120,12 +123,14 @@ class Ipc final : public StreamMethod {
   }
 
   Communicator comm_;
+  kernels::Device& device_;
   kernels::Buffer memory_;  ///< The inbox, and then the flags.
   std::vector<kernels::Buffer> mappings_;
   std::vector<FlagStep> take_outboxes_;
   std::vector<FlagStep> announce_;
   std::vector<FlagStep> await_arrivals_;
   std::vector<FlagStep> free_outboxes_;
+  std::vector<FlagStep> end_waits_;
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 // A send may wait for its receive, so two ranks that each sent first would wait for ever. In a group, all move
 // together. The stream's order does the rest: the group follows the pack and the last unpack. MPI only passes the
 // communicator's id, at set-up.
+#include <utility>
+
 #include "comm/methods/mailbox.hpp"
 #include "comm/methods/registry.hpp"
 #include "comm/platform/nccl_library.hpp"
@@ -58,15 +60,10 @@ class NcclSends final : public StreamMethod {
 
   void transfer(Stream stream) override {
     calls_.check(calls_.group_start(), "ncclGroupStart");
-    for (const auto& [rank, out, in] : links_) {
-      if (out.bytes > 0) {
-        calls_.check(calls_.send(outbox_.at(out), out.bytes, Nccl::uint8, rank, comm_, stream.handle), "ncclSend");
-      }
-      if (in.bytes > 0) {
-        calls_.check(calls_.recv(inbox_.at(in), in.bytes, Nccl::uint8, rank, comm_, stream.handle), "ncclRecv");
-      }
-    }
-    calls_.check(calls_.group_end(), "ncclGroupEnd");
+    const std::string failure = device_failure([&] { add_to_group(stream); });
+    const Nccl::Result ended = calls_.group_end();  // Also after a failure, or the thread's next calls would join it.
+    if (!failure.empty()) throw DeviceError(failure);
+    calls_.check(ended, "ncclGroupEnd");
   }
 
   void check_transfers() override {
@@ -75,7 +72,20 @@ class NcclSends final : public StreamMethod {
     calls_.check(error, "a transfer by NCCL");
   }
 
+  void cancel() override { calls_.comm_abort(std::exchange(comm_, nullptr)); }
+
  private:
+  void add_to_group(Stream stream) {
+    for (const auto& [rank, out, in] : links_) {
+      if (out.bytes > 0) {
+        calls_.check(calls_.send(outbox_.at(out), out.bytes, Nccl::uint8, rank, comm_, stream.handle), "ncclSend");
+      }
+      if (in.bytes > 0) {
+        calls_.check(calls_.recv(inbox_.at(in), in.bytes, Nccl::uint8, rank, comm_, stream.handle), "ncclRecv");
+      }
+    }
+  }
+
   const Nccl& calls_ = nccl();
   Mailbox outbox_;
   Mailbox inbox_;

@@ -36,10 +36,14 @@ class Partitioned final : public Method {
               "MPI_Psend_init");
       }
     }
+    if (setup.memory == Memory::host) connect(setup.poller);  // For device memory, the checked first exchange does.
   }
 
   ~Partitioned() override {
-    for_each_request([](MPI_Request* request) { MPI_Request_free(request); });
+    for (std::size_t n = 0; n < links_.size(); ++n) {
+      if (links_[n].receive.bytes > 0) MPI_Request_free(requests_.receive(n));
+      if (links_[n].send.bytes > 0) MPI_Request_free(requests_.send(n));
+    }
   }
 
   std::byte* outbox() override { return outbox_.data(); }
@@ -48,7 +52,9 @@ class Partitioned final : public Method {
   [[nodiscard]] bool opens_before_packing() const override { return !unpacks_late_; }
 
   void open() override {
-    for_each_request([](MPI_Request* request) { check(MPI_Start(request), "MPI_Start"); });
+    for (std::size_t n = 0; n < links_.size(); ++n) {
+      if (links_[n].receive.bytes > 0) check(MPI_Start(requests_.receive(n)), "MPI_Start");
+    }
     unready_.assign(links_.size(), 0);
   }
 
@@ -56,6 +62,7 @@ class Partitioned final : public Method {
 
   void send_partition(std::size_t n, int partition) override {
     for (; links_[n].send.bytes > 0 && unready_[n] <= partition; ++unready_[n]) {
+      if (unready_[n] == 0) check(MPI_Start(requests_.send(n)), "MPI_Start");
       check(MPI_Pready(unready_[n], *requests_.send(n)), "MPI_Pready");
     }
   }
@@ -66,14 +73,18 @@ class Partitioned final : public Method {
   std::optional<int> awaited() override { return requests_.awaited(links_); }
 
  private:
+#if OMPI_MAJOR_VERSION == 5
+  // From the second start on, this MPI can complete a send whose partitions are not all ready.
+  static constexpr int parts = 1;
+#else
   static constexpr int parts = 4;  // Divides the words of any slot.
+#endif
 
-  template <class Visit>
-  void for_each_request(Visit visit) {
-    for (std::size_t n = 0; n < links_.size(); ++n) {
-      if (links_[n].receive.bytes > 0) visit(requests_.receive(n));
-      if (links_[n].send.bytes > 0) visit(requests_.send(n));
-    }
+  /// Open MPI matches the requests in the background, with collectives on MPI_COMM_WORLD that could cross the caller's.
+  void connect(const Poller& poller) {
+    open();
+    for (std::size_t n = 0; n < links_.size(); ++n) send(n);
+    complete(*this, poller, rank_in(comm_));
   }
 
   Mailbox outbox_;
@@ -87,7 +98,8 @@ class Partitioned final : public Method {
 
 std::unique_ptr<Method> make_partitioned(const MethodSetup& setup) {
 #ifdef OPEN_MPI  // At their first use it duplicates MPI_COMM_WORLD, and would wait there for the other ranks.
-  if (size_of(setup.comm) < size_of(MPI_COMM_WORLD)) {
+  const bool is_alone = setup.traffic.links.empty();
+  if (size_of(setup.comm) < size_of(MPI_COMM_WORLD) || on_any(setup.comm, is_alone) != on_all(setup.comm, is_alone)) {
     throw NotOffered("Open MPI's partitioned sends need every rank of MPI_COMM_WORLD; use persistent for a part of it");
   }
 #endif

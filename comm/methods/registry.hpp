@@ -37,6 +37,16 @@ struct MethodInfo {
   std::unique_ptr<StreamMethod> (*make_in_stream)(const MethodSetup&) = nullptr;  ///< In the place of `make`.
 };
 
+constexpr MethodInfo method_in_stream(std::string_view name, decltype(MethodInfo::make_in_stream) make,
+                                      std::string_view calls) {
+  return {.name = name,
+          .family = Family::in_stream,
+          .make = nullptr,
+          .calls = calls,
+          .optional = true,
+          .make_in_stream = make};
+}
+
 inline constexpr std::array methods{
     MethodInfo{"p2p", Family::sends, make_p2p, "Isend, Irecv", true},
     MethodInfo{"persistent", Family::sends, make_persistent, "Send_init, Recv_init, Startall", true},
@@ -46,9 +56,13 @@ inline constexpr std::array methods{
     MethodInfo{"rma-put", Family::windows, make_rma_put, "Put under lock_all, flush, notice"},
     MethodInfo{"rma-get", Family::windows, make_rma_get, "Get between lock and unlock"},
     MethodInfo{"shared", Family::host_only, make_shared, "Win_allocate_shared, Win_shared_query"},
-    MethodInfo{"partitioned", Family::sends, make_partitioned, "Psend_init, Precv_init, Pready", false, true},
-    MethodInfo{"ipc", Family::in_stream, nullptr, "CUDA IPC, flags in the stream", false, true, make_ipc},
-    MethodInfo{"nccl", Family::in_stream, nullptr, "ncclSend, ncclRecv in a group", false, true, make_nccl},
+    MethodInfo{.name = "partitioned",
+               .family = Family::sends,
+               .make = make_partitioned,
+               .calls = "Psend_init, Precv_init, Pready",
+               .optional = true},
+    method_in_stream("ipc", make_ipc, "CUDA IPC, flags in the stream"),
+    method_in_stream("nccl", make_nccl, "ncclSend, ncclRecv in a group"),
 };
 
 /// Throws UsageError for an unknown name.

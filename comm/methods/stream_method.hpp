@@ -30,6 +30,8 @@ class StreamMethod {
 
   /// Throws DeviceError if a transfer has failed since it was enqueued.
   virtual void check_transfers() {}
+  /// Ends the waits of one unfinished exchange, where there is no later one and no graph. The method is then spent.
+  virtual void cancel() = 0;
 
  protected:
   std::vector<Link> links_;

@@ -24,6 +24,7 @@ Nccl load_nccl() {
   find(calls.get_unique_id, "ncclGetUniqueId");
   find(calls.comm_init_rank, "ncclCommInitRank");
   find(calls.comm_destroy, "ncclCommDestroy");
+  find(calls.comm_abort, "ncclCommAbort");
   find(calls.comm_get_async_error, "ncclCommGetAsyncError");
   find(calls.group_start, "ncclGroupStart");
   find(calls.group_end, "ncclGroupEnd");

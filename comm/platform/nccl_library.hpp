@@ -18,6 +18,7 @@ struct Nccl {
   Result (*get_unique_id)(UniqueId* id);
   Result (*comm_init_rank)(Comm* comm, int ranks, UniqueId id, int rank);
   Result (*comm_destroy)(Comm comm);
+  Result (*comm_abort)(Comm comm);
   Result (*comm_get_async_error)(Comm comm, Result* error);
   Result (*group_start)();
   Result (*group_end)();

@@ -1,6 +1,6 @@
 """partitioned, ipc, nccl and graphs: what a run says of them, and why it refuses one."""
 
-from harness import EMULATED, HALOX, IN_STREAM, HaloxTest, main, needs_cuda, sets
+from harness import EMULATED, HALOX, IN_STREAM, LAUNCH, HaloxTest, main, needs_cuda, sets
 
 
 class Partitioned(HaloxTest):
@@ -80,6 +80,20 @@ class OnGpu(HaloxTest):
         done = self.run_on_gpus("method: ipc", "parallel.process_grid=1x1x3", ranks=3, HALOX_EMULATED_FAULT="no-ipc:2")
         self.assert_ran(done, "ipc", "device", False)
         self.assertIn("some links use p2p on host buffers, since rank 0's neighbour 2 cannot be mapped", done.out)
+
+    def test_bench_goes_on_after_a_first_exchange_that_fails_or_hangs(self):
+        flags = sets("grid.cells_per_rank=[2,2,2]", "exchange={timeout: 1, buffers: device}")
+        bench = [LAUNCH, "-n", 2, EMULATED, "bench", "--edges", 2, "--report", "bench.json", *flags]
+        machine = {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_GPUS": 2, "HALOX_EMULATED_MEMORY_MB": 64}
+        for fault, methods, reason in [
+            ("nccl-transfer", ["nccl"], "failed (a transfer by NCCL failed"),
+            ("lose-signal", IN_STREAM, "did not finish (rank 0 waited 1 s for rank 1"),
+        ]:
+            self.call(*bench, HALOX_EMULATED_FAULT=fault, **machine)
+            unusable = [way for way in self.read_json("bench.json")["whole_steps"] if not way["usable"]]
+            self.assertEqual([way["method"] for way in unusable], methods)
+            for way in unusable:
+                self.assertIn(f"cannot run: the first exchange of device memory {reason}", way["reason"])
 
     def test_refusals(self):
         for exchange, more, phrases in [

@@ -85,6 +85,39 @@ TEST_P(InStreamOnGpu, AGraphMayOutliveItsExchangeAndBeLaunchedOften) {
   });
 }
 
+TEST_P(InStreamOnGpu, AGraphMayBeReplacedAfterItsExchange) {
+  on_first_with(GetParam(), 2, [&](MPI_Comm comm) {
+    Square first(comm, GetParam());
+    Square second(comm, GetParam());
+    Graph graph = first.capture_all();
+    first.exchange.reset();
+    graph = second.capture_all();
+    second.number(1);
+    graph.launch();
+    second.expect_exchanged();
+  });
+}
+
+TEST_P(InStreamOnGpu, KeepsGraphsInOrderWithOtherStreams) {
+  on_first_with(GetParam(), 3, [&](MPI_Comm comm) {
+    Square square(comm, GetParam(), 3);
+    const std::unique_ptr<kernels::Queue> other = square.device->make_queue(1);
+    const auto capture = [&](int array) {
+      return square.exchange->capture(other->stream(),
+                                      [&] { square.exchange->run({square.arrays[array].view()}, other->stream()); });
+    };
+    const Graph first = capture(0);
+    const Graph last = capture(2);
+    square.number(1);
+    first.launch();
+    square.exchange->run({square.arrays[1].view()}, square.queue->stream());
+    last.launch();
+    if (detail::rank_in(comm) == 0) square.queue->finish();  // The ranks ask for their streams in different orders.
+    other->finish();
+    square.expect_exchanged();
+  });
+}
+
 TEST_P(InStreamOnGpu, GoesOnAfterACaptureThatThrew) {
   on_first_with(GetParam(), 2, [&](MPI_Comm comm) {
     Square square(comm, GetParam());

@@ -96,7 +96,8 @@ class [[nodiscard]] Pending {
   std::shared_ptr<detail::Route> route_;
 };
 
-/// Exchanges and kernels that were captured once, as a CUDA graph. It keeps its exchange alive.
+/// Exchanges and kernels that were captured once, as a CUDA graph. It keeps its exchange alive, so destroying
+/// the last of the two is collective.
 class Graph {
  public:
   /// Enqueues all of them again, on the same arrays and in the same stream. It counts as those exchanges.
@@ -104,10 +105,8 @@ class Graph {
 
  private:
   friend class Exchange;
-  Graph(std::shared_ptr<detail::Route> route, std::function<void()> launch)
-      : route_(std::move(route)), launch_(std::move(launch)) {}
+  explicit Graph(std::function<void()> launch) : launch_(std::move(launch)) {}
 
-  std::shared_ptr<detail::Route> route_;
   std::function<void()> launch_;
 };
 

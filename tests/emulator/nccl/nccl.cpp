@@ -39,6 +39,7 @@ struct Membership {
   int gpu = current_gpu();
   std::shared_ptr<void> unattended = run_unattended();
   Result late_error = Result::success;
+  bool is_aborted = false;
 
   [[nodiscard]] Meeting& meeting() const { return *reinterpret_cast<Meeting*>(shared->data()); }
 };
@@ -52,6 +53,7 @@ struct Group {
   std::vector<Transfer> transfers;
 
   bool operator()() {
+    if (comm->is_aborted) return true;
     std::set<std::pair<Channel*, Transfer::Side>> in_use;  // Messages between two ranks keep their order.
     for (Transfer& transfer : transfers) {
       const bool has_turn = in_use.emplace(transfer.channel, transfer.side).second;
@@ -81,13 +83,15 @@ Result add_to_group(Transfer::Side side, const void* buffer, std::size_t bytes, 
   const std::scoped_lock lock(gpu_mutex());
   ++counts().calls;
   if (type != uint8 || bytes == 0) stop("not implemented: NCCL messages that are empty, or not of bytes");
-  if (group.comm && (group.comm != comm || group.stream != stream))
+  if (group.comm && (group.comm != comm || group.stream != stream)) {
     stop("not implemented: a group of several streams or communicators");
+  }
   const Allocation* const memory = allocation_at(buffer);
   const bool is_on_gpu = is_device(buffer) && memory->gpu == comm->gpu && memory->holds(buffer, bytes);
   if (peer < 0 || peer >= comm->ranks || !is_on_gpu) return Result::invalid_argument;
   if (!queue_of(stream) || queue_of(stream)->gpu != comm->gpu) return Result::cuda_error;
   if (fault_strikes("nccl-transfer")) comm->late_error = Result::system_error;
+  if (side == Transfer::Side::send && fault_strikes("lose-signal")) return Result::success;
 
   auto& channels = comm->meeting().channels;
   Channel& channel = side == Transfer::Side::send ? channels[comm->rank][peer] : channels[peer][comm->rank];
@@ -133,6 +137,12 @@ Result ncclCommDestroy(Comm* comm) {
   if (comm->use_count() > 1) stop("ncclCommDestroy would wait for ever for a graph that is not destroyed");
   delete comm;
   return Result::success;
+}
+
+Result ncclCommAbort(Comm* comm) {
+  const std::scoped_lock lock(gpu_mutex());
+  (*comm)->is_aborted = true;
+  return ncclCommDestroy(comm);
 }
 
 Result ncclCommGetAsyncError(Comm* comm, Result* error) {

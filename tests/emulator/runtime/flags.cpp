@@ -8,6 +8,7 @@
 #include "tests/emulator/device_memory.hpp"
 #include "tests/emulator/runtime/errors.hpp"
 #include "tests/emulator/runtime/streams.hpp"
+#include "tests/emulator/settings.hpp"
 #include "tests/emulator/stop.hpp"
 
 using namespace emulator;
@@ -52,8 +53,13 @@ CUresult run_batch(CUstream stream, unsigned count, CUstreamBatchMemOpParams* gi
   return static_cast<CUresult>(on_current_gpu([&] {
     if (!queue_of(stream)) return cudaErrorInvalidResourceHandle;
     std::deque<FlagOperation> left(given, given + count);
-    if (flags != 0 || count >= too_many || !std::ranges::all_of(left, &FlagOperation::is_valid))
+    if (flags != 0 || count >= too_many || !std::ranges::all_of(left, &FlagOperation::is_valid)) {
       return cudaErrorInvalidValue;
+    }
+    std::erase_if(left, [](const FlagOperation& operation) {
+      return allocation_at(operation.flag)->kind == Allocation::Kind::mapped_from_elsewhere &&
+             fault_strikes("lose-signal");
+    });
     return enqueue(queue_of(stream), [left]() mutable {
       while (!left.empty() && left.front().run()) left.pop_front();
       return left.empty();

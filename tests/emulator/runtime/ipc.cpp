@@ -44,8 +44,9 @@ cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* memory) {
     const Allocation* const allocation = allocation_at(memory);
     if (allocation == nullptr || allocation->kind != Allocation::Kind::device) return cudaErrorInvalidValue;
     // As on a card, the handle is of the whole allocation, wherever in it the pointer is.
-    if (!allocation->shared)
+    if (!allocation->shared) {
       share(allocation->address, SharedMemory::make(place_of_count(allocation->size) + sizeof(int)));
+    }
     const Handle made{allocation->shared->name(), allocation->size, pretend_node()};
     *handle = {};
     std::memcpy(handle, &made, sizeof made);
