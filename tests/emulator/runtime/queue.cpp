@@ -1,5 +1,6 @@
 #include "tests/emulator/runtime/queue.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 #include <tuple>
