@@ -29,7 +29,6 @@ if(HALOX_HAS_CUDA)
   halox_compile_quickly(nccl-emulated)
   target_include_directories(nccl-emulated SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(emulator PRIVATE HALOX_EMULATED_NCCL="$<TARGET_FILE:nccl-emulated>")
-  add_dependencies(emulator nccl-emulated)
 endif()
 
 # halox_add_emulated(NAME [SOURCE...]) makes a program from the library's own objects, with the emulator in the place
@@ -39,6 +38,9 @@ function(halox_add_emulated name)
   add_executable(${name} ${ARGN} ${library_objects})
   target_link_libraries(${name} PRIVATE emulator emulator_ptx OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None ENABLE_EXPORTS ON)
+  if(HALOX_HAS_CUDA)
+    add_dependencies(${name} nccl-emulated)
+  endif()
 endfunction()
 
 halox_add_emulated(halox-emulated-trial $<TARGET_OBJECTS:halox_trial_main>)
