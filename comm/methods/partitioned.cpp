@@ -69,7 +69,8 @@ class Partitioned final : public Method {
 
   void send(std::size_t n) override { send_partition(n, parts - 1); }
 
-  bool done() override { return requests_.done(); }
+  // MPICH's MPI_Testall reports an error for a partitioned request that has finished well.
+  bool done() override { return requests_.done_one_by_one(); }
   std::optional<int> awaited() override { return requests_.awaited(links_); }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "comm/methods/method.hpp"
 
 namespace halox::detail {
@@ -22,17 +24,15 @@ class Requests {
     check(MPI_Isend(nullptr, 0, MPI_BYTE, links[link].rank, 0, comm, send(link)), "MPI_Isend");
   }
 
-  bool has_received(std::size_t link) {
-    int finished = 0;
-    check(MPI_Test(receive(link), &finished, MPI_STATUS_IGNORE), "MPI_Test");
-    return finished != 0;
-  }
+  bool has_received(std::size_t link) { return has_finished(*receive(link)); }
 
   bool done() {
     int all = 0;
     check(MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &all, MPI_STATUSES_IGNORE), "MPI_Testall");
     return all != 0;
   }
+
+  bool done_one_by_one() { return std::ranges::all_of(requests_, has_finished); }
 
   /// The rank at the other end of a request that is not done.
   [[nodiscard]] std::optional<int> awaited(const std::vector<Link>& links) const {
@@ -45,6 +45,12 @@ class Requests {
   }
 
  private:
+  static bool has_finished(MPI_Request& request) {
+    int finished = 0;
+    check(MPI_Test(&request, &finished, MPI_STATUS_IGNORE), "MPI_Test");
+    return finished != 0;
+  }
+
   std::size_t links_;
   std::vector<MPI_Request> requests_;
 };
