@@ -128,12 +128,18 @@ class FusedMarch {
   std::array<std::array<T, 2>, border> behind_{};  ///< By step, its values in the two planes before its newest.
 };
 
-/// Two blocks leave a thread 64 registers, which more than two steps in double would spill.
-template <class T, int Steps>
-constexpr int fused_blocks_per_multiprocessor = sizeof(T) == sizeof(double) && Steps > 2 ? 1 : 2;
+/// Two blocks leave a thread 64 registers, which more than two steps in double would spill; and on a V100, varying
+/// diffusivity on three axes.
+template <class T, class Formula, int Steps>
+HALOX_HOST_DEVICE constexpr int fused_blocks_per_multiprocessor() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  if (std::is_same_v<Formula, Flux<3>>) return 1;
+#endif
+  return sizeof(T) == sizeof(double) && Steps > 2 ? 1 : 2;
+}
 
 template <class T, class Formula, int Steps>
-__global__ void __launch_bounds__(max_fused_threads, fused_blocks_per_multiprocessor<T, Steps>)
+__global__ void __launch_bounds__(max_fused_threads, fused_blocks_per_multiprocessor<T, Formula, Steps>())
     fused_sweeps(const __grid_constant__ FusedArguments<T> arguments) {
   using March = FusedMarch<T, Formula, Steps>;
   __shared__ T planes[2 * March::plane_set];  // NOLINT(*-c-arrays)
