@@ -160,7 +160,7 @@ set_property(TEST ${long} APPEND PROPERTY LABELS long)
 # These meet deadlines, or look at the whole machine. The others wait for launchers so often that two can share it.
 set_tests_properties(cli.doctor cli.faults cli.gpus cli.soak cli.speed_choices exchange.large_messages
                      PROPERTIES RUN_SERIAL ON)
-set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77 COST 200) # It starts early, since it mostly sleeps.
 if(NOT HALOX_HAS_CUDA)
   set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs cli.slurm PROPERTIES DISABLED ON)
 endif()

@@ -27,6 +27,8 @@ if(HALOX_HAS_CUDA)
   add_library(nccl-emulated MODULE nccl/nccl.cpp)
   halox_configure(nccl-emulated)
   halox_compile_quickly(nccl-emulated)
+  # Like the real NCCL, it has names of its own for the C types that halox calls it with.
+  target_compile_options(nccl-emulated PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
   target_include_directories(nccl-emulated SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(emulator PRIVATE HALOX_EMULATED_NCCL="$<TARGET_FILE:nccl-emulated>")
 endif()

@@ -22,8 +22,8 @@ struct FlagOperation {
 
   explicit FlagOperation(const CUstreamBatchMemOpParams& given)
       : waits(given.operation == CU_STREAM_MEM_OP_WAIT_VALUE_32),
-        flag(reinterpret_cast<void*>(waits ? given.waitValue.address
-                                           : given.writeValue.address)),  // NOLINT(*-int-to-ptr)
+        // NOLINTNEXTLINE(*-int-to-ptr): the driver's addresses are integers.
+        flag(reinterpret_cast<void*>(waits ? given.waitValue.address : given.writeValue.address)),
         value(waits ? given.waitValue.value : given.writeValue.value) {
     const bool writes = given.operation == CU_STREAM_MEM_OP_WRITE_VALUE_32;
     if (waits ? given.waitValue.flags != CU_STREAM_WAIT_VALUE_EQ : !writes || given.writeValue.flags != 0) {

@@ -81,8 +81,9 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* made, cudaGraph_t graph, unsigned long long flags) {
   return on_current_gpu([&] {
-    if (graph == nullptr || (flags != 0 && flags != cudaGraphInstantiateFlagUseNodePriority))
+    if (graph == nullptr || (flags != 0 && flags != cudaGraphInstantiateFlagUseNodePriority)) {
       return cudaErrorInvalidValue;
+    }
     *made = new CUgraphExec_st{graph->nodes};
     return cudaSuccess;
   });

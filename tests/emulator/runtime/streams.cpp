@@ -34,8 +34,8 @@ const std::shared_ptr<Queue>& default_queue(int gpu) {
 /// The default stream and the blocking streams of a GPU wait for each other's earlier work.
 void add_implicit_waits(const std::shared_ptr<Queue>& queue) {
   const auto follow = [&](const std::shared_ptr<Queue>& other) {
-    if (!other->waiting.empty())
-      queue->waiting.emplace_back([mark = Mark::at_end_of(other)] { return mark.approach(); });
+    if (other->waiting.empty()) return;
+    queue->waiting.emplace_back([mark = Mark::at_end_of(other)] { return mark.approach(); });
   };
   if (queue->blocking) follow(default_queue(queue->gpu));
   if (queue != default_queue(queue->gpu)) return;
