@@ -68,7 +68,7 @@ TEST_F(Graphs, RunNothingUntilLaunchedAndThenKeepTheirEdges) {
 }
 
 TEST_F(Graphs, ShowAMissingEdgeUnderOneScheduleOrTheOther) {
-  for (const auto& [schedule, number] : {std::pair{"deferred", 21}, {"eager", 12}}) {
+  for (const auto& [schedule, number] : {std::pair{"deferred", 21}, std::pair{"eager", 12}}) {
     setenv("HALOX_EMULATED_STREAMS", schedule, 1);
     begin();
     order(origin_, side_);
