@@ -188,8 +188,9 @@ OwnedStreamMethod choose_stream_method(const MethodSetup& setup, const Options& 
   if (options.memory == Memory::host) {
     throw cannot_run(info, "it moves GPU memory, and " + std::string(on_the_host) + "; use shared or p2p");
   }
-  if (options.buffers == Buffers::host)
+  if (options.buffers == Buffers::host) {
     throw cannot_run(info, "it has no host buffers; leave buffers at auto, or use p2p");
+  }
   OwnedStreamMethod method;
   try {
     method.reset(info.make_in_stream(setup).release());
@@ -204,8 +205,9 @@ OwnedStreamMethod choose_stream_method(const MethodSetup& setup, const Options& 
     throw cannot_run(info, fault + "; use p2p");
   }
   path = {options.method, Memory::device, Evidence::neighbors, std::string(check_passed)};
-  if (on_all(setup.comm, setup.traffic.links.empty()))
+  if (on_all(setup.comm, setup.traffic.links.empty())) {
     path = {options.method, Memory::device, Evidence::none, "no rank has a neighbour"};
+  }
   return method;
 }
 

@@ -56,8 +56,9 @@ TEST_P(Ghosts, HoldTheirOwnersValues) {
     Random random(seed + 100 * (static_cast<int>(transport) + 3 * method_number));
     Scenario scenario = random_scenario(random, world_size());
     const bool wants_all_ranks = method == "partitioned" && seed % 2 == 0;  // Open MPI offers it to no fewer.
-    while (wants_all_ranks && scenario.decomposition.ranks() < world_size())
+    while (wants_all_ranks && scenario.decomposition.ranks() < world_size()) {
       scenario = random_scenario(random, world_size());
+    }
     const Index padding = random.between(0, 3);
     on_first_with(method, scenario.decomposition.ranks(),
                   [&](MPI_Comm comm) { exchange_and_check(comm, scenario, options, padding); });

@@ -100,8 +100,9 @@ void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario) {
 }
 
 bool is_offered(MPI_Comm comm, const std::string& method) {
-  if (method == "partitioned")
+  if (method == "partitioned") {
     return has_partitions && (!partitions_need_the_world || detail::size_of(comm) == world_size());
+  }
   if (method != "nccl") return true;
   // The emulator always has NCCL, so there a failure to load it must fail the test.
   const bool loads = prepared.name == "emulated" || detail::device_failure(detail::nccl).empty();

@@ -73,8 +73,9 @@ class CpuBackend final : public Backend<T> {
 
   void advance(const Levels<T>& levels, const HollowBox& cells, int steps, const Progress& progress) override {
     const Stopwatch watch;
-    for (const Box& box : cells.boxes())
+    for (const Box& box : cells.boxes()) {
       advance_box(levels, in_sweep_order(box, scheme_.stencil.axes), steps, progress);
+    }
     seconds_ += watch.seconds();
   }
 
