@@ -96,9 +96,7 @@ Status measure_and_report(const BenchRequest& request, const Job& job, Setup& se
     throw Failure(Status::failed,
                   "no method is usable with these settings; leave exchange.method and exchange.buffers at auto");
   }
-  const Transport& best = findings.steps.front().transport;
-  show(fmt::format("\nFastest in whole steps: --set exchange.method={} --set exchange.buffers={}\n", best.method,
-                   name_of(best.buffers)));
+  show(verdict(findings.steps));
   return Status::done;
 }
 

@@ -1,6 +1,7 @@
 #include "app/bench/findings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
@@ -26,6 +27,32 @@ double glups_of(const Problem& problem, const Measurement& step) {
 
 double one_sweep_glups(const Problem& problem, double copy_bandwidth) {
   return copy_bandwidth / (2 * static_cast<double>(problem.cell_bytes())) * 1e-9;
+}
+
+std::vector<Transport> leaders(const std::vector<Measurement>& ranked) {
+  constexpr double drift = 0.05;  // Transports are timed one after another, which their quartiles do not show.
+  std::vector<Transport> tied;
+  for (const Measurement& m : ranked) {
+    const Timing& best = ranked.front().timing;
+    const double noise = std::max(best.high - best.low + m.timing.high - m.timing.low, drift * best.median);
+    if (m.problem.empty() && m.timing.median - best.median <= noise) tied.push_back(m.transport);
+  }
+  return tied;
+}
+
+std::string verdict(const std::vector<Measurement>& ranked_steps) {
+  const std::vector<Transport> tied = leaders(ranked_steps);
+  const std::string flags = fmt::format("--set exchange.method={} --set exchange.buffers={}", tied.front().method,
+                                        name_of(tied.front().buffers));
+  if (tied.size() == 1) return fmt::format("\nFastest in whole steps: {}\n", flags);
+  const bool buffers_differ =
+      std::ranges::any_of(tied, [&](const Transport& other) { return other.buffers != tied.front().buffers; });
+  std::vector<std::string> names;
+  for (const auto& [method, buffers] : tied) {
+    names.push_back(buffers_differ ? fmt::format("{} ({})", method, name_of(buffers)) : method);
+  }
+  return fmt::format("\nTied within the noise in whole steps: {}\nTo take the first: {}\n", fmt::join(names, ", "),
+                     flags);
 }
 
 std::string ranking_table(const std::string& title, const std::vector<Measurement>& measurements,
@@ -65,6 +92,10 @@ Json bench_report(const Problem& problem, const Resources& resources, const Stra
       entry.update({{"glups", glups_of(problem, m)}, {"share_of_one_sweep_limit", glups_of(problem, m) / limit}});
     }
     report["whole_steps"].push_back(entry);
+  }
+  report["fastest"] = Json::array();
+  for (const auto& [method, buffers] : leaders(findings.steps)) {
+    report["fastest"].push_back({{"method", method}, {"buffers", name_of(buffers)}});
   }
   report["not_offered"] = findings.not_offered;
   report["versions"] = versions();

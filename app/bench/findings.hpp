@@ -19,6 +19,11 @@ double glups_of(const Problem& problem, const Measurement& step);
 /// What copy bandwidth allows a code that reads and writes each cell once a step.
 double one_sweep_glups(const Problem& problem, double copy_bandwidth);
 
+/// The first of these ranked measurements, and those that it does not beat by more than the noise.
+std::vector<Transport> leaders(const std::vector<Measurement>& ranked);
+/// Names the fastest in whole steps, or the tie. One must be usable.
+std::string verdict(const std::vector<Measurement>& ranked_steps);
+
 std::string ranking_table(const std::string& title, const std::vector<Measurement>& measurements,
                           const std::function<std::string(const Measurement&)>& rate);
 /// The transports that were left out, each once; and whether any gave wrong data.
