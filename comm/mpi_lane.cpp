@@ -43,7 +43,7 @@ void MpiLane::prepare_packing(kernels::Device& device, const Plan& plan, std::sp
   const std::vector<Link>& links = staging ? traffic_.links : method_->links();
   for (auto& copies :
        by_partition(pack_copies(plan, fields, links), std::ssize(fields), links, staging ? 1 : partitions_)) {
-    packs_.push_back(queue_->prepare(std::move(copies)));
+    packs_.push_back(queue_->prepare_pack(std::move(copies), std::ssize(fields)));
   }
   unpack_ = queue_->prepare(unpack_copies(plan, fields, links));
 }

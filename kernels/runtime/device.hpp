@@ -70,6 +70,10 @@ class Queue {
 
   /// Copies that run in this queue. The queue must outlive them.
   virtual std::unique_ptr<CopyList> prepare(std::vector<BoxCopy> copies) = 0;
+  /// The same, where array number `outbox` is for another rank to read.
+  virtual std::unique_ptr<CopyList> prepare_pack(std::vector<BoxCopy> copies, Index /*outbox*/) {
+    return prepare(std::move(copies));
+  }
   virtual void copy(std::byte* to, const std::byte* from, Index bytes) = 0;
 
   /// Later work in this queue waits for what `stream` holds now.

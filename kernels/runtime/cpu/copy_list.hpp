@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
+
 #include "kernels/runtime/device.hpp"
 
 namespace halox::kernels {
 
-std::unique_ptr<CopyList> make_cpu_copy_list(std::vector<BoxCopy> copies, int threads);
+std::unique_ptr<CopyList> make_cpu_copy_list(std::vector<BoxCopy> copies, int threads,
+                                             std::optional<Index> outbox = {});
 
 }  // namespace halox::kernels

@@ -29,6 +29,9 @@ class CpuQueue final : public Queue {
   std::unique_ptr<CopyList> prepare(std::vector<BoxCopy> copies) override {
     return make_cpu_copy_list(std::move(copies), threads_);
   }
+  std::unique_ptr<CopyList> prepare_pack(std::vector<BoxCopy> copies, Index outbox) override {
+    return make_cpu_copy_list(std::move(copies), threads_, outbox);
+  }
   void copy(std::byte* to, const std::byte* from, Index bytes) override {
     parallel_ranges(threads_for(bytes, threads_), bytes,
                     [&](Index begin, Index end, int /*thread*/) { std::copy(from + begin, from + end, to + begin); });
