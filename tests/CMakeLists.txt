@@ -16,10 +16,12 @@ function(halox_test_objects name)
 endfunction()
 
 # Tests that need no launcher.
-halox_test_objects(unit_objects app/expression/expression_test.cpp app/input/settings_test.cpp
+halox_test_objects(unit_objects app/bench/findings_test.cpp app/expression/expression_test.cpp
+                   app/input/settings_test.cpp
                    app/input/spellings_test.cpp app/model/sampler_test.cpp app/solver/time_loop_test.cpp
                    app/solver/tuner_test.cpp comm/capability/query_test.cpp comm/packing_test.cpp
                    comm/plan/plan_test.cpp comm/platform/machine_test.cpp kernels/runtime/divisor_test.cpp
+                   kernels/runtime/cpu/copy_list_test.cpp
                    kernels/stencil/hollow_box_test.cpp kernels/stencil/sums_test.cpp)
 target_link_libraries(unit_objects PUBLIC halox_app)
 halox_add_emulated(unit-tests)
@@ -124,7 +126,7 @@ halox_job_test(exchange.three_nodes "Exchange*shared*:Exchange*Groups*rma_fence:
 halox_job_test(solver.cases "Cases*:Conservation*:Tolerance*-*published*")
 halox_job_test(solver.published "Cases*published*")
 halox_job_test(solver.convergence "Convergence*")
-halox_job_test(solver.random "RandomProblems.Match*:Strategies*")
+halox_job_test(solver.random "RandomProblems.Match*:Strategies*:Tiles*")
 halox_job_test(solver.stress "Stress*")
 halox_job_test(solver.same_bits.deferred "*SameBits*-*RankCount/single:*InAStream*")
 halox_job_test(solver.same_bits.eager "*SameBits*/single" ${eager} HALOX_EMULATED_FAULT=delay)

@@ -69,7 +69,8 @@ Arrays<T>::Arrays(const Problem& problem, const Resources& resources, int rank, 
 
   fields_.resize(problem.fields.size());
   for (std::array<T*, 4>& arrays : fields_) {
-    std::generate_n(arrays.begin(), arrays_per_field(scheme_.stencil, depth), [&] { return allocate_cells(); });
+    std::generate_n(arrays.begin(), arrays_per_field(scheme_.stencil, depth, !on_host_),
+                    [&] { return allocate_cells(); });
   }
 }
 
@@ -82,13 +83,14 @@ T* Arrays<T>::allocate(Index elements) {
 template <class T>
 kernels::Levels<T> Arrays<T>::levels(std::size_t field, int steps) const {
   const std::array<T*, 4>& arrays = fields_[field];
-  if (!scheme_.stencil.has_two_levels()) return {arrays[0], arrays[1]};
+  if (on_host_ || !scheme_.stencil.has_two_levels()) return {arrays[0], arrays[1]};
   return {arrays[0], arrays[steps == 1 ? 1 : 2], arrays[1], arrays[3]};
 }
 
 template <class T>
 void Arrays<T>::rotate(int steps) {
-  const bool to_spares = scheme_.stencil.has_two_levels() && steps > 1;
+  if (on_host_ && steps % 2 == 0) return;
+  const bool to_spares = !on_host_ && scheme_.stencil.has_two_levels() && steps > 1;
   for (auto& [now, before, spare, spare_before] : fields_) {
     std::swap(now, to_spares ? spare : before);
     if (to_spares) std::swap(before, spare_before);

@@ -16,7 +16,7 @@ class Arrays {
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return scheme_; }
   [[nodiscard]] std::size_t fields() const { return fields_.size(); }
   [[nodiscard]] T* current(std::size_t field) const { return fields_[field][0]; }
-  /// The step before `current`, if that was an advance of its own or the stencil has two levels.
+  /// The step before `current`. On a GPU, only if that was an advance of its own or the stencil has two levels.
   [[nodiscard]] T* predecessor(std::size_t field) const { return fields_[field][1]; }
 
   /// What an advance of `steps` steps reads and writes.
@@ -52,7 +52,7 @@ class Arrays {
   std::unique_ptr<kernels::Device> device_;
   std::vector<kernels::Buffer> buffers_;
   kernels::Scheme<T> scheme_;
-  std::vector<std::array<T*, 4>> fields_;  ///< The last two only for two levels with a deep halo.
+  std::vector<std::array<T*, 4>> fields_;  ///< The last two only on a GPU, for two levels with a deep halo.
   std::vector<Field> exchanged_;
 };
 

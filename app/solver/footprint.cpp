@@ -57,13 +57,12 @@ Footprint footprint_of(const Problem& problem, const Strategy& strategy, int ran
   const kernels::Layout layout =
       layout_of(problem, rank, deepest, problem.cell_bytes(), on_gpu ? BackendKind::cuda : BackendKind::cpu);
   const double array_bytes = static_cast<double>(layout.elements) * cell_bytes;
-  const double arrays = arrays_per_field(stencil, deepest) * fields + coefficient_arrays(problem.discretisation) +
+  const double arrays = arrays_per_field(stencil, deepest, on_gpu) * fields +
+                        coefficient_arrays(problem.discretisation) +
                         (on_gpu ? kernels::cuda_scratch_arrays(stencil, deepest) : 0);
   const double buffers = 3 * footprint.message_bytes;  // An outbox, and an inbox that may have two halves.
-  const double scratch =
-      kernels::cpu_scratch_cells(stencil, problem.geometry, layout.shape.box, strategy.tuning) * cell_bytes;
 
-  footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes + scratch);
+  footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes);
   footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
   return footprint;
 }

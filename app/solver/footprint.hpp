@@ -13,11 +13,14 @@ struct Footprint {
   Index messages = 0;
 };
 
-/// A deep halo of a stencil with two levels holds both, and needs two more arrays to write them to.
+/// A deep halo of a stencil with two levels holds both.
 inline int levels_exchanged(const kernels::Stencil& stencil, int depth) {
   return stencil.has_two_levels() && depth > 1 ? 2 : 1;
 }
-inline int arrays_per_field(const kernels::Stencil& stencil, int depth) { return 2 * levels_exchanged(stencil, depth); }
+/// A GPU does not step in place, and needs two more arrays to write both to.
+inline int arrays_per_field(const kernels::Stencil& stencil, int depth, bool on_gpu) {
+  return on_gpu ? 2 * levels_exchanged(stencil, depth) : 2;
+}
 
 /// The arrays that all fields share.
 inline int coefficient_arrays(const Discretisation& discretisation) {

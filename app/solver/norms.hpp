@@ -6,14 +6,14 @@
 
 #include <functional>
 
-#include "kernels/stencil/binned_sum.hpp"
+#include "kernels/stencil/change.hpp"
 
 namespace halox::app {
 
 /// The total over all ranks, with each value multiplied by `scale` first.
 using ScaledSum = std::function<kernels::BinnedSum(double scale)>;
 
-constexpr double rescue_scale = 0x1p600;
+using kernels::rescue_scale;
 
 inline double mean_of(const ScaledSum& values, double count) {
   const double plain = values(1).value();

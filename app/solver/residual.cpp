@@ -104,9 +104,10 @@ class ResidualScan {
             r[x] += weight * ((u[x - stride[axis]] - u[x]) + (u[x + stride[axis]] - u[x]));
           }
         }
-        total = total + ResidualSums{vector_.sum({Summand::value, scale}, b, nullptr, count),
-                                     vector_.sum({Summand::square, scale}, b, nullptr, count),
-                                     vector_.sum({Summand::square, scale}, r.data(), nullptr, count)};
+        constexpr int lowest = kernels::BinnedSum::lowest_top;
+        total = total + ResidualSums{vector_.sum({Summand::value, scale}, b, nullptr, {count}, lowest),
+                                     vector_.sum({Summand::square, scale}, b, nullptr, {count}, lowest),
+                                     vector_.sum({Summand::square, scale}, r.data(), nullptr, {count}, lowest)};
       }
       by_thread[thread] = total;
     });

@@ -11,6 +11,7 @@ namespace halox::app {
 namespace {
 
 using kernels::BinnedSum;
+using kernels::Change;
 using kernels::Summand;
 using Call = Watchdog::Call;
 
@@ -46,6 +47,30 @@ class TypedSolver final : public Solver {
     }
     arrays_.rotate(steps);
   }
+
+  std::vector<std::vector<FieldChange>> advance_and_check(int steps, std::span<const int> checked) override {
+    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+      for (const int step : checked) checks_[field].push_back({step});
+    }
+    advance(steps);
+    std::vector<Change> changes;  // One reduction serves all.
+    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+      for (kernels::Check& check : std::exchange(checks_[field], {})) {
+        if (on_gpu_) check.change.add([&](Summand summand, int /*least_top*/) { return local_sum(summand, field); });
+        changes.push_back(check.change);
+      }
+    }
+    add_up(std::span(changes));
+
+    std::vector<std::vector<FieldChange>> by_check(checked.size());
+    for (std::size_t n = 0; n < changes.size(); ++n) {
+      const double norm = root_of([&](double scale) { return changes[n].at_scale(scale); });
+      by_check[n % checked.size()].push_back({norm, changes[n].field_is_finite});
+    }
+    return by_check;
+  }
+
+  [[nodiscard]] bool checks_within_rounds() const override { return !on_gpu_; }
 
   // A GPU that has no room says so, and may not give back what was freed: so the old stays until the new stands. A
   // host overcommits and then kills: so there the old goes first.
@@ -88,22 +113,6 @@ class TypedSolver final : public Solver {
     });
     if (scheme().stencil.has_two_levels()) start_leapfrog();
   }
-
-  std::vector<double> changes() override {
-    std::vector<BinnedSum> sums;  // One reduction serves all fields, unless a sum leaves the range.
-    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-      sums.push_back(local_sum({Summand::squared_difference}, field));
-    }
-    add_up(std::span(sums));
-    std::vector<double> roots;
-    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-      const ScaledSum again = sum_of(Summand::squared_difference, field);
-      roots.push_back(root_of([&](double scale) { return scale == 1 ? sums[field] : again(scale); }));
-    }
-    return roots;
-  }
-
-  bool is_finite(std::size_t field) override { return total(local_sum({Summand::value}, field)).finite; }
 
   void exchange_ghosts() override {
     Pending pending = start_exchange();
@@ -283,7 +292,9 @@ class TypedSolver final : public Solver {
 
   void compute(const kernels::HollowBox& cells, int steps, const kernels::Progress& now_and_then) {
     for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-      backend_->advance(arrays_.levels(field, steps), cells, steps, now_and_then);
+      kernels::Levels<T> levels = arrays_.levels(field, steps);
+      levels.checks = checks_[field];
+      backend_->advance(levels, cells, steps, now_and_then);
     }
   }
 
@@ -305,6 +316,7 @@ class TypedSolver final : public Solver {
   bool on_gpu_;
   int threads_;
   Arrays<T> arrays_;
+  std::vector<std::vector<kernels::Check>> checks_{arrays_.fields()};  ///< By field, for the advance at hand.
   Strategy strategy_;
   std::unique_ptr<kernels::Backend<T>> backend_;
   std::shared_ptr<MadeExchange> in_use_;

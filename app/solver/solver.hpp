@@ -14,6 +14,12 @@ struct LoopSeconds {
   double wait = 0;
 };
 
+/// What one step did to a field.
+struct FieldChange {
+  double norm = 0;
+  bool field_is_finite = true;
+};
+
 /// All calls but views(), finish() and seconds() are collective.
 class Solver {
  public:
@@ -37,10 +43,11 @@ class Solver {
 
   /// One exchange, and up to `depth` steps.
   virtual void advance(int steps) = 0;
+  /// The same, and the changes of the `checked` steps, which count from 1: by check, and then by field.
+  virtual std::vector<std::vector<FieldChange>> advance_and_check(int steps, std::span<const int> checked) = 0;
+  /// If not, a step that is checked must be an advance of its own.
+  [[nodiscard]] virtual bool checks_within_rounds() const = 0;
 
-  /// For each field, over the last step. That must have been an advance() of its own.
-  virtual std::vector<double> changes() = 0;
-  virtual bool is_finite(std::size_t field) = 0;
   /// All but `change`, `probes` and `residual`.
   virtual FieldSummary summary(std::size_t field) = 0;
 

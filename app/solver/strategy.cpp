@@ -21,13 +21,11 @@ Index working_bytes(const Problem& problem) {
   return static_cast<Index>(std::min(arrays * cell_bytes, 0x1p62));
 }
 
-/// The depth beyond which a CPU gains nothing, because arithmetic has become the limit.
+/// The depth beyond which a CPU gains nothing, because its caches or its arithmetic have become the limit.
 Index depth_that_saturates(const kernels::Stencil& stencil, Index radius) {
   if (stencil.axes < 3) return std::max<Index>(stencil.form == Form::diffusion ? 32 / radius : 16 / radius, 1);
-  if (radius > 2 || (radius == 2 && stencil.form != Form::diffusion)) return 1;
-  const bool is_light =
-      stencil.form == Form::diffusion || (stencil.form == Form::weighted_sum && stencil.points.size() < 10);
-  return (is_light ? 8 : 4) / radius;
+  if (stencil.form == Form::weighted_sum && stencil.points.size() >= 10) return radius == 1 ? 4 : 1;
+  return std::max<Index>(12 / radius, 1);
 }
 
 /// A deep halo computes ghosts too, which a thin block does not repay.
@@ -40,8 +38,11 @@ Index depth_that_the_block_repays(const Problem& problem, Index cells_per_ghost)
   return depth;
 }
 
-int within_checks(const Problem& problem, Index depth) {
-  return static_cast<int>(std::max<Index>(std::min({depth, problem.time.check_every - 1, problem.steps - 1}), 1));
+/// The most steps that checks allow. A GPU takes a checked step alone, and a tolerance may end the run at any check.
+Index longest_round(const Problem& problem, const Resources& resources) {
+  const Index to_check = std::min(problem.time.check_every, problem.steps);
+  if (resources.backend == BackendKind::cuda) return std::max<Index>(to_check - 1, 1);
+  return std::max<Index>(problem.time.tolerance ? to_check : problem.steps, 1);
 }
 
 int model_depth(const Problem& problem, const Resources& resources) {
@@ -55,26 +56,27 @@ int model_depth(const Problem& problem, const Resources& resources) {
   }
   depth = std::min(depth, depth_that_the_block_repays(problem, 12));
 
-  // Where memory counts, the ghosts and their messages together stay within a quarter of the arrays.
+  // Ghosts cost work; and where memory counts, they and their messages together stay within a quarter of the arrays.
   const Box block = problem.decomposition.block(problem.decomposition.ranks() / 2);
   const auto ghosts = [&] {
     return problem.geometry.computed(block, static_cast<int>(depth)).volume() - block.volume();
   };
-  while (depth > 1 && bytes >= large_block_bytes && ghosts() > block.volume() / 8) --depth;
-  return within_checks(problem, depth);
+  while (depth > 1 && ghosts() > block.volume() / (bytes >= large_block_bytes ? 8 : 4)) --depth;
+  return static_cast<int>(std::clamp<Index>(depth, 1, longest_round(problem, resources)));
 }
 
-/// Long rows, which prefetch well, and as many as leave a wavefront's ring in this thread's part of the cache.
+/// Long rows, which prefetch well, and as many as keep the planes between the first step and the last in the cache.
 Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
   const Index cell_bytes = problem.cell_bytes();
-  if (problem.mesh.axes < 3) return {(Index{12} << 10U) / cell_bytes, 1};
+  const Index radius = radius_of(problem);
+  const Index planes = (depth + 4) * radius * (2 + coefficient_arrays(problem.discretisation));
+  const Index cells = (resources.caches.level2 + resources.caches.level3 / 4) / (planes * cell_bytes);
+  if (problem.mesh.axes < 3) return {std::clamp<Index>(cells / 512 * 512, 1024, (Index{32} << 10U) / cell_bytes), 1};
   const Index cells_x = problem.decomposition.block(0).extent(0);
   const Index width = kernels::divide_up(cells_x, kernels::divide_up(cells_x, (Index{6} << 10U) / cell_bytes));
-  const Index radius = radius_of(problem);
-  const Index planes = depth * (radius + 2 + coefficient_arrays(problem.discretisation) * radius) + 2 + radius;
-  const Index rows =
-      (resources.caches.level2 + resources.caches.level3 / 3) / (planes * width * cell_bytes) - 2 * radius * depth;
-  return {width, std::clamp<Index>(rows / 4 * 4, std::min<Index>(4 * radius * depth, 32), 64)};
+  const Index most_rows = depth > 1 ? 32 : 64;  // Beyond these, the planes that one step reads leave L2.
+  return {width,
+          std::clamp(cells / width / 4 * 4, std::min(2 * radius * std::max(depth, 4), most_rows / 4 * 3), most_rows)};
 }
 
 }  // namespace
@@ -109,7 +111,7 @@ Strategy StrategyModel::choice() const {
   const bool deeper_may_pay = depth > 1 || on_gpu || resources.spans_nodes;
   if (!pins.exchange.depth && bytes <= small_block_bytes && deeper_may_pay) {
     const Index deeper = std::min<Index>(std::max(2 * depth, 4), depth_that_the_block_repays(problem, 4));
-    strategy.deepest = std::max(depth, within_checks(problem, deeper));
+    strategy.deepest = std::max(depth, static_cast<int>(std::min(deeper, longest_round(problem, resources))));
   }
   return with_depth(strategy, depth);
 }

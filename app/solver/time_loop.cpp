@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "app/common/words.hpp"
 
 namespace halox::app {
@@ -17,49 +15,55 @@ TimeLoop::TimeLoop(const Problem& problem, Watchdog& watchdog, Solver& solver, L
       last_finite_step_(state_.step) {}
 
 Index TimeLoop::next_stop() const {
-  return std::min({kernels::round_up(state_.step + 1, problem_.time.check_every), observer_.next_stop(state_.step),
-                   problem_.steps});
+  const Index output_or_end = std::min(observer_.next_stop(state_.step), problem_.steps);
+  if (!stops_at_checks()) return output_or_end;
+  return std::min(kernels::round_up(state_.step + 1, problem_.time.check_every), output_or_end);
 }
 
 void TimeLoop::run_until(Index step) {
   while (!has_ended() && state_.step < step) {
-    const Index stop = next_stop();
-    const Index before_stop = std::min(stop - 1, step);
-    while (state_.step < before_stop && !interrupting_) {
-      // Rounds of nearly equal length: a short last one would sweep the whole grid for little.
-      const Index left = before_stop - state_.step;
-      advance(kernels::divide_up(left, kernels::divide_up(left, solver_.strategy().tuning.depth)));
-    }
-    if (state_.step == step) return;
-    advance(1);  // Alone, so that the step before it is still there to compare with.
-    check();
+    const Index stop = interrupting_ ? state_.step + 1 : next_stop();
+    const Index fused_until = solver_.checks_within_rounds() ? stop : stop - 1;
+    const Index left = std::max<Index>(std::min(fused_until, step) - state_.step, 1);
+    // Rounds of nearly equal length: a short last one would sweep the whole grid for little.
+    advance(static_cast<int>(kernels::divide_up(left, kernels::divide_up(left, solver_.strategy().tuning.depth))),
+            stop);
+    interrupting_ = observer_.reached(state_.step) || interrupting_;
+    if (state_.step != stop) continue;
+    state_.converged = has_converged(problem_, state_);
+    state_.interrupted = interrupting_ && !has_ended();
     observer_.stopped_at(state_, has_ended());
   }
 }
 
-void TimeLoop::advance(Index steps) {
+void TimeLoop::advance(int steps, Index stop) {
   watchdog_.set_step(state_.step + 1);
-  solver_.advance(static_cast<int>(steps));
+  std::vector<int> checked;
+  for (int n = 1; n <= steps; ++n) {
+    if ((state_.step + n) % problem_.time.check_every == 0 || state_.step + n == stop) checked.push_back(n);
+  }
+  if (checked.empty()) {
+    solver_.advance(steps);
+  } else {
+    const std::vector<std::vector<FieldChange>> changes = solver_.advance_and_check(steps, checked);
+    for (std::size_t n = 0; n < checked.size(); ++n) record_check(state_.step + checked[n], changes[n]);
+  }
   state_.step += steps;
-  interrupting_ = observer_.reached(state_.step) || interrupting_;
 }
 
-void TimeLoop::check() {
-  state_.changes = solver_.changes();
-  for (std::size_t field = 0; field < state_.changes.size(); ++field) {
-    // The change is also NaN where a difference overflows, so the field itself has the last word.
-    if (std::isfinite(state_.changes[field]) || solver_.is_finite(field)) continue;
+void TimeLoop::record_check(Index step, const std::vector<FieldChange>& changes) {
+  state_.changes.clear();
+  for (std::size_t field = 0; field < changes.size(); ++field) {
+    state_.changes.push_back(changes[field].norm);
+    if (changes[field].field_is_finite) continue;
     throw Failure(
         Status::failed,
         fmt::format("field {} turned non-finite between steps {} and {}; the scheme is unstable or the values "
                     "overflow, and a smaller time.check_every will narrow it down",
-                    in_quotes(problem_.fields[field].name), last_finite_step_, state_.step));
+                    in_quotes(problem_.fields[field].name), last_finite_step_, step));
   }
-  last_finite_step_ = state_.step;
-
-  if (state_.step % problem_.time.check_every == 0) state_.history.push_back({state_.step, state_.changes});
-  state_.converged = has_converged(problem_, state_);
-  state_.interrupted = interrupting_ && !has_ended();
+  last_finite_step_ = step;
+  if (step % problem_.time.check_every == 0) state_.history.push_back({step, state_.changes});
 }
 
 bool has_converged(const Problem& problem, const LoopState& state) {

@@ -17,7 +17,7 @@ class LoopObserver {
   virtual bool reached(Index step) = 0;
   /// The next step after `step` at which stopped_at() has something to do.
   [[nodiscard]] virtual Index next_stop(Index step) const = 0;
-  /// At those steps, at checks, and at the end. The fields are finite.
+  /// At those steps, at the end, and at checks that a round must end with. The fields are finite.
   virtual void stopped_at(const LoopState& state, bool is_last) = 0;
 };
 
@@ -30,14 +30,17 @@ class TimeLoop {
   [[nodiscard]] bool has_ended() const {
     return state_.step >= problem_.steps || state_.converged || state_.interrupted;
   }
+  /// Steps are taken in place, so there is no way back to a check at which a tolerance should have ended the run.
+  [[nodiscard]] bool stops_at_checks() const { return !solver_.checks_within_rounds() || problem_.time.tolerance; }
+  /// The next step that no round may pass.
   [[nodiscard]] Index next_stop() const;
 
   /// Stops early if the run ends. Fails if a field turns non-finite.
   void run_until(Index step);
 
  private:
-  void advance(Index steps);
-  void check();
+  void advance(int steps, Index stop);
+  void record_check(Index step, const std::vector<FieldChange>& changes);
 
   const Problem& problem_;
   Watchdog& watchdog_;

@@ -62,14 +62,15 @@ class Tuner {
     return switched;
   }
 
-  /// The slowest rank's seconds a step, over about `steps` steps that hold no check if they can help it.
+  /// The slowest rank's seconds a step, over about `steps` steps. Windows hold a like share of checks at any depth.
   double time_window(Index steps) {
     const Index depth = solver_.strategy().tuning.depth;
     const Index check_every = problem_.time.check_every;
+    if (!loop_.stops_at_checks() && check_every <= best_.deepest) steps = std::max<Index>(steps, best_.deepest);
     steps = kernels::round_up(steps, depth);
-    if (steps >= check_every) {
+    if (loop_.stops_at_checks() && steps >= check_every) {
       steps = kernels::round_up(steps, check_every);
-    } else if (loop_.state().step + steps >= loop_.next_stop()) {
+    } else if (steps < check_every && loop_.state().step + steps >= loop_.next_stop()) {
       loop_.run_until(loop_.next_stop());
     }
     const Index first = loop_.state().step;

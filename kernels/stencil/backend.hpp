@@ -3,11 +3,12 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "kernels/stencil/boundaries.hpp"
+#include "kernels/stencil/change.hpp"
 #include "kernels/stencil/layout.hpp"
-#include "kernels/stencil/statistics.hpp"
 #include "kernels/stencil/stencil.hpp"
 
 namespace halox::kernels {
@@ -25,16 +26,26 @@ struct Scheme {
   std::array<const T*, 3> faces{};  ///< For Form::flux: the coefficient of each cell's low face, by axis.
 };
 
+struct Check {
+  int step = 1;  ///< Of one call of advance(), from 1.
+  Change change{};
+};
+
 /// The arrays of one field in one call of advance().
+///
+/// The CPU steps in place, from `current` to `next` and back, so that they end as the last two levels. A stencil with
+/// two levels finds the earlier one in `next`. A GPU writes only the last level, to `next`.
 template <class T>
 struct Levels {
-  T* current = nullptr;  ///< Read. Only its boundary ghosts are written, and nothing else may write those later.
+  T* current = nullptr;  ///< Nothing but the back end may write the boundary ghosts of these two.
   T* next = nullptr;
 
-  // For a stencil with two levels. One step alone overwrites `previous`, which `next` must then be. More steps
-  // need separate arrays, and write the level before the last to `before_next`.
+  // On a GPU, for a stencil with two levels. One step alone overwrites `previous`, which `next` must then be. More
+  // steps need separate arrays, and write the level before the last to `before_next`.
   T* previous = nullptr;
   T* before_next = nullptr;
+
+  std::span<Check> checks{};  ///< The CPU adds to these while the cells are in its cache.
 };
 
 /// A box without its hole: a block, its interior, or its rim.
@@ -62,7 +73,7 @@ struct Tuning {
   int depth = 1;  ///< The most steps in one call of advance().
   int threads = 1;
   std::array<Index, 2> tile{};    ///< Cells along x and y in a CPU tile, or threads in a CUDA block.
-  bool streaming = false;         ///< CPU: write past the cache, because the grid does not fit in it.
+  bool streaming = false;         ///< CPU: the grid does not fit in the cache, so prefetch, and write past it.
   std::string instruction_set{};  ///< CPU: one of instruction_sets(); empty for the best.
 
   friend bool operator==(const Tuning&, const Tuning&) = default;
@@ -76,8 +87,8 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// Writes `cells` of levels.next, `steps` steps on from levels.current, applying the boundaries before every step.
-  /// Reads cells.computed(geometry, steps). On a GPU this only enqueues the work.
+  /// Takes `cells` through `steps` steps, applying the boundaries before each. They are the block; or its interior, and
+  /// in the next call the rest. Reads geometry.read(cells.box, steps). On a GPU this only enqueues the work.
   virtual void advance(const Levels<T>& levels, const HollowBox& cells, int steps, const Progress& progress) = 0;
 
   // Reductions over the block. `other` is read for Summand::squared_difference alone.

@@ -23,7 +23,11 @@ class Bench(HaloxTest):
         self.assertEqual(report["exchange_alone"][0]["bytes"], 2 * 4 * 4 * 8)
         best = report["whole_steps"][0]
         self.assertAlmostEqual(best["share_of_one_sweep_limit"], best["glups"] * 16e9 / report["copy_bytes_per_second"])
-        self.assertIn(f"Fastest in whole steps: --set exchange.method={best['method']}", done.out)
+        leaders = [entry["method"] for entry in report["fastest"]]
+        self.assertEqual(leaders[0], best["method"])
+        tie = f"Tied within the noise in whole steps: {', '.join(leaders)}\nTo take the first"
+        verdict = tie if len(leaders) > 1 else "Fastest in whole steps"
+        self.assertIn(f"{verdict}: --set exchange.method={best['method']}", done.out)
 
     @needs_cuda
     def test_a_path_that_is_not_proven_is_left_out_with_its_reason(self):
@@ -103,7 +107,7 @@ class Auto(HaloxTest):
 
     def test_a_short_run_uses_the_model_alone_and_a_large_grid_gets_a_deep_halo(self):
         report = self.run_halox(*sets("grid.cells=[200,200,200]", "time={steps: 20}", "fields.u.initial=x")).report
-        self.assertEqual((report["tuning"]["trials"], report["exchange"]["depth"]), (0, 8))
+        self.assertEqual((report["tuning"]["trials"], report["exchange"]["depth"]), (0, 12))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
-// Reductions over one run of cells, with the same results as BinnedSum::of and Fingerprint::of cell by cell.
+// Reductions over rows of cells, with the same results as BinnedSum::of and Fingerprint::of cell by cell.
 #pragma once
 
-#include "kernels/runtime/cpu/parallel.hpp"
 #include "kernels/stencil/cpu/simd.hpp"
-#include "kernels/stencil/statistics.hpp"
+#include "kernels/stencil/cpu/vector_kernels.hpp"
 
 namespace halox::kernels::HALOX_INSTRUCTION_SET {
 
@@ -14,51 +13,67 @@ Vector<double> load_as_double(const T* from) {
   return __builtin_convertvector(load<T, double_lanes>(from), Vector<double>);
 }
 
-/// Two passes in the cache: one for the top bin, one for the digits.
-template <class T>
-[[gnu::flatten]] BinnedSum sum_run(Summand summand, const T* field, const T* other, Index count) {
-  static_assert(Runs::max_length * BinnedSum::bin_base <= 0x1p53, "digits are added exactly in doubles");
-  if (summand.kind != Summand::squared_difference) other = field;
-
-  alignas(vector_bytes) std::array<double, Runs::max_length + double_lanes> terms;
-  Index x = 0;
-  for (; x + double_lanes <= count; x += double_lanes) {
-    store(&terms[x], summand_of(summand, load_as_double(field + x), load_as_double(other + x)));
-  }
-  store(&terms[x], Vector<double>{});
-  for (; x < count; ++x) terms[x] = summand_of<double>(summand, field[x], other[x]);
-
+/// Each lane's digits under a given top bin. They are of use only if no term lies above that.
+struct LaneSums {
+  Bundle<double, BinnedSum::bins> digits{0.0};
   Vector<double> largest{};
-  Vector<double> zero_if_finite{};
-  for (x = 0; x < count; x += double_lanes) {
-    const Vector<double> term = load(&terms[x]);
-    const Vector<double> magnitude = term < 0 ? -term : term;
-    largest = magnitude > largest ? magnitude : largest;
-    zero_if_finite += term * 0;
-  }
-  double magnitude = 0;
-  for (int lane = 0; lane < double_lanes; ++lane) {
-    if (zero_if_finite[lane] != 0) return {.finite = false};
-    magnitude = largest[lane] > magnitude ? largest[lane] : magnitude;
-  }
+};
 
-  BinnedSum sum{.top = BinnedSum::bin_of(magnitude)};
-  const double scale = BinnedSum::scale_of(sum.top);
-  Bundle<double, BinnedSum::bins> digits(0.0);
-  for (x = 0; x < count; x += double_lanes) {
-    Vector<double> rest = load(&terms[x]) * scale;
+template <Summand::Kind Kind, class T>
+LaneSums sum_lanes(double scale, const T* field, const T* other, const Patch& patch, int top) {
+  static_assert(Patch::max_cells * BinnedSum::bin_base <= 0x1p53, "digits are added exactly in doubles");
+  const double to_units = BinnedSum::scale_of(top);
+  LaneSums sums;
+  const auto add = [&](Vector<double> term) {
+    const Vector<double> magnitude = Kind == Summand::value ? (term < 0 ? -term : term) : term;
+    sums.largest = magnitude > sums.largest ? magnitude : sums.largest;
+    Vector<double> rest = term * to_units;
     unroll<BinnedSum::bins>([&](auto bin) {
       const Vector<double> whole = truncate(rest);
-      digits.part[bin.value] += whole;
+      sums.digits.part[bin.value] += whole;
       rest = (rest - whole) * BinnedSum::bin_base;
     });
+  };
+  for (Index row = 0; row < patch.rows; ++row) {
+    const Index end = row * patch.row_pitch + patch.length;
+    Index x = row * patch.row_pitch;
+    for (; x + double_lanes <= end; x += double_lanes) {
+      add(summand_of({Kind, scale}, load_as_double(field + x), load_as_double(other + x)));
+    }
+    if (x == end) continue;
+    std::array<double, double_lanes> last{};
+    for (double* term = last.data(); x < end; ++x) *term++ = summand_of<double>({Kind, scale}, field[x], other[x]);
+    add(load(last.data()));
   }
-  for (int bin = 0; bin < BinnedSum::bins; ++bin) {
-    double total = 0;
-    for (int lane = 0; lane < double_lanes; ++lane) total += digits.part[bin][lane];
-    sum.digits[bin] = static_cast<Index>(total);
+  return sums;
+}
+
+template <class T>
+[[gnu::flatten]] BinnedSum sum_patch(Summand summand, const T* field, const T* other, const Patch& patch,
+                                     int least_top) {
+  for (BinnedSum sum{.top = least_top};;) {
+    const LaneSums sums = [&] {
+      if (summand.kind == Summand::value) return sum_lanes<Summand::value>(summand.scale, field, field, patch, sum.top);
+      if (summand.kind == Summand::square)
+        return sum_lanes<Summand::square>(summand.scale, field, field, patch, sum.top);
+      return sum_lanes<Summand::squared_difference>(summand.scale, field, other, patch, sum.top);
+    }();
+    double largest = 0;
+    for (int lane = 0; lane < double_lanes; ++lane)
+      largest = sums.largest[lane] > largest ? sums.largest[lane] : largest;
+    if (std::isinf(largest)) return {.finite = false};
+    if (BinnedSum::bin_of(largest) > sum.top) {
+      sum.top = BinnedSum::bin_of(largest);
+      continue;
+    }
+    for (int bin = 0; bin < BinnedSum::bins; ++bin) {
+      double total = 0;
+      for (int lane = 0; lane < double_lanes; ++lane) total += sums.digits.part[bin][lane];
+      if (std::isnan(total)) return {.finite = false};
+      sum.digits[bin] = static_cast<Index>(total);
+    }
+    return sum;
   }
-  return sum;
 }
 
 template <class T>

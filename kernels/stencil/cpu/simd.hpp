@@ -40,6 +40,9 @@ template <class T, int Lanes = lanes<T>>
 Vector<T, Lanes> load(const T* from) {
   Vector<T, Lanes> vector;
   std::memcpy(&vector, from, sizeof vector);
+#ifdef __AVX512F__
+  asm("" : "+v"(vector));  // Or GCC keeps a vector that is used twice on the stack, with registers to spare.
+#endif
   return vector;
 }
 

@@ -10,30 +10,24 @@ namespace {
 
 namespace simd = HALOX_INSTRUCTION_SET;
 
-/// The rows and planes to update at once: as many as the registers hold.
+/// The planes to update at once. More would leave the registers, or be more streams than the hardware prefetches.
 template <class Formula>
-constexpr std::array<int, 2> bundle_shape() {
-  if (Formula::axes == 1 || simd::vector_bytes == 16) return {1, 1};
-  const int size = simd::vector_bytes == 64 ? 4 : 2;
-  if (Formula::axes == 2) return {1, size};
-  if (!Formula::is_star) return {size / 2, 2};
-  return {Formula::radius == 1 ? size : size / 2, 2};
+constexpr int bundle_planes() {
+  if (Formula::axes == 1 || simd::vector_bytes == 16) return 1;
+  if (simd::vector_bytes == 32) return 2;
+  if (Formula::axes == 2) return 4;
+  return Formula::is_star ? 2 : 3;
 }
 
 }  // namespace
 
 template <InstructionSet Set, class T>
 [[gnu::flatten]] VectorKernels<T> vector_kernels_for(const Stencil& stencil) {
-  VectorKernels<T> kernels{.copy = simd::copy_slab<T>,
-                           .sum = simd::sum_run<T>,
-                           .fingerprint = simd::fingerprint_run<T>,
-                           .fence = simd::fence_streams};
+  VectorKernels<T> kernels{
+      .sum = simd::sum_patch<T>, .fingerprint = simd::fingerprint_run<T>, .fence = simd::fence_streams};
   with_formula(stencil, [&]<class Formula>(Formula) {
-    constexpr std::array<int, 2> shape = bundle_shape<Formula>();
-    kernels.update = simd::update_slab<T, Formula, shape[0], shape[1]>;
-    kernels.rows = shape[0];
-    kernels.planes = shape[1];
-    kernels.may_overwrite_lowest_planes = Formula::axes > 1 && Formula::is_star && !Formula::has_two_levels;
+    kernels.update = simd::update_slab<T, Formula, bundle_planes<Formula>()>;
+    kernels.planes = bundle_planes<Formula>();
   });
   return kernels;
 }

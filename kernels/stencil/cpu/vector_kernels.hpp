@@ -11,54 +11,57 @@
 
 namespace halox::kernels {
 
-constexpr int max_slab_planes = 4;
-constexpr int max_bundle_size = 8;
-
-/// Consecutive planes of a tile in sweep order, which need not be evenly spaced in memory. Each pointer is to the
-/// tile's origin in its plane, and starts a cache line.
-template <class T>
-struct Planes {
-  T* const* plane = nullptr;
-  Index row_pitch = 0;
-};
-
-/// A few planes of one time level to compute. Positions count from the tile's origin.
+/// A box of cells to update, in sweep order. All arrays have the same layout.
 template <class T>
 struct Slab {
-  Planes<T> in;  ///< Index 0 is the first plane to compute; its neighbours lie at negative indices too.
-  Planes<T> out;
-  Planes<T> previous;
-  int planes = 0;
-  Index x_begin = 0;
-  Index x_end = 0;
-  Index y_begin = 0;
-  Index y_end = 0;
-
-  bool exact = false;  ///< Store nothing outside [x_begin, x_end). In scratch memory, whole vectors will do.
-  bool streaming = false;
-
-  Index grid_row_pitch = 0;
-  Index grid_plane_pitch = 0;
-  Index grid_offset = 0;    ///< Of the origin of the first plane, in the arrays below.
+  const T* in = nullptr;
+  T* out = nullptr;         ///< For a stencil with two levels, it holds the level before `in`.
   const T* term = nullptr;  ///< Null for `constant_term`.
   T constant_term{};
   std::array<const T*, 3> faces{};
 
-  /// Rows of the grid to prefetch alongside each bundle of rows, for the tile's origin.
-  std::array<const T*, max_bundle_size> prefetch{};
-  int prefetch_count = 0;
+  Index origin = 0;  ///< The offset of the cache line that holds the first cell. `x_begin` and `x_end` count from it.
+  Index row_pitch = 0;
+  Index plane_pitch = 0;
+  Index x_begin = 0;
+  Index x_end = 0;
+  Index rows = 0;
+  Index planes = 0;
+
+  bool streaming = false;   ///< Writes past the cache.
+  Index prefetch_lead = 0;  ///< In elements; 0 where the arrays are in the cache.
 };
+
+/// Rows of one plane, with no more cells than a double can sum the digits of.
+struct Patch {
+  static constexpr Index max_cells = 8192;
+
+  Index length = 0;
+  Index rows = 1;
+  Index row_pitch = 0;
+};
+
+/// Calls visit(first cell, patch) for patches that cover `box`.
+template <class Visit>
+void for_each_patch(const Box& box, Index row_pitch, Visit visit) {
+  for (Index x = box.lo[0]; x < box.hi[0]; x += Patch::max_cells) {
+    const Index length = std::min(box.hi[0] - x, Patch::max_cells);
+    const Index rows = Patch::max_cells / length;
+    for (Index z = box.lo[2]; z < box.hi[2]; ++z) {
+      for (Index y = box.lo[1]; y < box.hi[1]; y += rows) {
+        visit(Index3{x, y, z}, Patch{length, std::min(box.hi[1] - y, rows), row_pitch});
+      }
+    }
+  }
+}
 
 template <class T>
 struct VectorKernels {
   void (*update)(const Weights<T>&, const Slab<T>&) = nullptr;
-  void (*copy)(const Slab<T>&) = nullptr;    ///< From `in` to `out`.
-  int rows = 1;                              ///< `update` is fastest on multiples of this many rows,
-  int planes = 1;                            ///< and of this many planes.
-  bool may_overwrite_lowest_planes = false;  ///< Of its input, since it is done with them when it stores.
+  int planes = 1;  ///< `update` is fastest on multiples of this many.
 
-  /// Sums at most Runs::max_length cells.
-  BinnedSum (*sum)(Summand, const T* field, const T* other, Index count) = nullptr;
+  /// Takes one pass where no term lies above the bin `least_top`, and else two.
+  BinnedSum (*sum)(Summand, const T* field, const T* other, const Patch&, int least_top) = nullptr;
   Fingerprint (*fingerprint)(const T* field, Index first_number, Index count) = nullptr;
   /// Makes this thread's streaming stores visible to other threads.
   void (*fence)() = nullptr;

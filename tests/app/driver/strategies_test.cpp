@@ -13,7 +13,8 @@ void with_solver(const std::string& backend, const std::function<void(app::Solve
   on_first(2, [&](MPI_Comm comm) {
     const app::Job job(comm);
     const app::Settings settings = app::read_settings({"test.yaml", {"parallel.backend=" + backend}}, [](const auto&) {
-      return std::string(R"({grid: {cells: [8, 8]}, equation: {type: heat}, fields: {u: {initial: x}}, time: {steps: 9},
+      return std::string(
+          R"({grid: {cells: [19, 19]}, equation: {type: heat}, fields: {u: {initial: x}}, time: {steps: 9},
                              exchange: {method: p2p, buffers: host, depth: 1}})");
     });
     app::Setup setup(job, settings, gpu());
@@ -37,6 +38,20 @@ TEST(Strategies, ThatDifferInTileAndOverlapShareTheirExchange) {
       EXPECT_DOUBLE_EQ(solver.seconds().pack, packing);
     });
   }
+}
+
+TEST(Strategies, ThatWritePastTheCacheGiveTheSameBits) {
+  with_solver("cpu", [](app::Solver& solver, app::Strategy strategy) {
+    std::vector<std::uint64_t> checksums;
+    for (const bool streaming : {false, true}) {
+      strategy.tuning.streaming = streaming;
+      solver.adopt(strategy);
+      solver.initialise();
+      for (int step = 0; step < 3; ++step) solver.advance(1);
+      checksums.push_back(solver.summary(0).checksum);
+    }
+    EXPECT_EQ(checksums[0], checksums[1]);
+  });
 }
 
 TEST(Strategies, OnGpuFindAnExchangeAgainWhileItIsHeld) {

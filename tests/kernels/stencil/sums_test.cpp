@@ -50,12 +50,18 @@ TEST(BinnedSum, VectorKernelsGiveTheDigitsOfTheScalarSum) {
   tests::Random random(2);
   for (const std::string& set : instruction_sets()) {
     const VectorKernels<double> kernels = vector_kernels<double>({}, set);
-    for (const Index count : {1, 7, 8, 9, 2047, 2048}) {
+    for (const Index count : {1, 7, 8, 9, 8191, 8192}) {
       std::vector<double> terms = scattered_terms(random, count, 100);
-      const BinnedSum sum = kernels.sum({Summand::value}, terms.data(), nullptr, count);
-      EXPECT_TRUE(sum.digits == sum_of(terms).digits && sum.top == sum_of(terms).top) << set << ' ' << count;
-      terms.back() = NAN;
-      EXPECT_FALSE(kernels.sum({Summand::square}, terms.data(), nullptr, count).finite);
+      const BinnedSum expected = sum_of(terms);
+      for (const int least_top : {BinnedSum::lowest_top, expected.top - 1, expected.top, expected.top + 1}) {
+        const BinnedSum sum = kernels.sum({Summand::value}, terms.data(), nullptr, {count}, least_top);
+        const BinnedSum raised = expected + BinnedSum{.top = least_top};
+        EXPECT_TRUE(sum.digits == raised.digits && sum.top == raised.top) << set << ' ' << count;
+      }
+      for (const double not_finite : {NAN, INFINITY}) {
+        terms.back() = not_finite;
+        EXPECT_FALSE(kernels.sum({Summand::square}, terms.data(), nullptr, {count}, 0).finite);
+      }
     }
   }
 }
@@ -66,9 +72,9 @@ TEST(BinnedSum, VectorKernelsSquareSinglePrecisionDifferencesInDouble) {
   field.back() = 3;
   for (const std::string& set : instruction_sets()) {
     const auto sum = vector_kernels<float>({}, set).sum;
-    EXPECT_EQ(sum({Summand::squared_difference}, field.data(), other.data(), 37).value(), 36 * 4097.0 * 4097 + 4)
+    EXPECT_EQ(sum({Summand::squared_difference}, field.data(), other.data(), {37}, 0).value(), 36 * 4097.0 * 4097 + 4)
         << set;
-    EXPECT_EQ(sum({Summand::square, 0.5}, field.data(), nullptr, 37).value(), 36 * 2049.0 * 2049 + 2.25) << set;
+    EXPECT_EQ(sum({Summand::square, 0.5}, field.data(), nullptr, {37}, 0).value(), 36 * 2049.0 * 2049 + 2.25) << set;
   }
 }
 
