@@ -6,6 +6,7 @@ Build with tests/run.sh first, and keep the machine quiet.
 
 import argparse
 import json
+import math
 import os
 import shlex
 import subprocess
@@ -26,34 +27,34 @@ BOX = ", ".join(f"{{offset: {list(offset)}, weight: 1/27}}" for offset in produc
 class Case:
     textbook: str  # Its arguments: KERNEL AXES CELLS RADIUS STEPS BOUNDARIES
     halox: list[str] = field(default_factory=list)  # Changes to heat.yaml.
-    against_peers: bool = False
-    threaded: bool = False
+    peers: str = ""  # Their arguments.
+    cell_bytes: int = 16  # In all the arrays that the scheme needs.
 
 
+MEDIUM = "grid.cells=384x384x384"
+WAVE = [MEDIUM, "equation={type: wave, order: 8, speed: 1 + z/nz}"]
 CASES = {
-    "7-point": Case("heat 3 512 1 12 fixed", against_peers=True),
-    "5-point": Case("heat 2 8192 1 30 fixed", ["grid.cells=[8192,8192]", "time.steps=200"], against_peers=True),
-    "25-point": Case("heat 3 512 4 4 fixed", ["equation.order=8", "time.steps=20"], against_peers=True),
+    "acoustic": Case("acoustic 3 384 4 10 fixed", [*WAVE, "grid.precision=single"], "3 384 4 acoustic", 12),
+    "7-point": Case("heat 3 512 1 12 fixed", peers="3 512 1"),
+    "5-point": Case("heat 2 8192 1 30 fixed", ["grid.cells=[8192,8192]", "time.steps=200"], "2 8192 1"),
+    "25-point": Case("heat 3 512 4 4 fixed", ["equation.order=8", "time.steps=24"], "3 512 4"),
     "small": Case("heat 3 32 1 20000 periodic", ["grid.cells=32x32x32", "boundary=periodic", "time.steps=50000"]),
-    "periodic": Case("heat 3 512 1 12 fixed", ["boundary=periodic"]),
-    "reflecting": Case("heat 3 512 1 12 fixed", ["boundary={neumann: 0}"]),
-    "threads": Case("heat 3 512 1 12 fixed", threaded=True),
-    "256": Case("heat 3 256 1 60 fixed", ["grid.cells=256x256x256", "time.steps=300"]),
-    "560": Case("heat 3 560 1 10 fixed", ["grid.cells=560x560x560"]),
-    "avx2": Case("heat 3 384 1 20 fixed", ["grid.cells=384x384x384", "parallel.simd=avx2"]),
-    "single": Case("single 3 384 1 30 fixed", ["grid.cells=384x384x384", "grid.precision=single"]),
-    "poisson": Case("source 3 384 1 20 fixed", ["grid.cells=384x384x384", "equation={type: poisson, source: sin(z)}"]),
-    "wave": Case(
-        "wave 3 384 4 6 fixed",
-        ["grid.cells=384x384x384", "equation={type: wave, order: 8, speed: 1 + z/nz}", "time.steps=20"],
-    ),
-    "materials": Case(
-        "flux 3 384 1 10 fixed", ["grid.cells=384x384x384", "equation.diffusivity=1 + z/nz", "time.steps=41"]
-    ),
-    "box": Case(
-        "box 3 384 1 10 fixed",
-        ["grid.cells=384x384x384", f"equation={{type: custom, points: [{BOX}]}}", "time.steps=41"],
-    ),
+    "avx2": Case("heat 3 384 1 20 fixed", [MEDIUM, "parallel.simd=avx2"]),
+    "single": Case("single 3 384 1 30 fixed", [MEDIUM, "grid.precision=single"], cell_bytes=8),
+    "poisson": Case("source 3 384 1 20 fixed", [MEDIUM, "equation={type: poisson, source: sin(z)}"], cell_bytes=24),
+    "wave": Case("wave 3 384 4 6 fixed", [*WAVE, "time.steps=24"], cell_bytes=24),
+    "materials": Case("flux 3 384 1 10 fixed", [MEDIUM, "equation.diffusivity=1 + z/nz"], cell_bytes=40),
+    "box": Case("box 3 384 1 10 fixed", [MEDIUM, f"equation={{type: custom, points: [{BOX}]}}", "time.steps=41"]),
+}
+
+# What a choice costs halox: the changes to heat.yaml in both runs, and those in the second alone.
+VARIANTS = {
+    "periodic": ([], ["boundary=periodic"]),
+    "reflecting": ([], ["boundary={neumann: 0}"]),
+    "threads": ([], ["parallel.threads=2"]),
+    "tenfold": (["grid.cells=256x256x256", "time.steps=300"], ["grid.cells=560x560x560", "time.steps=100"]),
+    "check-10": ([MEDIUM], ["time.check_every=10"]),
+    "check-1": ([MEDIUM], ["time.check_every=1"]),
 }
 
 
@@ -73,41 +74,52 @@ def last_number(command: list[Any]) -> float:
     return float(subprocess.check_output(command).split()[-1])
 
 
+def ratio_text(ours: list[float], theirs: list[float]) -> str:
+    """The median over the rounds, and their range."""
+    ratios = [a / b for a, b in zip(ours, theirs)]
+    return f"{median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
 def compare_solvers(name: str, case: Case, rounds: int, peers: list[str]) -> None:
-    rates: dict[str, list[float]] = {}
-    report: Any = None
+    rivals = {"textbook": [*LAUNCH, str(BUILD / "textbook"), *case.textbook.split()]}
+    for peer in peers if case.peers else []:
+        peer_name, command = peer.split("=", 1)
+        rivals[peer_name] = [*shlex.split(command), *case.peers.split()]
+    reports = []
+    rates: dict[str, list[float]] = {rival: [] for rival in rivals}
     for _ in range(rounds):
-        rates.setdefault("textbook", []).append(last_number([*LAUNCH, BUILD / "textbook", *case.textbook.split()]))
-        report = solve([*case.halox, "parallel.threads=2"], []) if case.threaded else solve(case.halox)
-        rates.setdefault("halox", []).append(report["glups"])
-        for peer in peers if case.against_peers else []:
-            peer_name, command = peer.split("=", 1)
-            rates.setdefault(peer_name, []).append(last_number([*shlex.split(command), *case.textbook.split()[1:4]]))
-    line = f"{name:11}"
-    for solver, values in rates.items():
-        ratio = median(values) / median(rates["textbook"])
-        line += f" {solver} {median(values):.2f} GLUP/s" + ("," if solver == "textbook" else f" ({ratio:.2f}x),")
-    two_arrays = (
-        2 * report["glups"] * 1e9 * report["seconds"]["loop"] / report["steps"] * (4 if name == "single" else 8)
-    )
-    memory = report["ranks"] * report["peak_memory_bytes"]["mean"] / two_arrays
-    print(f"{line} depth {report['exchange']['depth']}, memory {memory:.2f} of two arrays", flush=True)
+        reports.append(solve(case.halox))
+        for rival, words in rivals.items():
+            rates[rival].append(last_number(words))
+    ours = [report["glups"] for report in reports]
+    last = reports[-1]
+    radius = int(case.textbook.split()[3])
+    stored = math.prod(cells / parts + 2 * radius for cells, parts in zip(last["cells"], last["process_grid"]))
+    memory = last["peak_memory_bytes"]["mean"] / (stored * case.cell_bytes)
+    print(f"{name}: {median(ours):.2f} GLUP/s at depth {last['exchange']['depth']}, in {memory:.2f} of its arrays")
+    for rival, theirs in rates.items():
+        print(f"  {ratio_text(ours, theirs)} {rival}, which does {median(theirs):.2f}", flush=True)
+
+
+def compare_variant(name: str, common: list[str], changes: list[str], rounds: int) -> None:
+    launch = [] if name == "threads" else LAUNCH
+    changed, plain = [], []
+    for _ in range(rounds):
+        changed.append(solve([*common, *changes], launch)["glups"])
+        plain.append(solve(common)["glups"])
+    print(f"{name}: {ratio_text(changed, plain)} the rate without {' '.join(changes)}", flush=True)
 
 
 def compare_exchanges(rounds: int) -> None:
     for edge in (16, 64):
-        pairs = []
-        for _ in range(rounds):
-            by_hand = last_number(
-                [*LAUNCH, BUILD / "textbook", "exchange", "3", str(edge), "1", str(2_000_000 // edge**2), "periodic"]
-            )
-            best = halox(LAUNCH, "bench", "--edges", str(edge), "--set", "grid.cells_per_rank=8x8x8")["exchange_alone"][
-                0
-            ]
-            pairs.append((by_hand, best["seconds"] * 1e6))
-        hand, ours = (median(times) for times in zip(*pairs))
-        ratio = hand / ours
-        print(f"exchange {edge}^3: hand-packed {hand:.2f} us, {best['method']} {ours:.2f} us ({ratio:.2f}x)")
+        textbook = [*LAUNCH, BUILD / "textbook", *f"exchange 3 {edge} 1 {2_000_000 // edge**2} periodic".split()]
+        bench = f"bench --edges {edge} --set grid.cells_per_rank=8x8x8 --set exchange.method=shared".split()
+        by_hand, ours = [], []
+        for _ in range(5 * rounds):  # They are short, and depend on which cores the ranks get.
+            by_hand.append(last_number(textbook))
+            ours.append(halox(LAUNCH, *bench)["exchange_alone"][0]["seconds"] * 1e6)
+        times = f"hand-packed {median(by_hand):.2f} us, shared {median(ours):.2f} us"
+        print(f"exchange {edge}^3: {times}; {ratio_text(by_hand, ours)}", flush=True)
 
 
 def compare_overlap(rounds: int) -> None:
@@ -127,12 +139,11 @@ def compare_overlap(rounds: int) -> None:
 
 
 def compare_auto(rounds: int) -> None:
-    """Against every fixed depth and two methods, on a block that the cache holds and one that it does not."""
-    for cells, steps in (("32x32x32", 40000), ("160x160x160", 400)):
+    """Against fixed depths and two methods, on a block that the cache holds and one that it does not."""
+    for cells, steps, fields, depths in (("32x32x32", 40000, "u", (1, 2, 4)), ("200x200x400", 72, "uvw", (4, 8, 12))):
         common = [f"grid.cells={cells}", "boundary=periodic", f"time.steps={steps}"]
-        choices = [
-            f"exchange={{method: {method}, depth: {depth}}}" for method in ("p2p", "shared") for depth in (1, 2, 4, 8)
-        ]
+        common += [f"fields.{name}.initial=1 + sin(0.1*i)" for name in fields]
+        choices = [f"exchange={{method: {method}, depth: {depth}}}" for method in ("p2p", "shared") for depth in depths]
         runs = [{choice: solve([*common, choice]) for choice in ["exchange={}", *choices]} for _ in range(rounds)]
         best = max(choices, key=lambda choice: median(run[choice]["glups"] for run in runs))
         ratio = median(run["exchange={}"]["glups"] / run[best]["glups"] for run in runs)
@@ -167,17 +178,23 @@ def main() -> None:
         "auto": compare_auto,
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join([*CASES, *others])}; by default all")
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join([*CASES, *VARIANTS, *others])}; by default all")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
-        "--peer", action="append", default=[], metavar="NAME=COMMAND", help="gets AXES CELLS RADIUS, prints GLUP/s"
+        "--peer",
+        action="append",
+        default=[],
+        metavar="NAME=COMMAND",
+        help="gets AXES CELLS RADIUS, and `acoustic` for that case; prints GLUP/s",
     )
     arguments = parser.parse_args()
-    for name in arguments.names or [*CASES, *others]:
+    for name in arguments.names or [*CASES, *VARIANTS, *others]:
         if name in others:
             others[name](arguments.rounds)
         elif name in CASES:
             compare_solvers(name, CASES[name], arguments.rounds, arguments.peer)
+        elif name in VARIANTS:
+            compare_variant(name, *VARIANTS[name], arguments.rounds)
         else:
             parser.error(f"there is no benchmark called {name}")
 

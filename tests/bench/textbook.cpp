@@ -3,8 +3,8 @@
 //
 //   textbook KERNEL AXES CELLS RADIUS STEPS fixed|periodic      prints the rate in GLUP/s
 //
-// KERNEL is heat, single, source, wave, flux or box; or exchange, which prints the microseconds of the exchange
-// alone with CELLS^3 cells on each rank.
+// KERNEL is heat, source, wave, flux or box; single or acoustic, which are heat and wave in single precision; or
+// exchange, which prints the microseconds of the exchange alone with CELLS^3 cells on each rank.
 #include <mpi.h>
 
 #include <algorithm>
@@ -164,18 +164,15 @@ double time_steps(const Block& block, Sweep<T> sweep, bool has_other, long steps
 
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  const std::map<std::string, Sweep<double>> sweeps{{"heat 3 1", sweep<double, Kernel::heat, 3, 1>},
-                                                    {"heat 2 1", sweep<double, Kernel::heat, 2, 1>},
-                                                    {"heat 3 4", sweep<double, Kernel::heat, 3, 4>},
-                                                    {"source 3 1", sweep<double, Kernel::source, 3, 1>},
-                                                    {"wave 3 4", sweep<double, Kernel::wave, 3, 4>},
-                                                    {"flux 3 1", sweep<double, Kernel::flux, 3, 1>},
-                                                    {"box 3 1", sweep<double, Kernel::box, 3, 1>},
-                                                    {"single 3 1", nullptr},
-                                                    {"exchange 3 1", nullptr}};
-  const auto chosen =
-      arguments.size() == 6 ? sweeps.find(arguments[0] + " " + arguments[1] + " " + arguments[3]) : sweeps.end();
-  if (chosen == sweeps.end()) {
+  const std::map<std::string, Sweep<double>> sweeps{
+      {"heat 3 1", sweep<double, Kernel::heat, 3, 1>}, {"heat 2 1", sweep<double, Kernel::heat, 2, 1>},
+      {"heat 3 4", sweep<double, Kernel::heat, 3, 4>}, {"source 3 1", sweep<double, Kernel::source, 3, 1>},
+      {"wave 3 4", sweep<double, Kernel::wave, 3, 4>}, {"flux 3 1", sweep<double, Kernel::flux, 3, 1>},
+      {"box 3 1", sweep<double, Kernel::box, 3, 1>},   {"exchange 3 1", nullptr}};
+  const std::map<std::string, Sweep<float>> single_sweeps{{"single 3 1", sweep<float, Kernel::heat, 3, 1>},
+                                                          {"acoustic 3 4", sweep<float, Kernel::wave, 3, 4>}};
+  const std::string key = arguments.size() == 6 ? arguments[0] + " " + arguments[1] + " " + arguments[3] : "";
+  if (!sweeps.contains(key) && !single_sweeps.contains(key)) {
     std::fputs("usage: textbook KERNEL AXES CELLS RADIUS STEPS fixed|periodic, as in compare.py\n", stderr);
     return 2;
   }
@@ -192,11 +189,10 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const Block block{cells, flat ? 1 : cells, kernel == "exchange" ? cells : cells / ranks, radius, flat ? 0 : radius};
-  const bool has_other = kernel == "source" || kernel == "wave" || kernel == "flux";
-  const double seconds =
-      kernel == "single"
-          ? time_steps<float>(block, sweep<float, Kernel::heat, 3, 1>, false, steps, periodic, rank, ranks)
-          : time_steps(block, chosen->second, has_other, steps, periodic, rank, ranks);
+  const bool has_other = kernel == "source" || kernel == "wave" || kernel == "acoustic" || kernel == "flux";
+  const double seconds = sweeps.contains(key)
+                             ? time_steps(block, sweeps.at(key), has_other, steps, periodic, rank, ranks)
+                             : time_steps(block, single_sweeps.at(key), has_other, steps, periodic, rank, ranks);
   const auto updates = static_cast<double>(block.nx * block.ny * block.nz * ranks);
   if (rank == 0) std::printf("%.4f\n", kernel == "exchange" ? seconds * 1e6 : updates / seconds * 1e-9);
   MPI_Finalize();
