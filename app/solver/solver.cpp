@@ -48,11 +48,12 @@ class TypedSolver final : public Solver {
     arrays_.rotate(steps);
   }
 
-  std::vector<std::vector<FieldChange>> advance_and_check(int steps, std::span<const int> checked) override {
-    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-      for (const int step : checked) checks_[field].push_back({step});
-    }
-    advance(steps);
+  void plan_check(int step) override {
+    for (std::vector<kernels::Check>& checks : checks_) checks.push_back({step});
+  }
+
+  std::vector<std::vector<FieldChange>> take_checks() override {
+    std::vector<std::vector<FieldChange>> by_check(checks_.front().size());
     std::vector<Change> changes;  // One reduction serves all.
     for (std::size_t field = 0; field < arrays_.fields(); ++field) {
       for (kernels::Check& check : std::exchange(checks_[field], {})) {
@@ -62,10 +63,9 @@ class TypedSolver final : public Solver {
     }
     add_up(std::span(changes));
 
-    std::vector<std::vector<FieldChange>> by_check(checked.size());
     for (std::size_t n = 0; n < changes.size(); ++n) {
       const double norm = root_of([&](double scale) { return changes[n].at_scale(scale); });
-      by_check[n % checked.size()].push_back({norm, changes[n].field_is_finite});
+      by_check[n % by_check.size()].push_back({norm, changes[n].field_is_finite});
     }
     return by_check;
   }

@@ -20,7 +20,7 @@ struct FieldChange {
   bool field_is_finite = true;
 };
 
-/// All calls but views(), finish() and seconds() are collective.
+/// All calls but plan_check(), views(), finish() and seconds() are collective.
 class Solver {
  public:
   virtual ~Solver() = default;
@@ -43,8 +43,10 @@ class Solver {
 
   /// One exchange, and up to `depth` steps.
   virtual void advance(int steps) = 0;
-  /// The same, and the changes of the `checked` steps, which count from 1: by check, and then by field.
-  virtual std::vector<std::vector<FieldChange>> advance_and_check(int steps, std::span<const int> checked) = 0;
+  /// Has the next advance() check this step of its own, counted from 1.
+  virtual void plan_check(int step) = 0;
+  /// After that advance(), what the checked steps changed: by check, and then by field.
+  virtual std::vector<std::vector<FieldChange>> take_checks() = 0;
   /// If not, a step that is checked must be an advance of its own.
   [[nodiscard]] virtual bool checks_within_rounds() const = 0;
 

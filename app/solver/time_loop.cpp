@@ -28,7 +28,6 @@ void TimeLoop::run_until(Index step) {
     // Rounds of nearly equal length: a short last one would sweep the whole grid for little.
     advance(static_cast<int>(kernels::divide_up(left, kernels::divide_up(left, solver_.strategy().tuning.depth))),
             stop);
-    interrupting_ = observer_.reached(state_.step) || interrupting_;
     if (state_.step != stop) continue;
     state_.converged = has_converged(problem_, state_);
     state_.interrupted = interrupting_ && !has_ended();
@@ -38,17 +37,19 @@ void TimeLoop::run_until(Index step) {
 
 void TimeLoop::advance(int steps, Index stop) {
   watchdog_.set_step(state_.step + 1);
-  std::vector<int> checked;
+  std::vector<Index> checked;
   for (int n = 1; n <= steps; ++n) {
-    if ((state_.step + n) % problem_.time.check_every == 0 || state_.step + n == stop) checked.push_back(n);
+    const Index step = state_.step + n;
+    if (step % problem_.time.check_every != 0 && step != stop) continue;
+    solver_.plan_check(n);
+    checked.push_back(step);
   }
-  if (checked.empty()) {
-    solver_.advance(steps);
-  } else {
-    const std::vector<std::vector<FieldChange>> changes = solver_.advance_and_check(steps, checked);
-    for (std::size_t n = 0; n < checked.size(); ++n) record_check(state_.step + checked[n], changes[n]);
-  }
+  solver_.advance(steps);
   state_.step += steps;
+  interrupting_ = observer_.reached(state_.step) || interrupting_;
+  if (checked.empty()) return;
+  const std::vector<std::vector<FieldChange>> changes = solver_.take_checks();
+  for (std::size_t n = 0; n < checked.size(); ++n) record_check(checked[n], changes[n]);
 }
 
 void TimeLoop::record_check(Index step, const std::vector<FieldChange>& changes) {

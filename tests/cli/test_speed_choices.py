@@ -107,7 +107,8 @@ class Auto(HaloxTest):
 
     def test_a_short_run_uses_the_model_alone_and_a_large_grid_gets_a_deep_halo(self):
         report = self.run_halox(*sets("grid.cells=[200,200,200]", "time={steps: 20}", "fields.u.initial=x")).report
-        self.assertEqual((report["tuning"]["trials"], report["exchange"]["depth"]), (0, 12))
+        # At depth 8 the periodic halo would be more than a quarter of the block.
+        self.assertEqual((report["tuning"]["trials"], report["exchange"]["depth"]), (0, 7))
 
 
 if __name__ == "__main__":
