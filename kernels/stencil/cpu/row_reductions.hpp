@@ -54,13 +54,15 @@ template <class T>
   for (BinnedSum sum{.top = least_top};;) {
     const LaneSums sums = [&] {
       if (summand.kind == Summand::value) return sum_lanes<Summand::value>(summand.scale, field, field, patch, sum.top);
-      if (summand.kind == Summand::square)
+      if (summand.kind == Summand::square) {
         return sum_lanes<Summand::square>(summand.scale, field, field, patch, sum.top);
+      }
       return sum_lanes<Summand::squared_difference>(summand.scale, field, other, patch, sum.top);
     }();
     double largest = 0;
-    for (int lane = 0; lane < double_lanes; ++lane)
+    for (int lane = 0; lane < double_lanes; ++lane) {
       largest = sums.largest[lane] > largest ? sums.largest[lane] : largest;
+    }
     if (std::isinf(largest)) return {.finite = false};
     if (BinnedSum::bin_of(largest) > sum.top) {
       sum.top = BinnedSum::bin_of(largest);
