@@ -1,7 +1,7 @@
 // rma-get: each rank fetches its ghosts with MPI_Get, between MPI_Win_lock and MPI_Win_unlock.
 //
 // The window holds the outbox. A lock does not wait for the data to be there, so the owner says when it is. The
-// data of a get may be read only after the unlock.
+// data of a get may be read only after a flush or the unlock.
 #include "comm/methods/mailbox.hpp"
 #include "comm/methods/registry.hpp"
 #include "comm/methods/requests.hpp"
@@ -45,10 +45,12 @@ class RmaGet final : public Method {
     return requested_ == links_.size() && notices_.done();
   }
 
+  // All gets are completed first. In Open MPI's osc/pt2pt an unlock starts the gets of one target, waits for those
+  // of all, and so never returns.
   void close() override {
-    for (const Link& link : links_) {
-      if (link.receive.bytes > 0) check(MPI_Win_unlock(link.rank, window_), "MPI_Win_unlock");
-    }
+    if (!locked_.empty()) check(MPI_Win_flush_local_all(window_), "MPI_Win_flush_local_all");
+    for (const int rank : locked_) check(MPI_Win_unlock(rank, window_), "MPI_Win_unlock");
+    locked_.clear();
     window_.turn();
   }
 
@@ -59,6 +61,7 @@ class RmaGet final : public Method {
     const auto& [rank, out, in] = links_[n];
     if (in.bytes == 0) return;
     check(MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, window_), "MPI_Win_lock");
+    locked_.push_back(rank);
     check(MPI_Get(inbox_.at(in), words(in.bytes), word_type(), rank, window_.displacement(n), words(in.bytes),
                   word_type(), window_),
           "MPI_Get");
@@ -69,6 +72,7 @@ class RmaGet final : public Method {
   Window window_;
   Requests notices_;
   std::size_t requested_ = 0;
+  std::vector<int> locked_;
 };
 
 }  // namespace
