@@ -3,6 +3,7 @@
 #include <limits>
 #include <string>
 
+#include "comm/plan/placement.hpp"
 #include "comm/plan/process_grid.hpp"
 #include "comm/platform/mpi.hpp"
 #include "halox/view.hpp"
@@ -92,6 +93,24 @@ Decomposition Decomposition::gather(MPI_Comm comm, const Grid& grid, const Box& 
   return gathered;
 }
 
+Decomposition Decomposition::placed(std::span<const int> node_of_rank) const {
+  if (std::ssize(node_of_rank) != ranks()) {
+    throw UsageError("the decomposition has " + std::to_string(ranks()) + " ranks, and nodes are given for " +
+                     std::to_string(node_of_rank.size()));
+  }
+  if (!process_grid_) return *this;
+  Decomposition compact(grid_, *process_grid_);
+  compact.place_of_rank_ = detail::compact_places(grid_, *process_grid_, node_of_rank);
+  compact.rank_at_place_.resize(node_of_rank.size());
+  for (int rank = 0; rank < ranks(); ++rank) compact.rank_at_place_[compact.place_of_rank_[rank]] = rank;
+  return compact;
+}
+
+Decomposition Decomposition::placed(MPI_Comm comm) const {
+  detail::require_running_mpi(comm);
+  return placed(detail::first_ranks_of_nodes(comm));
+}
+
 int Decomposition::ranks() const {
   return static_cast<int>(process_grid_ ? Box{{}, *process_grid_}.volume() : std::ssize(blocks_));
 }
@@ -102,7 +121,7 @@ Box Decomposition::block(int rank) const {
   }
   if (!process_grid_) return blocks_[rank];
   Box block;
-  Index rest = rank;
+  Index rest = place_of_rank_.empty() ? rank : place_of_rank_[rank];
   for (int axis = 0; axis < 3; ++axis) {
     const Index parts = (*process_grid_)[axis];
     block.lo[axis] = kernels::even_cut(grid_.cells[axis], parts, rest % parts);
@@ -129,8 +148,10 @@ std::vector<int> Decomposition::owners(const Box& box) const {
     places.hi[axis] = part_of(grid_.cells[axis], parts[axis], cells.hi[axis] - 1) + 1;
   }
   for_each_cell(places, [&](const Index3& place) {
-    found.push_back(static_cast<int>(ArrayShape::dense({{}, parts}).offset(place)));
+    const Index number = ArrayShape::dense({{}, parts}).offset(place);
+    found.push_back(rank_at_place_.empty() ? static_cast<int>(number) : rank_at_place_[number]);
   });
+  std::ranges::sort(found);
   return found;
 }
 

@@ -70,6 +70,10 @@ double max_over(MPI_Comm comm, double mine) {
   return mine;
 }
 
+std::vector<int> first_ranks_of_nodes(MPI_Comm comm) {
+  return gather_all(comm, gather_all(Communicator::node_of(comm), rank_in(comm)).front());
+}
+
 std::string broadcast(MPI_Comm comm, std::string text, int root) {
   int length = static_cast<int>(text.size());
   check(MPI_Bcast(&length, 1, MPI_INT, root, comm), "MPI_Bcast");

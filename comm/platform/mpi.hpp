@@ -59,6 +59,8 @@ class Communicator {
 bool on_all(MPI_Comm comm, bool mine);
 inline bool on_any(MPI_Comm comm, bool mine) { return !on_all(comm, !mine); }
 double max_over(MPI_Comm comm, double mine);
+/// For each rank, the lowest that shares memory with it.
+std::vector<int> first_ranks_of_nodes(MPI_Comm comm);
 
 std::string broadcast(MPI_Comm comm, std::string text, int root);
 /// The text of the lowest rank that has one. This is how ranks agree on a failure and its reason.

@@ -4,6 +4,7 @@
 #include <mpi.h>
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "halox/box.hpp"
@@ -28,6 +29,12 @@ class Decomposition {
   /// A decomposition that the caller has already: any boxes that tile the grid, one a rank. Collective.
   static Decomposition gather(MPI_Comm comm, const Grid& grid, const Box& my_block);
 
+  /// The same blocks, dealt out so that each node has a compact box of them. `node_of_rank` holds any one number for
+  /// the ranks of a node. Rank order stays where nothing is better, and so does a gathered decomposition.
+  [[nodiscard]] Decomposition placed(std::span<const int> node_of_rank) const;
+  /// For the nodes of `comm`. Collective.
+  [[nodiscard]] Decomposition placed(MPI_Comm comm) const;
+
   [[nodiscard]] const Grid& grid() const { return grid_; }
   [[nodiscard]] int ranks() const;
   [[nodiscard]] Box block(int rank) const;
@@ -41,7 +48,9 @@ class Decomposition {
 
   Grid grid_;
   std::optional<Index3> process_grid_;
-  std::vector<Box> blocks_;  // Only where there is no process grid to compute them from.
+  std::vector<Box> blocks_;         // Only where there is no process grid to compute them from.
+  std::vector<int> place_of_rank_;  // In the process grid. Both are empty for rank order.
+  std::vector<int> rank_at_place_;
 };
 
 }  // namespace halox
