@@ -24,7 +24,7 @@ install_cuda12() {
 install_tools() {
   require_tools git:git jq:jq ninja:ninja-build shellcheck:shellcheck clang-format-19:clang-format-19 \
     clang-tidy-19:clang-tidy-19 slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client ip:iproute2 \
-    ccache:ccache clang++-19:clang-19
+    ccache:ccache clang++-19:clang-19 chromium:chromium
   install_for_tests
   local package missing=()
   for package in libclang-rt-19-dev libomp-19-dev locales python3-venv; do

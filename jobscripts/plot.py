@@ -1,149 +1,139 @@
 #!/usr/bin/env python3
-"""Turns halox's reports into plots: scaling with efficiency, where the time goes, and the methods of a bench."""
+"""Draws what halox wrote: reports as plots or as one page with a verdict, and snapshots as pictures or an animation."""
+
+from __future__ import annotations
 
 import argparse
-import json
 import math
+import os
+import re
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+sys.dont_write_bytecode = True  # The scripts may lie in a shared installation.
 try:
-    import matplotlib.pyplot as plt
-    from matplotlib import ticker
-except ImportError:
-    sys.exit("plot.py needs matplotlib: pip install matplotlib")
-
-plt.rcParams["text.parse_math"] = False  # A run's name is text, even with dollar signs.
-
-Report = dict[str, Any]
-
-
-def cells_text(cells: list[int]) -> str:
-    return "×".join(str(count) for count in cells)
-
-
-def use_log_scale(axes: Any) -> None:
-    """With plain labels: matplotlib's own are TeX, which is switched off."""
-    axes.set_yscale("log")
-    axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
-    axes.yaxis.set_minor_formatter(ticker.LogFormatter())
+    from halox_plots import BadInput, files, page, planes, snapshots, style
+    from halox_plots.bench_charts import plot_bench
+    from halox_plots.reports import Report, only, read_report
+    from halox_plots.run_charts import plots_of_runs
+    from halox_plots.verdict import Verdict
+    from halox_plots.words import printable
+    from matplotlib.figure import Figure
+except ImportError as error:
+    if error.name == "halox_plots":
+        sys.exit("plot.py needs the folder halox_plots beside it: copy that too, or link to plot.py")
+    sys.exit(f"plot.py needs matplotlib 3.6 or later: pip install matplotlib ({error})")
 
 
-def block_of(report: Report) -> list[int]:
-    return [cells // parts for cells, parts in zip(report["cells"], report["process_grid"])]
+def plane_choice(text: str) -> tuple[str, int]:
+    found = re.fullmatch(r"\s*([xyz])\s*[=:]\s*(-?\d{1,18})\s*", text.lower())
+    if not found:
+        raise BadInput(f"--slice {text} is no plane; give an axis and the index of a cell, as in y=12")
+    return found[1], int(found[2])
 
 
-def series(runs: list[Report], held_constant: Callable[[Report], list[int]]) -> dict[str, list[Report]]:
-    """The groups of runs that differ in their number of ranks alone, by label."""
-    groups: dict[Hashable, dict[int, Report]] = {}
-    labels: dict[Hashable, str] = {}
-    for run in runs:
-        key: Hashable = (run["name"], run["backend"], run["threads"], tuple(held_constant(run)))
-        groups.setdefault(key, {})[run["ranks"]] = run
-        labels[key] = f"{run['name']}, {cells_text(held_constant(run))}, {run['backend']}"
-    return {labels[key]: [group[ranks] for ranks in sorted(group)] for key, group in groups.items() if len(group) > 1}
-
-
-def plot_scaling(title: str, groups: dict[str, list[Report]]) -> Any:
-    figure, (speed, efficiency) = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
-    figure.suptitle(title)
-    for label, runs in groups.items():
-        ranks = [run["ranks"] for run in runs]
-        ideal = [runs[0]["glups"] * count / ranks[0] for count in ranks]
-        (line,) = speed.plot(ranks, [run["glups"] for run in runs], "o-", label=label)
-        speed.plot(ranks, ideal, ":", color=line.get_color(), label="ideal")
-        efficiency.plot(ranks, [100 * run["glups"] / best for run, best in zip(runs, ideal)], "o-")
-    use_log_scale(speed)
-    speed.set(ylabel="GLUP/s")
-    speed.legend()
-    efficiency.axhline(100, color="grey", linestyle=":")
-    efficiency.set(ylabel="efficiency (%)", ylim=(0, None))
-    counts = sorted({run["ranks"] for runs in groups.values() for run in runs})
-    for axes in (speed, efficiency):
-        axes.set_xscale("log", base=2)
-        axes.set_xticks(counts, [str(count) for count in counts])
-        axes.xaxis.set_minor_locator(ticker.NullLocator())
-        axes.set_xlabel("ranks")
-    return figure
-
-
-def plot_time(runs: list[Report]) -> Any:
-    runs = sorted(runs, key=lambda run: (run["name"], math.prod(run["cells"]), run["ranks"]))
-    figure, axes = plt.subplots(figsize=(9, 1.4 + 0.35 * len(runs)), layout="constrained")
-    left = [0.0] * len(runs)
-    for part in ("compute", "pack", "wait", "output"):
-        seconds = [run["seconds_over_ranks"][part]["mean"] for run in runs]
-        axes.barh(range(len(runs)), seconds, left=left, label=part)
-        left = [before + more for before, more in zip(left, seconds)]
-    axes.set_yticks(
-        range(len(runs)), [f"{run['name']}, {cells_text(run['cells'])}, {run['ranks']} ranks" for run in runs]
-    )
-    axes.invert_yaxis()
-    axes.set(xlabel="seconds, mean over ranks (on a GPU the parts overlap)", title="Where the time goes")
-    axes.legend()
-    return figure
-
-
-def plot_bench(bench: Report) -> Any:
-    figure, (alone, steps) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
-    figure.suptitle(f"Exchange methods: {bench['ranks']} ranks on {bench['device']}")
-    ranked = [entry for entry in bench["whole_steps"] if entry["usable"]]
-    for place, step in enumerate(ranked):
-        transport = (step["method"], step["buffers"])
-        sizes = [e for e in bench["exchange_alone"] if e["usable"] and (e["method"], e["buffers"]) == transport]
-        style = "o-" if step["buffers"] == "host" else "s--"
-        (line,) = alone.plot([e["edge"] for e in sizes], [e["seconds"] * 1e6 for e in sizes], style, markersize=4)
-        rates = [step["glups"] * step["seconds"] / seconds for seconds in step["quartiles"]]
-        spread = [[step["glups"] - rates[1]], [rates[0] - step["glups"]]]
-        steps.barh(place, step["glups"], xerr=[[abs(side[0])] for side in spread], color=line.get_color())
-    edges = sorted({entry["edge"] for entry in bench["exchange_alone"]})
-    alone.set_xscale("log", base=2)
-    alone.set_xticks(edges, [f"{edge}³" for edge in edges])
-    alone.xaxis.set_minor_locator(ticker.NullLocator())
-    use_log_scale(alone)
-    alone.set(xlabel="cells a rank", ylabel="µs", title="The exchange alone")
-    steps.set_yticks(range(len(ranked)), [f"{entry['method']}, {entry['buffers']}" for entry in ranked])
-    steps.invert_yaxis()
-    steps.axvline(bench["one_sweep_glups"], color="black", linestyle=":")
-    steps.set(
-        xlabel="GLUP/s (dotted: the limit of one sweep a step)", title=f"Whole steps, {cells_text(bench['cells'])}"
-    )
-    return figure
-
-
-def read_report(path: Path) -> Report:
+def range_choice(text: str) -> tuple[float, float]:
     try:
-        report = json.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
-        sys.exit(f"plot.py: cannot read {path}: {error}")
-    if not isinstance(report, dict) or not ("glups" in report or "whole_steps" in report):
-        sys.exit(f"plot.py: {path} is not a report of halox run or halox bench; leave it out")
-    return report
+        low, high = map(float, text.split(","))
+    except ValueError:
+        low = high = math.nan
+    if not -math.inf < low < high < math.inf:
+        raise BadInput(f"--range {text} is no range; give the low end and then the high one, as in --range=-1,1")
+    return low, high
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("inputs", nargs="*", type=Path, metavar="INPUT", help="a report, a snapshot, or a run's output directory")
+    add("--into", type=Path, metavar="DIR", help="the folder for PNG files; without --html or --animate, this one")
+    add = parser.add_argument_group("reports").add_argument
+    add("--html", type=Path, metavar="FILE", help="write one page, with PASS or FAIL, that needs no network")
+    add("--failed", action="append", default=[], metavar="TEXT", help="a further reason for FAIL; repeatable")
+    add = parser.add_argument_group("snapshots").add_argument
+    add("--slice", type=plane_choice, metavar="AXIS=CELL", help="the plane, as y=12 (the middle z)")
+    add("--field", action="append", default=[], metavar="NAME", help="a field to draw (all); repeatable")
+    add("--range", type=range_choice, metavar="LOW,HIGH", help="the colour scale, as --range=-1,1 (that of the values)")
+    add("--animate", type=Path, metavar="FILE.gif", help="draw the snapshots in step order, on one colour scale")
+    arguments = parser.parse_intermixed_args()
+    if not (arguments.inputs or arguments.failed):
+        raise BadInput("there is nothing to draw; name reports or snapshots, or see --help")
+    if arguments.into is None and not (arguments.html or arguments.animate):
+        arguments.into = Path()
+    return arguments
+
+
+def check_flags(arguments: argparse.Namespace, reports: list[Report], series: list[snapshots.Snapshot]) -> None:
+    """Refuses a flag or an input that would otherwise be ignored."""
+    if arguments.failed and not arguments.html:
+        raise BadInput("--failed is for the page; add --html FILE")
+    for flag in ("slice", "field", "range", "animate"):
+        if getattr(arguments, flag) and not series:
+            raise BadInput(f"--{flag} is for snapshots; name some, or a run's output directory")
+    if arguments.html and series and not (arguments.animate or arguments.into):
+        raise BadInput(f"the page shows reports, and {series[0].path} holds fields; leave it out, or add --into DIR")
+    if arguments.html and not (reports or arguments.failed):
+        raise BadInput("--html is for reports; name some")
+    for report in [] if arguments.html else reports:
+        if not (report["command"] in ("run", "bench") and arguments.into):
+            raise BadInput(
+                f"{report['file']} is a report of halox {report['command']}; add --html FILE, or leave it out"
+            )
+    # Or `--html *.json` would write over the first report.
+    if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
+        raise BadInput(f"--html takes the page to write, and {arguments.html} is none; give a name like page.html")
+    if arguments.animate and arguments.animate.suffix.lower() != ".gif":
+        raise BadInput(f"--animate writes a GIF, and {arguments.animate} is none; give a name like waves.gif")
+
+
+def stills(
+    arguments: argparse.Namespace, reports: list[Report], series: list[snapshots.Snapshot]
+) -> Iterator[tuple[str, Figure]]:
+    """Each with the stem of its file. A wrong --slice or --field is found before the first is drawn."""
+    choices = [(one, one.plane(arguments.slice), one.fields(arguments.field)) for one in series]
+    for bench in only(reports, "bench"):
+        yield f"methods-{Path(bench['file']).stem}", plot_bench(bench)
+    yield from plots_of_runs(only(reports, "run")).items()
+    for snapshot, plane, fields in choices:
+        cut = f"-{plane.across.name}{plane.index}" if plane.across else ""
+        for field in fields:
+            stem = f"{snapshot.path.stem}-{snapshot.datasets[field]}{cut}"
+            yield stem, planes.plot_plane(snapshot, field, plane, arguments.range)
+
+
+def draw(arguments: argparse.Namespace) -> None:
+    inputs = list(dict.fromkeys(arguments.inputs))
+    reports = [read_report(path) for path in inputs if not snapshots.is_snapshot(path)]
+    series = [one for path in inputs if snapshots.is_snapshot(path) for one in snapshots.snapshots_at(path)]
+    check_flags(arguments, reports, series)
+    written: set[Path] = set()
+
+    def write(path: Path, contents: bytes) -> None:
+        if os.path.realpath(path) in map(os.path.realpath, inputs):
+            raise BadInput(f"{path} is an input; name another output")
+        files.write_whole(path, contents)
+        written.add(path)
+        print(printable(path))
+
+    if arguments.into:
+        for stem, figure in stills(arguments, reports, series):
+            write(files.free_name(arguments.into, stem, taken=written), style.as_png(figure))
+    if arguments.animate:
+        series = snapshots.in_step_order(series)
+        fields, plane = series[0].fields(arguments.field), series[0].plane(arguments.slice)
+        write(arguments.animate, planes.animate(series, fields, plane, arguments.range))
+    if arguments.html:
+        verdict = Verdict(reports, arguments.failed)
+        write(arguments.html, page.page_of(verdict, reports))
+        print(f"{verdict.word}: {verdict.summary}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("reports", nargs="+", type=Path, help="files written by --report of run or bench")
-    parser.add_argument("--into", type=Path, default=Path(), help="the folder for the PNG files")
-    arguments = parser.parse_args()
-    reports = {path: read_report(path) for path in arguments.reports}
-    runs = [report for report in reports.values() if report.get("glups")]
-
-    figures = {
-        f"methods-{path.stem}": plot_bench(report) for path, report in reports.items() if "whole_steps" in report
-    }
-    if strong := series(runs, lambda run: run["cells"]):
-        figures["strong-scaling"] = plot_scaling("Strong scaling: one grid", strong)
-    if weak := series(runs, block_of):
-        figures["weak-scaling"] = plot_scaling("Weak scaling: one block a rank", weak)
-    if runs:
-        figures["time"] = plot_time(runs)
-    arguments.into.mkdir(parents=True, exist_ok=True)
-    for name, figure in figures.items():
-        figure.savefig(arguments.into / f"{name}.png", dpi=100)
-        print(arguments.into / f"{name}.png")
+    try:
+        draw(parse_arguments())
+    except BadInput as error:
+        sys.exit(f"plot.py: {printable(error)}")
 
 
 if __name__ == "__main__":

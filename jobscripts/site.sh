@@ -8,7 +8,7 @@ gpus_per_node=4
 cpus_per_gpu=4
 ranks_per_node=4  # of a CPU job
 threads_per_rank=8
-run_on=gpu        # or cpu: where long.sbatch, survey.sbatch and scaling.sbatch run
+run_on=gpu        # or cpu: where the scripts other than gpu.sbatch and cpu.sbatch run
 sbatch_flags=()   # for every job, as in (--qos=debug)
 io_hints=()       # for MPI-IO, as in (striping_factor=16 striping_unit=4194304)
 # --wait ends the other ranks 20 s after one has died. Add --mpi=pmix if halox reports the wrong launcher, or use (mpirun).

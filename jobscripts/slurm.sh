@@ -51,6 +51,17 @@ launch_on() {
   fi
 }
 
+# Runs halox doctor with one rank on each of two nodes, or with two on the only one.
+doctor_across_nodes() {
+  local two_ranks=(--kill-on-bad-exit --nodes=2 --ntasks=2 --ntasks-per-node=1)
+  launcher_is_srun || two_ranks=(-n 2 -host "$(scontrol show hostnames | sed -n 1,2p | paste -sd,)")
+  if ((SLURM_JOB_NUM_NODES == 1)); then
+    two_ranks=(--kill-on-bad-exit --ntasks=2 --ntasks-per-node=2 --overcommit)
+    launcher_is_srun || two_ranks=(-n 2)
+  fi
+  "$halox" doctor --launcher "$(printf '%q ' "${launcher[@]}" "${two_ranks[@]}")" "$@"
+}
+
 # begin_job gpu|cpu|site "$@"
 # Where the script was started by hand, submits it and exits. In the job, loads the modules and sets node_ranks, and
 # the halox flags in placement.

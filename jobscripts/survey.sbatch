@@ -11,7 +11,5 @@ here=${HALOX_JOBSCRIPTS:-$(dirname "$0")} # sbatch runs a copy of this script, b
 source "$here/slurm.sh"
 begin_job site "$@"
 
-one_a_node=(--kill-on-bad-exit --nodes=2 --ntasks=2 --ntasks-per-node=1)
-launcher_is_srun || one_a_node=(-n 2 -host "$(scontrol show hostnames | sed -n 1,2p | paste -sd,)")
-"$halox" doctor --report "doctor-$SLURM_JOB_ID.json" --launcher "$(printf '%q ' "${launcher[@]}" "${one_a_node[@]}")"
+doctor_across_nodes --report "doctor-$SLURM_JOB_ID.json"
 launch "$halox" bench --report "bench-$SLURM_JOB_ID.json" "$@" "${placement[@]}"

@@ -16,8 +16,9 @@ function(halox_test_objects name)
 endfunction()
 
 # Tests that need no launcher.
-halox_test_objects(unit_objects app/bench/findings_test.cpp app/expression/expression_test.cpp
-                   app/input/settings_test.cpp
+halox_test_objects(unit_objects app/bench/baseline_test.cpp app/bench/tables_test.cpp
+                   app/expression/expression_test.cpp app/input/settings_test.cpp app/job/link_rounds_test.cpp
+                   app/job/outliers_test.cpp comm/plan/placement_test.cpp
                    app/input/spellings_test.cpp app/model/sampler_test.cpp app/solver/time_loop_test.cpp
                    app/solver/tuner_test.cpp comm/capability/query_test.cpp comm/packing_test.cpp
                    comm/plan/plan_test.cpp comm/platform/machine_test.cpp kernels/runtime/divisor_test.cpp
@@ -150,19 +151,20 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           cli.soak cli.gpu_script cli.main_job cli.output_cost solver.gpu_cases.deferred solver.gpu_cases.eager
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.aware.eager solver.unaware.eager
           solver.send-only.eager solver.lying.eager solver.cases cli.faults cli.gpus cli.manual cli.oracle
-          cli.speed_choices cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
-          solver.graphs.eager)
+          cli.speed_choices cli.hosts cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
+          solver.graphs.eager cli.page cli.plots)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager
-         solver.graphs.eager cli.doctor cli.faults cli.gpus
+         solver.graphs.eager cli.doctor cli.faults cli.gpus cli.page cli.plots
          cli.gpu_budgets cli.gpu_script cli.manual cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak
-         cli.speed_choices solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
+         cli.speed_choices cli.gate cli.hosts solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)
 # These meet deadlines, or look at the whole machine. The others wait for launchers so often that two can share it.
-set_tests_properties(cli.doctor cli.faults cli.gpus cli.soak cli.speed_choices exchange.large_messages
+set_tests_properties(cli.doctor cli.faults cli.gpus cli.hosts cli.soak cli.speed_choices exchange.large_messages
                      PROPERTIES RUN_SERIAL ON)
-set_tests_properties(cli.slurm PROPERTIES SKIP_RETURN_CODE 77 COST 200) # It starts early, since it mostly sleeps.
+set_tests_properties(cli.hosts cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(cli.slurm PROPERTIES COST 200) # It starts early, since it mostly sleeps.
 if(NOT HALOX_HAS_CUDA)
   set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs cli.slurm PROPERTIES DISABLED ON)
 endif()

@@ -1,13 +1,18 @@
 #include "app/bench/bench.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "app/bench/findings.hpp"
+#include <thread>
+
+#include "app/bench/baseline.hpp"
+#include "app/bench/survey.hpp"
+#include "app/bench/tables.hpp"
 #include "app/common/words.hpp"
-#include "app/driver/setup.hpp"
+#include "app/io/bench/csv.hpp"
 #include "app/io/named_files.hpp"
-#include "app/io/reports/report.hpp"
 #include "app/io/reports/summary.hpp"
+#include "app/io/whole_file.hpp"
 
 namespace halox::app {
 namespace {
@@ -24,85 +29,108 @@ std::string default_run_file(const std::vector<std::string>& overrides) {
       sets("grid.cells") ? "" : "cells_per_rank: [128, 128, 128]", sets("time.end") ? "" : "steps: 1000");
 }
 
-/// Fastest first. Methods that the machine does not offer go to `findings` instead.
-std::vector<Measurement> ranked(std::vector<Measurement> measurements, Findings& findings) {
-  for (const Measurement& m : measurements) {
-    if (!m.offered) findings.not_offered[m.transport.method] = m.problem;
+std::vector<ExchangeShape> shapes_of(const BenchRequest& request) {
+  std::vector<ExchangeShape> shapes;
+  for (const std::string& block : request.blocks) {
+    const ExchangeShape shape = request.shape.with_block(block);
+    if (std::ranges::count(shapes, shape) == 0) shapes.push_back(shape);
   }
-  std::erase_if(measurements, [&](const Measurement& m) { return findings.not_offered.contains(m.transport.method); });
-  std::ranges::stable_sort(measurements, {},
-                           [](const Measurement& m) { return std::pair(!m.problem.empty(), m.timing.median); });
-  return measurements;
+  return shapes;
 }
 
-/// A method or buffer kind that the run file names is the only one tried.
-std::vector<Transport> transports_allowed(const Resources& resources, const Options& asked) {
-  std::vector<Transport> transports = all_transports(resources);
-  std::erase_if(transports, [&](const Transport& transport) {
-    return (asked.method != "auto" && transport.method != asked.method) ||
-           (asked.buffers == Buffers::host && transport.buffers == Memory::device) ||
-           (asked.buffers == Buffers::device && transport.buffers == Memory::host);
+Agenda agenda_of(const std::vector<ExchangeShape>& shapes, const Setup& setup) {
+  Agenda agenda{.steps = all_transports(setup.resources), .link_buffers = {Memory::host}};
+  std::erase_if(agenda.steps,
+                [&](const Transport& by) { return !by.is_allowed_by(setup.model.pins.exchange.options); });
+  for (const ExchangeShape& shape : shapes) agenda.exchanges.emplace_back(shape, agenda.steps);
+  if (setup.resources.backend == BackendKind::cuda) agenda.link_buffers.push_back(Memory::device);
+  return agenda;
+}
+
+/// On the leader only.
+std::optional<Baseline> baseline_of(const BenchRequest& request, const Job& job, const Setup& setup,
+                                    const Agenda& agenda) {
+  std::optional<Baseline> baseline;
+  job.on_leader([&] {
+    if (request.baseline.empty()) return;
+    const Json blank = bench_report(setup.problem, setup.resources, setup.strategy, {.all_links = request.all_links});
+    baseline.emplace(request.baseline.string(), read_bench_report(request.baseline), conditions_of(blank), agenda,
+                     request.tolerance);
   });
-  return transports;
+  return baseline;
 }
 
-Status measure_and_report(const BenchRequest& request, const Job& job, Setup& setup) {
-  const Problem& problem = setup.problem;
-  const Strategy& strategy = setup.strategy;
-  const auto show = [&](const std::string& text) {
-    if (job.leads() && !request.quiet) std::fputs(text.c_str(), stdout);
-    std::fflush(stdout);
-  };
-  job.warn(job.ranks() == 1
-               ? "with one rank nothing goes through MPI; start bench under mpirun or srun to compare methods"
-               : "");
+/// The leader's, on all ranks.
+FigureNames suspects_of(const Job& job, const std::optional<Baseline>& baseline) {
+  const std::string mine = fmt::format("{}", fmt::join(baseline ? baseline->suspects() : FigureNames{}, "\n"));
+  const std::string lines = detail::broadcast(job.world(), mine, 0);
+  if (lines.empty()) return {};
+  const std::vector<std::string> names = split(lines, '\n');
+  return {names.begin(), names.end()};
+}
 
-  const std::vector<Transport> transports = transports_allowed(setup.resources, setup.model.pins.exchange.options);
-  Benchmark benchmark(job, setup.watchdog, setup.resources);
-  Findings findings{benchmark.copy_bandwidth()};
-  const double limit = one_sweep_glups(problem, findings.copy_bandwidth);
-  show("halox bench\n" + labelled("ran on", hardware_text(problem, setup.resources)) +
-       labelled("copy", fmt::format("{:.3g} GB/s in all, which allows one sweep a step {:.3g} GLUP/s",
-                                    findings.copy_bandwidth * 1e-9, limit)));
-
-  for (const Index edge : request.edges) {
-    std::vector<Measurement> measurements;
-    for (const Transport& transport : transports) {
-      measurements.push_back(benchmark.exchange_alone(strategy, transport, edge));
-    }
-    findings.exchanges.emplace_back(edge, ranked(measurements, findings));
-    show(ranking_table(fmt::format("The exchange alone: {}^3 doubles a rank, periodic, faces one cell wide", edge),
-                       findings.exchanges.back().second, [](const Measurement& m) {
-                         return fmt::format("{:.3g} GB/s a rank", m.bytes_sent / m.timing.median * 1e-9);
-                       }));
+/// Whatever else the machine was doing may be over by then.
+void measure_suspects_again(const Job& job, Survey& survey, const Agenda& agenda, std::optional<Baseline>& baseline) {
+  constexpr int second_chances = 4;
+  for (int chance = 0; chance < second_chances; ++chance) {
+    const FigureNames suspects = suspects_of(job, baseline);
+    if (suspects.empty()) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(250 << chance));
+    const Findings again = survey.take(agenda.only(suspects), [](const std::string&) {});
+    if (baseline) baseline->compare(again);
   }
+}
 
-  findings.steps = ranked(benchmark.whole_steps(problem, strategy, transports), findings);
-  const std::string title = headline(problem);
-  show(ranking_table(
-      fmt::format("A whole step at depth {}, of {}", strategy.tuning.depth, title.substr(0, title.size() - 1)),
-      findings.steps, [&](const Measurement& m) {
-        return fmt::format("{:.3g} GLUP/s, {:.0f}% of the one-sweep limit", glups_of(problem, m),
-                           100 * glups_of(problem, m) / limit);
-      }));
-  const auto [left_out, wrong_data] = omissions(findings);
-  show(left_out);
+void write_files(const BenchRequest& request, const Setup& setup, const Findings& findings,
+                 const std::optional<Baseline>& baseline) {
+  Json report = bench_report(setup.problem, setup.resources, setup.strategy, findings);
+  report["baseline"] = baseline ? baseline->json() : Json();
+  write_report(request.report, report);
+  if (!request.csv.empty()) write_whole_file(request.csv, csv_of(Json::parse(report_text(report))));  // In UTF-8.
+}
 
-  job.on_leader([&] { write_report(request.report, bench_report(problem, setup.resources, strategy, findings)); });
-  if (wrong_data) {
+void require_a_sound_method(const Findings& findings) {
+  if (std::ranges::any_of(findings.all_measurements(), &Measurement::wrong_data)) {
     throw Failure(Status::failed, "a method delivered wrong data; do not use it with this MPI, and see `halox doctor`");
   }
-  if (findings.steps.empty() || !findings.steps.front().problem.empty()) {
+  if (findings.steps.empty() || !findings.steps.front().usable()) {
     throw Failure(Status::failed,
                   "no method is usable with these settings; leave exchange.method and exchange.buffers at auto");
   }
+}
+
+void measure_and_report(const BenchRequest& request, const Job& job, Setup& setup, Benchmark& benchmark,
+                        const Agenda& agenda) {
+  const Show show = [&](const std::string& text) {
+    if (job.leads() && !request.quiet) std::fputs(text.c_str(), stdout);
+    std::fflush(stdout);
+  };
+  std::optional<Baseline> baseline = baseline_of(request, job, setup, agenda);
+  job.warn(job.ranks() == 1
+               ? "with one rank nothing goes through MPI; start bench under mpirun or srun to compare methods"
+               : "");
+  show("halox bench\n" + labelled("ran on", hardware_text(setup.problem, setup.resources)));
+
+  Survey survey(job, setup, benchmark, request.all_links);
+  const Findings findings = survey.take(agenda, show);
+  show(omissions(findings));
+  if (!findings.outliers.empty()) show("\nOutliers\n" + outliers_text(findings.outliers, setup.resources.nodes));
+  if (baseline) baseline->compare(findings);
+  measure_suspects_again(job, survey, agenda, baseline);
+  if (baseline) show(baseline->text());
+
+  job.on_leader([&] { write_files(request, setup, findings, baseline); });
+  require_a_sound_method(findings);
   show(verdict(findings.steps));
-  return Status::done;
+  job.on_leader([&] {
+    if (baseline && !baseline->failure().empty()) throw Failure(Status::not_validated, baseline->failure());
+  });
 }
 
 }  // namespace
 
 int bench(const BenchRequest& request) {
+  const std::vector<ExchangeShape> shapes = shapes_of(request);
   const bool built_in = request.file.path.empty();
   const RunFile given{built_in ? default_name : request.file.path, request.file.overrides};
   // Nothing is validated or written, so the file's reference need not fit.
@@ -117,8 +145,15 @@ int bench(const BenchRequest& request) {
   constexpr auto scope = detail::TrialScope::every_method;
   return with_settings(file, read, scope, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
     Setup setup(job, settings, gpu);
-    job.on_leader([&] { check_outputs({request.file.path, request.report}, read_paths_alone(given, read)); });
-    return measure_and_report(request, job, setup);
+    const CommandFiles files{.run_file = request.file.path,
+                             .report = request.report,
+                             .csv = request.csv,
+                             .bench_report_to_read = request.baseline};
+    job.on_leader([&] { check_outputs(files, read_paths_alone(given, read)); });
+    Benchmark benchmark(job, setup, settings.parallel.compact_nodes);
+    for (const ExchangeShape& shape : shapes) benchmark.require_memory(shape);
+    measure_and_report(request, job, setup, benchmark, agenda_of(shapes, setup));
+    return Status::done;
   });
 }
 

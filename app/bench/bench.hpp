@@ -1,15 +1,20 @@
-// halox bench: ranks every usable method and buffer kind, for the exchange alone and inside whole steps.
+// halox bench: ranks every usable method and buffer kind, names slow ranks and links, and compares with a baseline.
 #pragma once
 
-#include "app/input/settings.hpp"
+#include "app/model/exchange_shape.hpp"
 
 namespace halox::app {
 
 struct BenchRequest {
   RunFile file;  ///< Without a path, a heat problem.
   std::filesystem::path report{};
+  std::filesystem::path csv{};
   bool quiet = false;
-  std::vector<Index> edges{16, 32, 64, 128, 256};
+  std::vector<std::string> blocks{"16", "32", "64", "128", "256"};
+  ExchangeShape shape{};  ///< All but its block.
+  bool all_links = false;
+  std::filesystem::path baseline{};
+  double tolerance = 0.15;
 };
 
 /// Starts MPI, and returns the exit status.

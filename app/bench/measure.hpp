@@ -1,57 +1,49 @@
-// The measurements of halox bench. All are collective, and give the same figures on every rank.
+// The measurements of halox bench. All are collective.
+//
+// Transports take turns in several passes, each with an exchange made afresh. So their quartiles also show what
+// changes from second to second, and from one allocation to the next.
 #pragma once
 
-#include "app/solver/solver.hpp"
+#include "app/driver/setup.hpp"
+#include "app/io/bench/findings.hpp"
 
 namespace halox::app {
-
-/// Seconds of the slowest rank, over several samples.
-struct Timing {
-  double median = 0;
-  double low = 0;   ///< The first quartile.
-  double high = 0;  ///< The third.
-};
-
-/// A method and where its buffers are.
-struct Transport {
-  std::string method;
-  Memory buffers;
-};
-
-struct Measurement {
-  Transport transport;
-  std::string problem{};  ///< Why there is no timing: the transport is not usable, or gave wrong data.
-  bool wrong_data = false;
-  bool offered = true;
-  Timing timing{};
-  double bytes_sent = 0;  ///< By the busiest rank in one exchange.
-};
 
 std::vector<Transport> all_transports(const Resources& resources);
 
 class Benchmark {
  public:
-  Benchmark(const Job& job, Watchdog& watchdog, const Resources& resources)
-      : job_(job), watchdog_(watchdog), resources_(resources) {}
+  Benchmark(const Job& job, Setup& setup, bool compact_nodes)
+      : job_(job), setup_(setup), compact_nodes_(compact_nodes) {}
 
-  /// One exchange of a periodic grid with `edge` cells a rank along each axis. Every ghost is checked.
-  Measurement exchange_alone(const Strategy& strategy, const Transport& transport, Index edge);
+  /// Throws bad input if the arrays of this shape would not fit.
+  void require_memory(const ExchangeShape& shape) const;
 
-  /// One whole step of the problem, by each transport. All must end with the same checksums.
-  std::vector<Measurement> whole_steps(const Problem& problem, const Strategy& strategy,
-                                       const std::vector<Transport>& transports);
+  /// Every ghost is checked.
+  std::vector<Measurement> exchange_alone(const ExchangeShape& shape, const std::vector<Transport>& transports);
 
-  /// Bytes read and written a second when all ranks copy large arrays at once.
-  double copy_bandwidth();
+  struct Steps {
+    std::vector<Measurement> measurements;
+    OwnWork mine;
+  };
+  /// One step of the problem, by each transport. All must end with the same checksums.
+  Steps whole_steps(const std::vector<Transport>& transports);
+
+  /// Seconds for each byte that is read or written, when all ranks copy large arrays at once.
+  Timing copy_per_byte();
+
+  /// On the leader: all links, or one between any two nodes that are neighbours in the problem.
+  std::vector<LinkTiming> links(bool all, Memory buffers);
 
  private:
-  /// Times batches of `work`. finish() waits for the device. A `batch` of 0 is set to suit; `work` is called equally
-  /// often for the same one.
-  Timing time_of(const std::function<void()>& work, const std::function<void()>& finish, Index& batch);
+  /// Adds one pass of samples: the time of one `work`, from a batch of them. finish() waits for the device. A `batch`
+  /// of 0 is set to suit. Returns the number of calls, which depends on the batch alone.
+  Index sample(const std::function<void()>& work, const std::function<void()>& finish, Index& batch,
+               std::vector<double>& seconds);
 
   const Job& job_;
-  Watchdog& watchdog_;
-  const Resources& resources_;
+  Setup& setup_;
+  bool compact_nodes_;
 };
 
 }  // namespace halox::app

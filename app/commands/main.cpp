@@ -6,6 +6,7 @@
 
 #include "app/bench/bench.hpp"
 #include "app/common/failure.hpp"
+#include "app/common/limits.hpp"
 #include "app/common/numbers.hpp"
 #include "app/common/words.hpp"
 #include "app/doctor/doctor.hpp"
@@ -22,6 +23,27 @@ constexpr const char* version_line = "halox " HALOX_VERSION;
 std::string in_decimal(const std::string& text) {
   const std::optional<double> number = parse_number(text);
   return number ? fmt::format("{}", *number) : text;
+}
+
+template <class Count>
+CLI::Option* add_count(CLI::App& command, const std::string& flag, Count& count, Index most, const std::string& help) {
+  return command.add_option(flag, count, help)
+      ->transform(in_decimal)
+      ->check(CLI::Range(Index{1}, most))
+      ->type_name("N");
+}
+
+/// An empty name, as from a variable that a script has not set, would switch a gate off.
+CLI::Option* add_report_to_read(CLI::App& command, const std::string& flag, std::filesystem::path& path,
+                                const std::string& help) {
+  return command.add_option(flag, path, help)
+      ->check([](const std::string& name) { return name.empty() ? "the file's name is empty" : ""; })
+      ->type_name("BENCH.json");
+}
+
+std::string unless_a_share(const std::string& text) {
+  const double share = parse_number(text).value_or(-1);
+  return share >= 0 && share < 10 ? "" : in_quotes(text) + " is no share; give 0.15 for 15%";
 }
 
 template <class Request>
@@ -60,10 +82,12 @@ const CLI::App& add_run(CLI::App& program, RunRequest& request) {
 const CLI::App& add_check(CLI::App& program, CheckRequest& request) {
   CLI::App& command = add_command(program, "check", "Read a run file and print its plan, without running it", request);
   add_run_file(command, request.file).required();
-  command.add_option("--ranks", request.ranks, "The number of ranks to plan for")
-      ->transform(in_decimal)
-      ->check(CLI::Range(1, 1 << 30))
-      ->type_name("N");
+  add_count(command, "--ranks", request.ranks, 1 << 30, "The number of ranks to plan for");
+  CLI::Option* machine =
+      add_report_to_read(command, "--machine", request.machine, "Predict the speed from this report of halox bench");
+  add_count(command, "--ranks-per-node", request.ranks_per_node, limits::ranks_per_node,
+            "For the prediction; by default as in that report")
+      ->needs(machine);
   return command;
 }
 
@@ -76,6 +100,10 @@ const CLI::App& add_doctor(CLI::App& program, DoctorRequest& request) {
   command.add_option("--timeout", request.check_seconds, "Seconds after which a check counts as hung (10)")
       ->check(CLI::PositiveNumber)
       ->type_name("SECONDS");
+  command
+      .add_option("--require", request.required, "End with status 3 unless these work, as in p2p:device,rma-put:host")
+      ->delimiter(',')
+      ->type_name("METHOD:MEMORY");
   return command;
 }
 
@@ -83,13 +111,32 @@ const CLI::App& add_bench(CLI::App& program, BenchRequest& request) {
   CLI::App& command =
       add_command(program, "bench", "Time every usable exchange method; start it under mpirun or srun", request);
   add_run_file(command, request.file);
-  command
-      .add_option("--edges", request.edges, "Block sizes for the exchange alone, in cells an edge (16,32,64,128,256)")
+  command.add_option("--csv", request.csv, "Write a row for each measurement")->type_name("FILE.csv");
+  command.add_flag("--links", request.all_links, "Measure latency and bandwidth between pairs of ranks");
+  CLI::Option* baseline = add_report_to_read(command, "--baseline", request.baseline,
+                                             "End with status 3 if a figure is worse than in this report");
+  command.add_option("--tolerance", request.tolerance, "The share by which a figure may be worse (0.15)")
+      ->check(unless_a_share)
+      ->transform(in_decimal)
+      ->needs(baseline)
+      ->type_name("SHARE");
+
+  command.option_defaults()->group("The exchange alone");
+  ExchangeShape& shape = request.shape;
+  command.add_option("--edges", request.blocks, "A rank's blocks: cubes, or shapes as in 128x128x8 (16,32,64,128,256)")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->transform(in_decimal)
-      ->check(CLI::Range(1, 1024))
-      ->type_name("N,N");
+      ->type_name("N,NxNxN");
+  add_count(command, "--fields", shape.fields, limits::fields, "Arrays in one exchange (1)");
+  add_count(command, "--width", shape.width, limits::bench_width, "Of the halo, in cells (1)");
+  command.add_flag("--corners", shape.corners, "Edges and corners too, not only faces");
+  command
+      .add_option_function<std::string>(
+          "--precision",
+          [&](const std::string& name) { shape.precision = name == "single" ? Precision::single : Precision::double_; },
+          "Of the cells (double)")
+      ->transform(CLI::IsMember({"single", "double"}, CLI::ignore_case))
+      ->type_name("");
   return command;
 }
 
@@ -98,7 +145,8 @@ int parse_and_run(int argc, char** argv, bool speaks) {
   program.set_version_flag("--version", version_line);
   program.require_subcommand(1);
   program.footer(
-      "Exit status: 0 done, 1 the run failed, 2 bad input, 3 validation failed, 75 stopped with a checkpoint.");
+      "Exit status: 0 done, 1 the run failed, 2 bad input, 3 validation or a gate failed, 75 stopped with a "
+      "checkpoint.");
   RunRequest run_request;
   CheckRequest check_request;
   DoctorRequest doctor_request;

@@ -1,4 +1,4 @@
-// How much a run file may ask for. Each is far above real use, and keeps a refusal quick and small.
+// How much a run file or a flag may ask for. Each is far above real use, and keeps a refusal quick and small.
 #pragma once
 
 #include "halox/box.hpp"
@@ -20,5 +20,12 @@ constexpr Index steps = 1'000'000'000'000'000;
 constexpr Index depth = 256;
 constexpr Index threads = 4096;
 constexpr Index errors = 100;  ///< Reading stops after these.
+
+constexpr Index report_bytes = Index{1} << 30U;  // Three million links.
+constexpr Index bench_block = Index{1} << 30U;   ///< In cells.
+constexpr Index bench_width = 256;
+constexpr Index bench_halo_ratio = 10'000;  ///< To the block, in cells.
+constexpr Index predicted_ranks = 1'000'000;
+constexpr Index ranks_per_node = 4096;
 
 }  // namespace halox::app::limits

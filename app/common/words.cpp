@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace halox::app {
 namespace {
@@ -115,6 +116,15 @@ std::vector<std::string> split(std::string_view text, char separator) {
     parts.emplace_back(text.substr(begin, text.find(separator, begin) - begin));
   }
   return parts;
+}
+
+std::vector<std::string> without_repeats(const std::vector<std::string>& names) {
+  std::set<std::string> seen;
+  std::vector<std::string> firsts;
+  for (const std::string& name : names) {
+    if (seen.insert(name).second) firsts.push_back(name);
+  }
+  return firsts;
 }
 
 }  // namespace halox::app

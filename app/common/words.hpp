@@ -36,5 +36,7 @@ std::string in_quotes(std::string_view text);
 std::string lower_case(std::string_view text);
 /// One part more than there are separators.
 std::vector<std::string> split(std::string_view text, char separator);
+/// The first of each, in their order.
+std::vector<std::string> without_repeats(const std::vector<std::string>& names);
 
 }  // namespace halox::app

@@ -7,6 +7,7 @@
 
 #include "app/common/words.hpp"
 #include "app/doctor/probe.hpp"
+#include "app/doctor/requirements.hpp"
 #include "app/io/named_files.hpp"
 #include "app/io/reports/report.hpp"
 #include "app/io/reports/summary.hpp"
@@ -119,11 +120,13 @@ std::optional<Recommendation> recommend(const std::vector<Row>& rows) {
 }
 
 Json report_of(const Prober& prober, const std::vector<Row>& rows, const std::optional<Recommendation>& best) {
-  Json report{{"format", report_format},
-              {"versions", versions()},
-              {"launcher", prober.launcher()},
-              {"crossed_nodes", prober.crosses_nodes()},
-              {"variables", variables_that_matter()}};
+  std::vector<std::string> hosts;
+  for (const RankDescription& rank : prober.ranks()) hosts.push_back(rank.host);
+  Json report = report_origin(without_repeats(hosts));
+  report.update({{"versions", versions()},
+                 {"launcher", prober.launcher()},
+                 {"crossed_nodes", prober.crosses_nodes()},
+                 {"variables", variables_that_matter()}});
   for (const RankDescription& rank : prober.ranks()) {
     report["ranks"].push_back({{"host", rank.host}, {"gpu", rank.gpu}, {"claim", rank.claim}});
   }
@@ -144,6 +147,8 @@ void doctor(const DoctorRequest& request) {
   if (detail::launch_from_environment().ranks > 1) {
     throw bad_input("doctor launches its own jobs; start it alone, and give the launcher in --launcher");
   }
+  std::vector<Row> rows = all_checks();
+  const Requirements required(request.required, rows);
   check_outputs({.report = request.report});
   const auto show = [&](const std::string& text) {
     if (!request.quiet) std::fputs(text.c_str(), stdout);
@@ -152,7 +157,6 @@ void doctor(const DoctorRequest& request) {
 
   const Prober prober(request.launcher, request.check_seconds);
   show(surroundings(prober) + "\n" + table_line("check", "host", "device", "calls"));
-  std::vector<Row> rows = all_checks();
   for (Row& row : rows) {
     prober.probe(row);
     show(table_line(row.name, name_of(row.on(Memory::host).finding), name_of(row.on(Memory::device).finding),
@@ -161,8 +165,12 @@ void doctor(const DoctorRequest& request) {
   show(absences_text(rows) + advice_text(rows));
 
   const std::optional<Recommendation> best = recommend(rows);
-  write_report(request.report, report_of(prober, rows, best));
+  Json report = report_of(prober, rows, best);
+  report["required"] = required.json();
+  write_report(request.report, report);
+  required.enforce();
   if (!best) throw Failure(Status::failed, "no exchange method works with this MPI and launcher");
+  if (!request.required.empty()) show("\nAll that is required works.\n");
   show(fmt::format(
       "\nFor your run files (halox bench ranks the methods that work):\n\nexchange:\n  method: {}\n  buffers: {}\n",
       best->method, name_of(best->buffers)));

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace halox::app {
 
@@ -11,9 +12,10 @@ struct DoctorRequest {
   bool quiet = false;
   std::string launcher{};  ///< Empty for the default.
   double check_seconds = 10;
+  std::vector<std::string> required{};  ///< Each is CHECK:MEMORY.
 };
 
-/// Throws a Failure if no exchange method works.
+/// Throws a Failure if a required check or every exchange method fails.
 void doctor(const DoctorRequest& request);
 
 }  // namespace halox::app

@@ -5,6 +5,7 @@
 
 #include "app/common/numbers.hpp"
 #include "app/common/words.hpp"
+#include "app/driver/prediction.hpp"
 #include "app/driver/setup.hpp"
 #include "app/io/named_files.hpp"
 #include "app/io/reports/report.hpp"
@@ -56,7 +57,7 @@ std::string plan_text(const Problem& problem, const Strategy& strategy, const Fo
   std::string text = headline(problem);
   text += labelled("ranks", fmt::format("{} as {}, with blocks of up to {} cells", problem.decomposition.ranks(),
                                         extents_text(problem.process_grid(), axes),
-                                        extents_text(problem.decomposition.block(0).extents(), axes)));
+                                        extents_text(problem.largest_block().extents(), axes)));
   text += labelled("exchange", fmt::format("every {}, up to {} and {} a rank", counted(strategy.tuning.depth, "step"),
                                            counted(most.messages, "message"), bytes_text(most.message_bytes)));
   text += labelled(
@@ -73,6 +74,12 @@ std::string plan_text(const Problem& problem, const Strategy& strategy, const Fo
   return text + labelled("steps", steps);
 }
 
+Resources resources_on_paper(const Settings& settings, int ranks) {
+  return {.backend = settings.parallel.resources.backend.value_or(BackendKind::cpu),
+          .threads = settings.parallel.resources.threads.value_or(1),
+          .caches = detail::caches_per_thread(ranks)};
+}
+
 }  // namespace
 
 void check_plan(const CheckRequest& request) {
@@ -81,44 +88,50 @@ void check_plan(const CheckRequest& request) {
   if (const auto& snapshot = settings.validate.snapshot) {
     check_reference_snapshot(snapshot->first, snapshot->second, problem);
   }
-  check_outputs({request.file.path, request.report}, paths_of(settings));
+  check_outputs({.run_file = request.file.path, .report = request.report, .bench_report_to_read = request.machine},
+                paths_of(settings));
+  std::optional<Machine> machine;
+  if (!request.machine.empty()) machine.emplace(request.machine, request.ranks, request.ranks_per_node, settings);
   for (const std::string& warning : settings.warnings) print_warning(warning);
   for (const std::string& warning : problem.warnings) print_warning(warning);
   warn_of_what_will_fail(settings);
 
-  const Resources resources{.backend = settings.parallel.resources.backend.value_or(BackendKind::cpu),
-                            .threads = settings.parallel.resources.threads.value_or(1),
-                            .caches = detail::caches_per_thread(request.ranks)};
+  const Resources resources = machine ? machine->resources() : resources_on_paper(settings, request.ranks);
   const Strategy strategy = StrategyModel{problem, resources, pins_of(settings)}.choice();
   const double for_serial = settings.validate.serial ? serial_bytes(problem) : 0;
   const Footprint most = largest_footprint(problem, strategy);
-  if (!request.quiet) fmt::print("{}", plan_text(problem, strategy, most, for_serial));
+  const auto prediction = machine ? std::optional(machine->predict(problem, strategy)) : std::nullopt;
+  if (!request.quiet) {
+    fmt::print("{}{}", plan_text(problem, strategy, most, for_serial), prediction ? prediction->text() : "");
+  }
 
   const detail::MemoryLimit limit = detail::memory_limit();
-  if (const double total = most.host_bytes * request.ranks + for_serial; total > limit.bytes) {
+  if (const double total = most.host_bytes * request.ranks + for_serial; total > limit.bytes && !machine) {
     print_warning(fmt::format(
         "the run needs about {} of memory in all, and {} is {} here; it needs larger or more nodes than this one",
         bytes_text(total), bytes_text(limit.bytes), limit.source));
   }
   const int axes = problem.mesh.axes;
   const std::optional<int> order = problem.order_of_accuracy();
-  write_report(request.report, {{"format", report_format},
-                                {"name", problem.name},
-                                {"cells", per_axis(problem.mesh.grid.cells, axes)},
-                                {"steps", problem.steps},
-                                {"time", problem.time_at(problem.steps)},
-                                {"dt", problem.dt ? Json(*problem.dt) : Json()},
-                                {"dt_limit", problem.dt_limit ? Json(*problem.dt_limit) : Json()},
-                                {"order", order ? Json(*order) : Json()},
-                                {"ranks", request.ranks},
-                                {"process_grid", per_axis(problem.process_grid(), axes)},
-                                {"depth", strategy.tuning.depth},
-                                {"per_rank",
-                                 {{"messages", most.messages},
-                                  {"message_bytes", most.message_bytes},
-                                  {"host_bytes", most.host_bytes + for_serial},
-                                  {"device_bytes", most.device_bytes}}},
-                                {"run_file", json_of(settings.document)}});
+  Json report = report_origin({detail::host_name()});
+  report.update({{"name", problem.name},
+                 {"cells", per_axis(problem.mesh.grid.cells, axes)},
+                 {"steps", problem.steps},
+                 {"time", problem.time_at(problem.steps)},
+                 {"dt", problem.dt ? Json(*problem.dt) : Json()},
+                 {"dt_limit", problem.dt_limit ? Json(*problem.dt_limit) : Json()},
+                 {"order", order ? Json(*order) : Json()},
+                 {"ranks", request.ranks},
+                 {"process_grid", per_axis(problem.process_grid(), axes)},
+                 {"depth", strategy.tuning.depth},
+                 {"per_rank",
+                  {{"messages", most.messages},
+                   {"message_bytes", most.message_bytes},
+                   {"host_bytes", most.host_bytes + for_serial},
+                   {"device_bytes", most.device_bytes}}},
+                 {"prediction", prediction ? prediction->json() : Json()},
+                 {"run_file", json_of(settings.document)}});
+  write_report(request.report, report);
 }
 
 }  // namespace halox::app

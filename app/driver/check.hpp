@@ -10,6 +10,8 @@ struct CheckRequest {
   std::filesystem::path report{};
   bool quiet = false;
   int ranks = 1;
+  std::filesystem::path machine{};  ///< A report of bench, from which to predict the speed.
+  std::optional<int> ranks_per_node{};
 };
 
 /// Throws a Failure if the run could not start.

@@ -13,7 +13,8 @@ void require_memory(const Job& job, const Place& cells, const Resources& resourc
 }
 
 Problem pose(const Job& job, const Settings& settings, const Resources& resources, const RunSoFar& so_far) {
-  const Domain domain = split_domain(settings, job.ranks(), so_far.cells);
+  Domain domain = split_domain(settings, job.ranks(), so_far.cells);
+  if (settings.parallel.compact_nodes) domain.decomposition = domain.decomposition.placed(resources.nodes.of_rank);
   const std::unique_ptr<Equation> equation = equation_of(settings.equation);
   const Box block = domain.decomposition.block(job.rank());
 

@@ -112,6 +112,8 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
   const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
   add_costs(job, problem, solver.exchange(), seconds, results);
   results.placement = placement_of(job, setup.resources);
+  results.bytes_between_nodes = bytes_between_nodes(job, problem, setup.resources.nodes, results.strategy.tuning.depth);
+  results.outliers = outliers_of(job, setup.watchdog, problem, setup.resources, seconds.in_loop.compute, results);
   return results;
 }
 

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include "app/job/links.hpp"
+#include "app/solver/footprint.hpp"
 #include "app/solver/residual.hpp"
+#include "comm/methods/registry.hpp"
 
 namespace halox::app {
 namespace {
@@ -61,13 +64,38 @@ void add_costs(const Job& job, const Problem& problem, const Exchange& exchange,
 std::vector<Placement> placement_of(const Job& job, const Resources& resources) {
   const Prepared& gpu = resources.gpu;
   const bool on_gpu = resources.backend == BackendKind::cuda;
-  const std::vector<std::string> hosts = job.gather(detail::host_name());
   const std::vector<std::string> cores = job.gather(resources.cores);
   const std::vector<std::string> gpus =
       job.gather(on_gpu ? fmt::format("{} ({}, {})", gpu.gpu, gpu.name, gpu.bus_id) : "");
   std::vector<Placement> placement;
-  for (std::size_t rank = 0; rank < hosts.size(); ++rank) placement.push_back({hosts[rank], cores[rank], gpus[rank]});
+  for (int rank = 0; rank < std::ssize(cores); ++rank) {
+    placement.push_back({resources.nodes.host_of(rank), cores[rank], gpus[rank]});
+  }
   return placement;
+}
+
+Index bytes_between_nodes(const Job& job, const Problem& problem, const Nodes& nodes, int depth) {
+  return job.total(bytes_to_other_nodes(traffic_of(problem, depth, job.rank()), nodes.of_rank, job.rank()));
+}
+
+std::vector<Outlier> outliers_of(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources,
+                                 double compute_seconds, const Results& results) {
+  const double updates =
+      updates_per_step(problem, results.strategy.tuning.depth, problem.decomposition.block(job.rank())) *
+      static_cast<double>(results.state.step - results.first_step);
+  std::vector<Outlier> outliers =
+      slow_ranks(job.gather_items<OwnWork>({{compute_seconds, updates, resources.shares_a_core}}));
+
+  const std::vector<RankPair> pairs = pairs_between_neighbors(resources.nodes, problem.decomposition);
+  if (pairs.size() < 2 || results.state.interrupted) return outliers;
+  // Plain sends are proven on the device only by a run that has used them there.
+  const bool sent_from_device = detail::method_named(results.path.method).automatic_on_device;
+  constexpr Index message_bytes = Index{1} << 20U;
+  const std::vector<LinkTiming> links =
+      measure_links(job, watchdog, resources, partners_for(pairs, pairs.size(), resources.nodes, job.rank()),
+                    sent_from_device ? results.path.buffers : Memory::host, message_bytes);
+  std::ranges::copy(slow_links(links), std::back_inserter(outliers));
+  return outliers;
 }
 
 }  // namespace halox::app

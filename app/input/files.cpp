@@ -13,23 +13,27 @@
 
 namespace halox::app {
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file_up_to(const std::filesystem::path& path, std::int64_t most_bytes) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
-    throw bad_input(path.string() + ": this is a folder; name a YAML file");
+    throw bad_input(path.string() + ": this is a folder; name a file");
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) {
     throw bad_input(fmt::format("{}: cannot read it ({}); check the path", path.string(), std::strerror(errno)));
   }
-  std::string bytes(limits::file_bytes + 1, '\0');
-  file.read(bytes.data(), std::ssize(bytes));
-  if (file.gcount() > limits::file_bytes) {
-    throw bad_input(fmt::format("{}: larger than the limit of {}; is this the file that you meant?", path.string(),
-                                bytes_text(limits::file_bytes)));
+  std::string bytes;
+  for (std::vector<char> chunk(1U << 16U); file.read(chunk.data(), std::ssize(chunk)).gcount() > 0;) {
+    bytes.append(chunk.data(), file.gcount());
+    if (std::ssize(bytes) > most_bytes) {
+      throw bad_input(fmt::format("{}: larger than the limit of {}; is this the file that you meant?", path.string(),
+                                  bytes_text(static_cast<double>(most_bytes))));
+    }
   }
-  return bytes.substr(0, file.gcount());
+  return bytes;
 }
+
+std::string read_file(const std::filesystem::path& path) { return read_file_up_to(path, limits::file_bytes); }
 
 bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
   std::error_code ignored;

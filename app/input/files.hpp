@@ -1,6 +1,7 @@
 // The files that a run reads, and their names.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -15,6 +16,8 @@ struct NamedFile {
 };
 
 /// Throws bad input if the file cannot be read or is too large.
+std::string read_file_up_to(const std::filesystem::path& path, std::int64_t most_bytes);
+/// The same, within the limit of a run file.
 std::string read_file(const std::filesystem::path& path);
 
 /// read_file, or a function that has one rank read for all. It gives nothing for a reference that the run will write.

@@ -126,7 +126,7 @@ std::optional<int> small_integer(const Value& value, Index least, Index most) {
 }
 
 ParallelSettings read_parallel(const Value& section, int axes) {
-  section.allow_keys({"backend", "devices", "process_grid", "threads", "simd", "tile"});
+  section.allow_keys({"backend", "devices", "process_grid", "placement", "threads", "simd", "tile"});
   ParallelSettings parallel;
   if (const auto backend = section["backend"].choice({"auto", "cpu", "cuda"}); backend && backend != "auto") {
     parallel.resources.backend = backend == "cpu" ? BackendKind::cpu : BackendKind::cuda;
@@ -140,6 +140,7 @@ ParallelSettings read_parallel(const Value& section, int axes) {
     parallel.process_grid = padded<Index>(parts, 1);
   }
   parallel.process_grid_place = section["process_grid"].place();
+  parallel.compact_nodes = section["placement"].choice({"auto", "linear"}) != "linear";
   parallel.resources.threads = small_integer(section["threads"], 1, limits::threads);
   parallel.resources.instruction_set =
       section["simd"].unless_auto().choice({"avx512", "avx2", "baseline", "auto"}).value_or("");
@@ -185,8 +186,27 @@ std::map<std::string, std::string> read_hints(const Value& section) {
   return hints;
 }
 
+std::optional<Plane> read_slice(const Value& section, int axes) {
+  if (!section) return std::nullopt;
+  const std::size_t errors_before = section.errors();
+  section.allow_keys({"x", "y", "z"});
+  std::vector<Plane> planes;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Value index = section[std::string(1, axis_names[axis])];
+    if (index) planes.push_back({axis, index.integer(0, limits::cells).value_or(0), index.place()});
+  }
+  if (section.errors() > errors_before) return std::nullopt;
+  if (planes.size() != 1) {
+    section.complain("give one axis and a cell's index along it, as in {y: 12}");
+  } else if (axes == 1 || axes == 2) {
+    section.complain(fmt::format("a picture shows the whole of a grid with {}; remove this key",
+                                 axes == 1 ? "one axis" : "two axes"));
+  }
+  return section.errors() > errors_before ? std::nullopt : std::optional(planes.front());
+}
+
 OutputSettings read_output(const Value& section, int axes, const std::vector<FieldSettings>& fields) {
-  section.allow_keys({"directory", "every", "images", "checkpoint_every", "probes", "hints"});
+  section.allow_keys({"directory", "every", "images", "slice", "checkpoint_every", "probes", "hints"});
   OutputSettings output;
   output.directory = section["directory"].path().value_or("");
   output.every = section["every"].integer(1, limits::steps);
@@ -202,6 +222,8 @@ OutputSettings read_output(const Value& section, int axes, const std::vector<Fie
     section["images"].complain("the name " + in_quotes(field.name) +
                                " is too long for a file's, with its / \\ : % spelt out; shorten it");
   }
+  output.slice = read_slice(section["slice"].unless_auto(), axes);
+  if (output.slice && !output.images) section["slice"].warn("no picture is drawn without output.images: true");
   output.hints = read_hints(section["hints"]);
   for (const Value& probe : section["probes"].items(limits::probes)) {
     std::vector<Index> cell;
@@ -225,8 +247,12 @@ Node read_document(const RunFile& file, const FileReader& read, InputErrors& err
 
 }  // namespace
 
-void check_probes(const std::vector<Probe>& probes, const Index3& cells, int axes, InputErrors& errors) {
-  for (const Probe& probe : probes) {
+void check_output_cells(const OutputSettings& output, const Index3& cells, int axes, InputErrors& errors) {
+  if (const std::optional<Plane>& slice = output.slice; slice && slice->index >= cells[slice->axis]) {
+    errors.add(slice->place, fmt::format("plane {} is outside the {} grid; indices count from 0", slice->index,
+                                         extents_text(cells, axes)));
+  }
+  for (const Probe& probe : output.probes) {
     if (Box{{}, cells}.contains(probe.cell)) continue;
     errors.add(probe.place, fmt::format("cell {} is outside the {} grid; indices count from 0",
                                         cell_text(probe.cell, axes), extents_text(cells, axes)));
@@ -272,7 +298,7 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   settings.output = read_output(root["output"], axes, settings.fields);
   settings.validate = read_validate(root["validate"], settings, scope, {file, read, errors});
   if (scope.axes_known && !settings.grid.per_rank) {
-    check_probes(settings.output.probes, settings.grid.cells, axes, errors);
+    check_output_cells(settings.output, settings.grid.cells, axes, errors);
   }
   warn_of_unused(parameters, root["parameters"]);
 

@@ -56,6 +56,7 @@ struct ParallelSettings {
   ResourceRequest resources;
   std::optional<Index3> process_grid;
   std::optional<std::array<Index, 2>> tile;
+  bool compact_nodes = true;  ///< Or blocks in rank order.
   Place process_grid_place;
 };
 
@@ -66,11 +67,19 @@ struct ExchangeSettings {
   std::optional<int> depth;
 };
 
+/// The cells with one index along an axis.
+struct Plane {
+  int axis = 2;
+  Index index = 0;
+  Place place{};
+};
+
 struct OutputSettings {
   std::filesystem::path directory;  ///< Empty where nothing is written.
   std::optional<Index> every;
   std::optional<Index> checkpoint_every;
   bool images = false;
+  std::optional<Plane> slice;
   std::vector<Probe> probes;
   std::map<std::string, std::string> hints;  ///< For MPI-IO.
 };
@@ -116,7 +125,8 @@ using FurtherChecks = std::function<void(const Settings&, InputErrors&)>;
 Settings read_settings(const RunFile& file, const FileReader& read = read_file,
                        const FurtherChecks& check_further = {});
 
-void check_probes(const std::vector<Probe>& probes, const Index3& cells, int axes, InputErrors& errors);
+/// That its probes and its slice lie in the grid.
+void check_output_cells(const OutputSettings& output, const Index3& cells, int axes, InputErrors& errors);
 
 /// The places that a run file names.
 struct RunPaths {

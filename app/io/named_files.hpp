@@ -10,6 +10,8 @@ struct CommandFiles {
   std::filesystem::path run_file{};
   std::filesystem::path report{};
   std::filesystem::path reference_to_write{};
+  std::filesystem::path csv{};
+  std::filesystem::path bench_report_to_read{};
 
   [[nodiscard]] std::vector<NamedFile> with_roles() const {
     return {{run_file, "the run file"}, {report, "the report"}, {reference_to_write, "the reference to write"}};

@@ -1,6 +1,7 @@
 // The MPI job, and the ways in which its ranks act as one.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <optional>
@@ -73,7 +74,34 @@ class Job {
   /// Every rank's text on the leader; nothing on the others.
   [[nodiscard]] std::vector<std::string> gather(const std::string& mine) const;
 
+  /// Every rank's items on the leader, in rank order; nothing on the others.
+  template <class Item>
+  [[nodiscard]] std::vector<Item> gather_items(const std::vector<Item>& mine) const {
+    std::string all;
+    for (const std::string& bytes : gather(bytes_of(mine))) all += bytes;
+    return items_in<Item>(all);
+  }
+
+  template <class Item>
+  [[nodiscard]] std::vector<Item> items_of_leader(const std::vector<Item>& mine) const {
+    return items_in<Item>(detail::broadcast(world_, bytes_of(mine), 0));
+  }
+
  private:
+  template <class Item>
+    requires std::is_trivially_copyable_v<Item>
+  static std::string bytes_of(const std::vector<Item>& items) {
+    const auto* const first = reinterpret_cast<const char*>(items.data());
+    return {first, first + items.size() * sizeof(Item)};
+  }
+
+  template <class Item>
+  static std::vector<Item> items_in(const std::string& bytes) {
+    std::vector<Item> items(bytes.size() / sizeof(Item));
+    std::ranges::copy(bytes, reinterpret_cast<char*>(items.data()));
+    return items;
+  }
+
   void check_launcher() const;
   void combine(void* items, int count, int item_bytes, MPI_User_function* add) const;
 

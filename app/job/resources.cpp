@@ -76,8 +76,10 @@ Resources claim_resources(const Job& job, const ResourceRequest& request, Buffer
   const int node_ranks = detail::size_of(job.node());
   Resources resources{.threads = threads_for(job, request, share),
                       .spans_nodes = node_ranks < job.ranks(),
+                      .nodes = nodes_of(job),
                       .gpu = gpu,
-                      .cores = share.list};
+                      .cores = share.list,
+                      .shares_a_core = share.crowded()};
   resources.caches = job.of_leader(detail::caches_per_thread(node_ranks * resources.threads));
 
   if (request.backend != BackendKind::cpu) {

@@ -1,7 +1,7 @@
 // The hardware that a run gets: CPU or GPU, and how many threads.
 #pragma once
 
-#include "app/job/job.hpp"
+#include "app/job/nodes.hpp"
 #include "app/job/resource_request.hpp"
 #include "comm/capability/trial.hpp"
 #include "comm/platform/machine.hpp"
@@ -10,17 +10,19 @@
 
 namespace halox::app {
 
-/// The first five are the same on all ranks.
+/// The first six are the same on all ranks.
 struct Resources {
   BackendKind backend = BackendKind::cpu;
   int threads = 1;
   detail::Caches caches{};
   bool spans_nodes = false;
+  Nodes nodes{};
   std::string why_backend{};  ///< Why `auto` did not take a GPU.
 
   Prepared gpu{};
   int ranks_on_gpu = 1;  ///< Those that share this rank's GPU, itself included.
   std::string cores{};
+  bool shares_a_core = false;
   std::string instruction_set{};  ///< Of the CPU back end.
 };
 

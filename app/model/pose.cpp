@@ -97,7 +97,7 @@ Problem pose(const Settings& settings, const Domain& domain, const std::optional
   problem.geometry = geometry_of(problem.boundary, mesh, problem.discretisation.stencil, errors);
   const bool takes_a_step = resumed.empty() || resumed.back().last_step < problem.steps;
   if (scan && takes_a_step && errors.count() == 0) check_rounded_stability(*scan, problem, errors);
-  if (settings.grid.per_rank) check_probes(settings.output.probes, mesh.grid.cells, mesh.axes, errors);
+  if (settings.grid.per_rank) check_output_cells(settings.output, mesh.grid.cells, mesh.axes, errors);
   sample_formulas(problem, settings.validate.exact, errors);
   problem.warnings = errors.warnings();
   return problem;

@@ -38,6 +38,9 @@ struct Problem {
   std::vector<std::string> warnings{};
 
   [[nodiscard]] Index3 process_grid() const { return decomposition.process_grid().value_or(Index3{}); }
+  /// Before placement, where rank 0 has the largest block and the last rank the smallest.
+  [[nodiscard]] Decomposition in_rank_order() const { return {mesh.grid, process_grid()}; }
+  [[nodiscard]] Box largest_block() const { return in_rank_order().block(0); }
   [[nodiscard]] Index cell_bytes() const { return bytes_of(precision); }
   [[nodiscard]] double cell_count() const { return static_cast<double>(mesh.grid.box().volume()); }
   /// dt follows from a sample of the material, which may even have given none.

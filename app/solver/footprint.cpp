@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/common/words.hpp"
-#include "comm/plan/plan.hpp"
+#include "comm/packing.hpp"
 #include "kernels/stencil/scratch.hpp"
 
 namespace halox::app {
@@ -21,10 +21,9 @@ constexpr double most_stored_cells = 0x1p56;
 double gpu_headroom(double free_bytes) { return std::min<double>(256 << 20, free_bytes / 128); }
 
 void check_halo(const Problem& problem, int depth) {
-  const Box smallest = problem.decomposition.block(problem.decomposition.ranks() - 1);
+  const Box smallest = problem.in_rank_order().block(problem.decomposition.ranks() - 1);
   const double regions = cells_in(problem.geometry.computed(smallest, depth)) / cells_in(smallest);
-  if (regions > most_regions ||
-      cells_in(problem.geometry.read(problem.decomposition.block(0), depth)) > most_stored_cells) {
+  if (regions > most_regions || cells_in(problem.geometry.read(problem.largest_block(), depth)) > most_stored_cells) {
     problem.cells_place.refuse(
         fmt::format("the halo would be {:.0f} times the size of a rank's block; lower exchange.depth", regions));
   }
@@ -35,6 +34,33 @@ void check_halo(const Problem& problem, int depth) {
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend) {
   const Box block = problem.decomposition.block(rank);
   return {block, problem.geometry.read(block, depth), cell_bytes, backend == BackendKind::cuda ? 128 : 64};
+}
+
+detail::Traffic traffic_of(const Problem& problem, int depth, int rank) {
+  const std::size_t arrays = problem.fields.size() * levels_exchanged(problem.discretisation.stencil, depth);
+  return detail::traffic_of(detail::make_plan(problem.decomposition, problem.geometry.halo(depth), rank),
+                            std::vector(arrays, problem.cell_bytes()));
+}
+
+Index bytes_to_other_nodes(const detail::Traffic& traffic, std::span<const int> node_of_rank, int rank) {
+  Index bytes = 0;
+  for (const detail::Link& link : traffic.links) {
+    if (node_of_rank[link.rank] != node_of_rank[rank]) bytes += link.send.bytes;
+  }
+  return bytes;
+}
+
+double updates_per_step(const Problem& problem, int depth, const Box& block) {
+  double cells = 0;
+  for (int ahead = 0; ahead < depth; ++ahead) cells += cells_in(problem.geometry.computed(block, ahead));
+  return cells / depth * static_cast<double>(problem.fields.size());
+}
+
+int inner_rank(const Problem& problem) {
+  const Index3 parts = problem.process_grid();
+  const Index3 place{std::min<Index>(1, parts[0] - 1), std::min<Index>(1, parts[1] - 1),
+                     std::min<Index>(1, parts[2] - 1)};
+  return static_cast<int>(ArrayShape::dense({{}, parts}).offset(place));
 }
 
 Footprint footprint_of(const Problem& problem, const Strategy& strategy, int rank) {
@@ -69,11 +95,8 @@ Footprint footprint_of(const Problem& problem, const Strategy& strategy, int ran
 
 // The first rank has the largest block, and one in the middle has the most neighbours.
 Footprint largest_footprint(const Problem& problem, const Strategy& strategy) {
-  const Index3 parts = problem.process_grid();
-  const Index3 inner{std::min<Index>(1, parts[0] - 1), std::min<Index>(1, parts[1] - 1),
-                     std::min<Index>(1, parts[2] - 1)};
   const Footprint a = footprint_of(problem, strategy, 0);
-  const Footprint b = footprint_of(problem, strategy, static_cast<int>(ArrayShape::dense({{}, parts}).offset(inner)));
+  const Footprint b = footprint_of(problem, strategy, inner_rank(problem));
   return {std::max(a.host_bytes, b.host_bytes), std::max(a.device_bytes, b.device_bytes),
           std::max(a.message_bytes, b.message_bytes), std::max(a.messages, b.messages)};
 }

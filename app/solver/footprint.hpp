@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/solver/strategy.hpp"
+#include "comm/methods/method.hpp"
 
 namespace halox::app {
 
@@ -30,8 +31,18 @@ inline int coefficient_arrays(const Discretisation& discretisation) {
 
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend);
 
+/// A rank's messages in one exchange.
+detail::Traffic traffic_of(const Problem& problem, int depth, int rank);
+/// Those of its bytes that leave its node.
+Index bytes_to_other_nodes(const detail::Traffic& traffic, std::span<const int> node_of_rank, int rank);
+/// The cells that a rank computes in a step on average, over all fields, and with the ghosts of a deep halo.
+double updates_per_step(const Problem& problem, int depth, const Box& block);
+
+/// A rank that has the most neighbours, in rank order.
+int inner_rank(const Problem& problem);
+
 Footprint footprint_of(const Problem& problem, const Strategy& strategy, int rank);
-/// The most that any rank needs.
+/// The most that any rank needs. The blocks must be in rank order.
 Footprint largest_footprint(const Problem& problem, const Strategy& strategy);
 
 /// Why the run will not fit on some node or GPU; empty if it will. Collective.

@@ -1,6 +1,7 @@
 // All that is known of a run, as plain data. Output and validation see nothing else of this folder.
 #pragma once
 
+#include "app/job/outliers.hpp"
 #include "app/solver/strategy.hpp"
 
 namespace halox::app {
@@ -95,10 +96,14 @@ struct Results {
   GraphUse graph = GraphUse::not_asked;
   Spread messages{};  ///< Per exchange.
   Spread message_bytes{};
+  Index bytes_between_nodes = 0;
   Spread peak_memory_bytes{};
   Seconds seconds{};
   double glups = 0;
-  std::vector<Placement> placement{};  ///< On the leader only.
+
+  // On the leader only.
+  std::vector<Placement> placement{};
+  std::vector<Outlier> outliers{};
 };
 
 }  // namespace halox::app

@@ -17,7 +17,7 @@ Index radius_of(const Problem& problem) { return std::max(problem.discretisation
 Index working_bytes(const Problem& problem) {
   const double arrays =
       static_cast<double>(2 * std::ssize(problem.fields) + coefficient_arrays(problem.discretisation));
-  const auto cell_bytes = static_cast<double>(problem.decomposition.block(0).volume() * problem.cell_bytes());
+  const auto cell_bytes = static_cast<double>(problem.largest_block().volume() * problem.cell_bytes());
   return static_cast<Index>(std::min(arrays * cell_bytes, 0x1p62));
 }
 
@@ -33,7 +33,7 @@ Index depth_that_the_block_repays(const Problem& problem, Index cells_per_ghost)
   Index depth = std::numeric_limits<Index>::max();
   for (int axis = 0; axis < problem.mesh.axes; ++axis) {
     if (problem.process_grid()[axis] == 1 && !problem.mesh.grid.periodic[axis]) continue;
-    depth = std::min(depth, problem.decomposition.block(0).extent(axis) / (cells_per_ghost * radius_of(problem)));
+    depth = std::min(depth, problem.largest_block().extent(axis) / (cells_per_ghost * radius_of(problem)));
   }
   return depth;
 }
@@ -57,7 +57,7 @@ int model_depth(const Problem& problem, const Resources& resources) {
   depth = std::min(depth, depth_that_the_block_repays(problem, 12));
 
   // Ghosts cost work; and where memory counts, they and their messages together stay within a quarter of the arrays.
-  const Box block = problem.decomposition.block(problem.decomposition.ranks() / 2);
+  const Box block = problem.in_rank_order().block(problem.decomposition.ranks() / 2);
   const auto ghosts = [&] {
     return problem.geometry.computed(block, static_cast<int>(depth)).volume() - block.volume();
   };
@@ -72,7 +72,7 @@ Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
   const Index planes = (depth + 4) * radius * (2 + coefficient_arrays(problem.discretisation));
   const Index cells = (resources.caches.level2 + resources.caches.level3 / 4) / (planes * cell_bytes);
   if (problem.mesh.axes < 3) return {std::clamp<Index>(cells / 512 * 512, 1024, (Index{32} << 10U) / cell_bytes), 1};
-  const Index cells_x = problem.decomposition.block(0).extent(0);
+  const Index cells_x = problem.largest_block().extent(0);
   const Index width = kernels::divide_up(cells_x, kernels::divide_up(cells_x, (Index{6} << 10U) / cell_bytes));
   const Index most_rows = depth > 1 ? 32 : 64;  // Beyond these, the planes that one step reads leave L2.
   return {width,

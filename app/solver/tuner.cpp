@@ -142,7 +142,7 @@ class Tuner {
   void try_tiles() {
     const auto [x, y] = best_.tuning.tile;
     const int axes = problem_.mesh.axes;
-    const Box block = problem_.decomposition.block(0);
+    const Box block = problem_.largest_block();
     std::vector<Tile> tiles;
     if (model_.resources.backend == BackendKind::cuda) {
       tiles = axes == 3 ? std::vector<Tile>{{2 * x, y / 2}, {x, y / 2}, {32, 8}, {4 * x, y / 4}}

@@ -90,6 +90,26 @@ class Doctor(HaloxTest):
         )
         self.assertEqual(done.report["exchange"], {"method": "persistent", "buffers": "host"})
 
+    def test_what_is_required_decides_the_status(self):
+        self.write("launcher", TWO_BAD_CHECKS).chmod(0o755)
+
+        def require(methods, status):
+            flags = ["--launcher", "./launcher", "--timeout", 1.5, "--report", "doctor.json", "--require", methods]
+            return self.call(HALOX, "doctor", *flags, status=status, LAUNCH=LAUNCH)
+
+        for methods, cause in [
+            ("p2p", "as in p2p:device"),
+            ("rma-pt:host", "'rma-put'"),
+            ("p2p:gpu0", "host or device"),
+        ]:
+            self.assert_one_error(require(methods, 2), cause)
+        self.assertFalse((self.folder / "doctor.json").exists())
+        self.assertIn("All that is required works", require("RMA_put:host, shared:host", 0).out)
+        done = require("rma-put:host,p2p:host,rma-put:device", 3)
+        self.assert_one_error(done, "p2p on host memory: crashed", "device memory: not applicable; not every rank has")
+        results = [entry["result"] for entry in self.read_json("doctor.json")["required"]]
+        self.assertEqual(results, ["works", "crashed", "not applicable"])
+
     @needs_cuda
     def test_wrong_data_and_refusals_are_told_apart(self):
         done = self.probe(EMULATED, HALOX_EMULATED_MPI="aware", HALOX_EMULATED_FAULT="garble,no-device-window")

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from importlib.util import find_spec
 
 from harness import (
     BUILD,
@@ -21,6 +22,7 @@ from harness import (
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS = {"-emulated": HAS_CUDA, "output.images": HAS_PNG, "output.directory": HAS_HDF5, "spot.yaml": HAS_HDF5}
+NEEDS["jobscripts/plot.py"] = HAS_HDF5 and find_spec("matplotlib") and find_spec("h5py")
 SOURCE_PATH = re.compile(r"(?<![\w/.-])(?:app|cmake|comm|docs|inputs|jobscripts|kernels|tests|\.ci)/[\w./-]*")
 CHECKSUM = re.compile(r"(?<=checksum )[0-9a-f]{16}")
 
@@ -79,6 +81,7 @@ class Manual(HaloxTest):
         self.folder = folder
         (self.folder / "bin").mkdir(parents=True)
         links = {"build": BUILD.resolve(), "inputs": ROOT / "inputs", "tests": ROOT / "tests", "bin/mpirun": LAUNCH}
+        links["jobscripts"] = ROOT / "jobscripts"
         for link, target in links.items():
             (self.folder / link).symlink_to(target)
         self.checksums = {}
@@ -95,8 +98,15 @@ class Manual(HaloxTest):
     def check_the_jobs(self, script):
         """test_slurm.py submits the tutorial's jobs, and others of these forms. Here, their run files must be sound."""
         self.assertNotIn("build/halox", script, "show it in a console block, so that it is run")
-        for arguments in re.findall(r"^jobscripts/\w+\.sbatch .*-- (.*)", script, re.MULTILINE):
-            self.call(HALOX, "check", *shlex.split(arguments, comments=True))
+        for name, arguments in re.findall(r"^jobscripts/(\w+)\.sbatch .*-- (.*)", script, re.MULTILINE):
+            words = shlex.split(arguments, comments=True)
+            if name == "accept":  # Its arguments are bench's. The baseline is the last of them that is looked at.
+                done = self.call(
+                    HALOX, "bench", *words, *["--baseline", "none"] * ("--baseline" not in words), status=2
+                )
+                self.assert_one_error(done, "cannot read it")
+            else:
+                self.call(HALOX, "check", *words)
 
     @heavy
     def test_each_page_can_be_followed(self):
@@ -112,7 +122,7 @@ class Manual(HaloxTest):
                         self.check_the_jobs(block)
                     elif language == "console":
                         if not all(is_built for word, is_built in NEEDS.items() if word in block):
-                            self.leave_out(f"an example in {page.name} needs nvcc, HDF5 or libpng")
+                            self.leave_out(f"an example in {page.name} needs nvcc, HDF5, libpng, matplotlib or h5py")
                         self.follow(block)
 
     def test_every_page_for_users_shows_a_command(self):

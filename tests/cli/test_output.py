@@ -1,7 +1,6 @@
 """Snapshots, pictures, and what a run may do to the files that it finds."""
 
 import os
-import runpy
 import struct
 import sys
 import xml.etree.ElementTree as ElementTree
@@ -22,32 +21,34 @@ class Output(HaloxTest):
             self.files(), ["fields.xdmf", *(f"step_{n}.h5" for n in steps), *(f"u_{n}.png" for n in steps)]
         )
 
-    def test_a_picture_shows_the_middle_slice_with_y_up_and_its_scale(self):
+    def test_a_picture_shows_a_plane_with_its_second_axis_up_and_higher_values_lighter(self):
         image = self.module("PIL.Image")
-        # The middle slice has each value from 0 to 7 once. Its cells are 160 pixels wide and 200 high.
-        problem = ["grid={cells: [4, 2, 5], length: [8, 5, 1]}", "fields.u.initial=(k == 2)*(i + 4*j + 9) - 9"]
-        self.run_halox(
-            *sets(OUT, *problem, "time.steps=0", "output.images=true", "parallel.process_grid=2x1x2"), ranks=4
-        )
-        with image.open(self.folder / "my results/u_000000.png") as file:
-            picture = file.convert("RGB")
-        margin, bar = 12, 664
-        self.assertEqual(picture.size, (840, 400 + 2 * margin))
-        scale = [picture.getpixel((bar, margin + y)) for y in reversed(range(400))]
-        for value in range(8):
-            left, top = margin + 160 * (value % 4), margin + 200 * (1 - value // 4)
-            ((_, colour),) = picture.crop((left, top, left + 160, top + 200)).getcolors()
-            self.assertAlmostEqual(scale.index(colour) / 399, value / 7, delta=0.01)
-        greys = [picture.convert("L").getpixel((bar, margin + y)) for y in range(0, 400, 21)]
-        self.assertEqual(greys, sorted(set(greys), reverse=True), "higher values must be lighter")
+        # The plane has each value from 0 to 7 once. Its cells are 160 pixels wide and 200 high.
+        for plane, cells, length, values in [
+            ("auto", [4, 2, 5], [8, 5, 1], "(k == 2)*(i + 4*j + 9) - 9"),
+            ("{y: 0}", [4, 5, 2], [8, 1, 5], "(j == 0)*(i + 4*k + 9) - 9"),
+            ("{x: 4}", [5, 4, 2], [1, 8, 5], "(i == 4)*(j + 4*k + 9) - 9"),
+        ]:
+            problem = sets(f"grid={{cells: {cells}, length: {length}}}", f"fields.u.initial={values}", "time.steps=0")
+            output = sets(OUT, "output.images=true", f"output.slice={plane}", "parallel.process_grid=2x1x2")
+            self.run_halox(*problem, *output, "--overwrite", ranks=4)
+            with image.open(self.folder / "my results/u_000000.png") as file:
+                picture = file.convert("L")
+            self.assertEqual(picture.size, (640, 400))
+            greys = []
+            for value in range(8):
+                left, top = 160 * (value % 4), 200 * (1 - value // 4)
+                ((_, grey),) = picture.crop((left, top, left + 160, top + 200)).getcolors()
+                greys.append(grey)
+            self.assertEqual(greys, sorted(set(greys)))
 
-        def label(height):
-            """Its first two letters, whose dots are three pixels apart."""
-            rows = [[picture.getpixel((bar + 32 + 3 * x, height - 6 + 3 * y)) for x in range(7)] for y in range(5)]
-            return ["".join("#" if dot == (0, 0, 0) else " " for dot in row).rstrip() for row in rows]
-
-        self.assertEqual(label(margin), ["###", "  #", "  #", "  #", "  #"])
-        self.assertEqual(label(margin + 399), ["###", "# #", "# #", "# #", "###"])
+    def test_a_slice_must_be_one_plane_of_the_grid(self):
+        for flags, cause in [
+            (["output.slice={y: 10}"], "outside the 12 x 10 x 16 grid"),
+            (["output.slice={x: 1, y: 1}"], "one axis"),
+            (["output.slice={x: 1}", "grid.cells=[4,4]"], "two axes"),
+        ]:
+            self.assert_one_error(self.run_halox(*sets(OUT, "output.images=true", *flags), status=2), cause)
 
     def test_h5py_reads_what_the_probes_say(self):
         h5py = self.module("h5py")
@@ -162,11 +163,6 @@ class Output(HaloxTest):
         self.assertEqual(
             self.files(), ["methods-bench.png", "strong-scaling.png", "time.png", "weak-scaling.png"], done.err
         )
-        figure = runpy.run_path(str(ROOT / "jobscripts/plot.py"))["plot_bench"](self.read_json("bench.json"))
-        figure.canvas.draw()
-        labels = [text.get_text() for axes in figure.axes for text in axes.get_yticklabels(which="both")]
-        self.assertTrue(any(labels))
-        self.assertNotIn("$", "".join(labels))
 
 
 if __name__ == "__main__":

@@ -6,14 +6,13 @@ import re
 import shutil
 import stat
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
 from harness import EMULATED, HALOX, ROOT, HaloxTest, main, sets, wait_for
+from isolation import run_isolated
 
-SKIPPED = 77
 CONFIGURATION = """\
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
@@ -160,6 +159,35 @@ class JobScripts(HaloxTest):
         self.assertTrue(self.read_json(next(self.folder.glob("doctor-*.json")))["crossed_nodes"])
         self.test_the_scaling_study()
 
+    def test_acceptance_gives_a_status_and_a_page(self):
+        self.write("site.sh", SITE + "run_on=cpu ranks_per_node=1 threads_per_rank=1")
+        full = (self.scripts / "accept.yaml").read_text()
+        small = self.write("small.yaml", full.replace("256", "12").replace("steps: 500", "steps: 10"))
+        bench = ["--edges", "4", *sets("exchange.method=p2p")]
+        self.script("accept.sbatch", *bench, HALOX=HALOX, HALOX_RUN=small)
+        (folder,) = self.folder.glob("accept-*")
+        self.assertIn(f"halox: ACCEPTED; see {folder.name}", self.log())
+        doctor, links, run = (self.read_json(folder / f"{name}.json") for name in ("doctor", "bench", "run"))
+        self.assertEqual(
+            (doctor["required"][0]["result"], len(links["links"]), run["validation"]["passed"]), ("works", 1, True)
+        )
+        self.assertEqual({f"accept-{report['slurm_job_id']}" for report in (doctor, links, run)}, {folder.name})
+        self.assertIn("<h1>PASS", (folder / "index.html").read_text())
+
+        # Each step passes here, and the run reports an outlier.
+        outlier = '\\n {"kind": "rank", "ranks": [1], "hosts": ["two"], "ratio": 9}\\n'
+        program = self.write(
+            "program",
+            f"""#!/bin/sh
+            [ "$1" != doctor ] || exit 0
+            '{HALOX}' "$@" || exit
+            [ "$1$SLURM_PROCID" != run0 ] || sed -i 's/"outliers": \\[/&{outlier}/' accept-*/run.json""".lstrip(),
+        )
+        program.chmod(0o755)
+        shutil.rmtree(folder)
+        self.script("accept.sbatch", *bench, HALOX=program, HALOX_RUN=small, status=3)
+        self.assertIn("Slow rank on two: rank 1", next(self.folder.glob("accept-*/index.html")).read_text())
+
     def test_a_site_gives_hints_and_no_cpu_count_is_forced(self):
         self.write("site.sh", SITE + "io_hints=(cb_nodes=1 'cb_config_list=*:1')")
         program = self.write("program", f'#!/bin/sh\necho "cpus: ${{SRUN_CPUS_PER_TASK-any}}"\nexec "{HALOX}" "$@"\n')
@@ -229,15 +257,4 @@ class JobScripts(HaloxTest):
 
 
 if __name__ == "__main__":
-    # When the first process of a PID namespace ends, so does everything that Slurm has started in it.
-    isolated = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
-    if os.environ.get("HALOX_TEST_ISOLATED"):
-        main()
-    if missing := [tool for tool in ("slurmctld", "slurmd", "sbatch", "ip", "unshare") if not shutil.which(tool)]:
-        print("skipped: needs", *missing)
-    elif subprocess.run([*isolated, "true"], capture_output=True).returncode != 0:
-        print("skipped: a private Slurm needs root, for its namespaces")
-    else:
-        reaping = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-B", *sys.argv]
-        sys.exit(subprocess.call([*isolated, *reaping], env={**os.environ, "HALOX_TEST_ISOLATED": "1"}))
-    sys.exit(1 if os.environ.get("CI") else SKIPPED)
+    run_isolated(main, ["slurmctld", "slurmd", "sbatch", "ip"])

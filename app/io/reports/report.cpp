@@ -1,9 +1,11 @@
 #include "app/io/reports/report.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include "app/common/words.hpp"
 #include "app/io/whole_file.hpp"
+#include "comm/platform/environment.hpp"
 #include "comm/platform/mpi_library.hpp"
 #include "kernels/runtime/gpus.hpp"
 
@@ -51,7 +53,8 @@ Json exchange_of(const Results& results) {
           {"evidence", name_of(results.path.evidence)},
           {"reason", results.path.reason},
           {"messages", static_cast<Index>(results.messages.sum)},
-          {"bytes", static_cast<Index>(results.message_bytes.sum)}};
+          {"bytes", static_cast<Index>(results.message_bytes.sum)},
+          {"bytes_between_nodes", results.bytes_between_nodes}};
 }
 
 Json validation_of(const std::optional<Validation>& validation) {
@@ -101,18 +104,41 @@ Json json_of(const Node& node) {
   return json;
 }
 
+Json json_of(const std::vector<Outlier>& outliers, const Nodes& nodes) {
+  Json list = Json::array();
+  for (const Outlier& outlier : outliers) {
+    const bool is_link = outlier.figure != Outlier::Figure::work;
+    Json entry{{"kind", is_link ? "link" : "rank"}, {"ranks", outlier.ranks}};
+    for (const int rank : outlier.ranks) entry["hosts"].push_back(nodes.host_of(rank));
+    entry["ratio"] = outlier.ratio;
+    if (is_link) entry.update({{"buffers", name_of(outlier.buffers)}, {"figure", name_of(outlier.figure)}});
+    list.push_back(entry);
+  }
+  return list;
+}
+
+Json report_origin(const std::vector<std::string>& hosts) {
+  const std::string job = detail::environment("SLURM_JOB_ID");
+  const std::time_t now = std::time(nullptr);
+  return {{"format", report_format},
+          {"date", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(now))},
+          {"hosts", hosts},
+          {"slurm_job_id", job.empty() ? Json() : Json(job)}};
+}
+
 Json report_heading(const Problem& problem, const Resources& resources) {
   const int axes = problem.mesh.axes;
   const bool on_gpu = resources.backend == BackendKind::cuda;
-  return {{"format", report_format},
-          {"name", problem.name},
-          {"cells", per_axis(problem.mesh.grid.cells, axes)},
-          {"ranks", problem.decomposition.ranks()},
-          {"process_grid", per_axis(problem.process_grid(), axes)},
-          {"threads", resources.threads},
-          {"backend", on_gpu ? "cuda" : "cpu"},
-          {"device", on_gpu ? resources.gpu.name : detail::cpu_model()},
-          {"simd", on_gpu ? Json() : Json(resources.instruction_set)}};
+  Json report = report_origin(resources.nodes.hosts());
+  report.update({{"name", problem.name},
+                 {"cells", per_axis(problem.mesh.grid.cells, axes)},
+                 {"ranks", problem.decomposition.ranks()},
+                 {"process_grid", per_axis(problem.process_grid(), axes)},
+                 {"threads", resources.threads},
+                 {"backend", on_gpu ? "cuda" : "cpu"},
+                 {"device", on_gpu ? resources.gpu.name : detail::cpu_model()},
+                 {"simd", on_gpu ? Json() : Json(resources.instruction_set)}});
+  return report;
 }
 
 Json report_of(const Node& run_file, const Problem& problem, const Resources& resources, const Results& results) {
@@ -132,6 +158,7 @@ Json report_of(const Node& run_file, const Problem& problem, const Resources& re
   report["glups"] = results.glups;
   report["peak_memory_bytes"] = json_of(results.peak_memory_bytes, problem.decomposition.ranks());
   report["validation"] = validation_of(results.validation);
+  report["outliers"] = json_of(results.outliers, resources.nodes);
   for (const Placement& rank : results.placement) {
     report["placement"].push_back(
         {{"host", rank.host}, {"cores", rank.cores}, {"gpu", rank.gpu.empty() ? Json() : Json(rank.gpu)}});
@@ -141,8 +168,12 @@ Json report_of(const Node& run_file, const Problem& problem, const Resources& re
   return report;
 }
 
+std::string report_text(const Json& report) {
+  return report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
 void write_report(const std::filesystem::path& path, const Json& report) {
-  if (!path.empty()) write_whole_file(path, report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+  if (!path.empty()) write_whole_file(path, report_text(report));
 }
 
 }  // namespace halox::app

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <set>
+
 #include "app/common/words.hpp"
 
 namespace halox::app {
@@ -31,7 +33,39 @@ std::string flags_that_pin(const Strategy& strategy, const Path& path) {
       strategy.tuning.tile[1]);
 }
 
+std::string outlier_text(const Outlier& outlier, const Nodes& nodes) {
+  std::vector<std::string> ends;
+  for (const int rank : outlier.ranks) ends.push_back(fmt::format("rank {} on {}", rank, nodes.host_of(rank)));
+  if (outlier.figure == Outlier::Figure::work) {
+    return labelled("slow rank", fmt::format("{} takes {:.1f} times as long as the others for its own work", ends[0],
+                                             outlier.ratio));
+  }
+  return labelled("slow link",
+                  fmt::format("{} to {}: its {} on {} buffers is {:.1f} times worse than the others'", ends[0], ends[1],
+                              name_of(outlier.figure), name_of(outlier.buffers), outlier.ratio));
+}
+
 }  // namespace
+
+std::string outliers_text(std::vector<Outlier> outliers, const Nodes& nodes) {
+  constexpr std::size_t most_shown = 10;
+  std::ranges::stable_sort(outliers, std::greater{}, &Outlier::ratio);
+  std::string text;
+  for (std::size_t n = 0; n < std::min(outliers.size(), most_shown); ++n) text += outlier_text(outliers[n], nodes);
+  if (outliers.size() > most_shown) {
+    text += labelled("", fmt::format("and {} more, which --report lists", outliers.size() - most_shown));
+  }
+  if (outliers.size() < 2 || nodes.names.size() < 2) return text;
+
+  std::set<int> in_all;
+  for (const int rank : outliers.front().ranks) in_all.insert(nodes.of_rank[rank]);
+  for (const Outlier& outlier : outliers) {
+    std::erase_if(in_all, [&](int node) {
+      return std::ranges::none_of(outlier.ranks, [&](int rank) { return nodes.of_rank[rank] == node; });
+    });
+  }
+  return in_all.size() == 1 ? text + labelled("slow node", nodes.names[*in_all.begin()] + " is in all of these") : text;
+}
 
 std::string steps_text(const Problem& problem, Index steps) {
   if (!problem.dt) return std::to_string(steps);
@@ -90,6 +124,7 @@ std::string summary_of(const StrategyModel& model, const std::filesystem::path& 
                                         results.glups, duration_text(seconds.loop.max),
                                         duration_text(seconds.compute.max), duration_text(seconds.pack.max),
                                         duration_text(seconds.wait.max), duration_text(seconds.setup.max)));
+  text += outliers_text(results.outliers, resources.nodes);
   if (!directory.empty()) {
     text +=
         labelled("output", fmt::format("in {}, which took {}", directory.string(), duration_text(seconds.output.max)));

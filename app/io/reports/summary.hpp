@@ -17,6 +17,9 @@ std::string hardware_text(const Problem& problem, const Resources& resources);
 /// An indented line with a label in its first column.
 std::string labelled(std::string_view label, const std::string& text);
 
+/// A line for each of the worst, and for a node that all have in common.
+std::string outliers_text(std::vector<Outlier> outliers, const Nodes& nodes);
+
 /// `directory` is empty for a run that writes none.
 std::string summary_of(const StrategyModel& model, const std::filesystem::path& directory, const Results& results);
 

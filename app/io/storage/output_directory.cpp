@@ -112,7 +112,7 @@ void OutputDirectory::write_snapshot(const std::vector<FieldView>& fields, Index
   change([&] { series_->add(step, bytes_on_disk(contents)); });
 
   for (std::size_t field = 0; wanted_.images && field < contents.datasets.size(); ++field) {
-    const Raster raster = slice_of(job_, problem_, fields[field]);
+    const Raster raster = slice_of(job_, problem_, fields[field], wanted_.slice);
     change([&] {
       write_whole_file(wanted_.directory / picture_name(contents.datasets[field].name, step), png_of(raster));
     });

@@ -1,4 +1,4 @@
-// Draws a slice of a field as a PNG, with a colour scale beside it.
+// Draws a slice of a field as a PNG, from dark at its least value to light at its greatest.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-#include "app/bench/findings.hpp"
+#include "app/bench/tables.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,22 @@
+// The checks that --require names.
+#pragma once
+
+#include "app/doctor/probe.hpp"
+#include "app/io/reports/report.hpp"
+
+namespace halox::app {
+
+class Requirements {
+ public:
+  /// Throws bad input unless each word is CHECK:MEMORY. The rows are looked at again once they are probed.
+  Requirements(const std::vector<std::string>& words, const std::vector<Row>& rows);
+
+  [[nodiscard]] Json json() const;
+  /// Throws a Failure that names those that do not work.
+  void enforce() const;
+
+ private:
+  std::vector<std::pair<const Row*, Memory>> required_;
+};
+
+}  // namespace halox::app

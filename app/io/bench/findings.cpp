@@ -1,0 +1,65 @@
+#include "app/io/bench/findings.hpp"
+
+#include <fmt/format.h>
+
+#include "app/common/words.hpp"
+
+namespace halox::app {
+
+std::string Transport::text() const { return fmt::format("{} on {} buffers", method, name_of(buffers)); }
+
+bool Transport::is_allowed_by(const Options& asked) const {
+  return (asked.method == "auto" || asked.method == method) &&
+         asked.buffers != (buffers == Memory::host ? Buffers::device : Buffers::host);
+}
+
+std::vector<Measurement> Findings::all_measurements() const {
+  std::vector<Measurement> all = steps;
+  for (const auto& [shape, ranking] : exchanges) all.insert(all.end(), ranking.begin(), ranking.end());
+  return all;
+}
+
+std::vector<LinkKind> kinds_of(std::span<const LinkTiming> links) {
+  std::vector<LinkKind> kinds;
+  for (std::vector<LinkTiming>& alike : grouped_by_kind(links)) {
+    LinkKind& kind = kinds.emplace_back(LinkKind{alike[0].between_nodes, alike[0].buffers, alike.size()});
+    std::ranges::sort(alike, {}, [](const LinkTiming& link) { return link.latency.median; });
+    kind.latency = alike[alike.size() / 2].latency;
+    kind.worst_latency = alike.back().latency.median;
+    std::ranges::sort(alike, {}, [](const LinkTiming& link) { return link.per_byte.median; });
+    kind.per_byte = alike[alike.size() / 2].per_byte;
+    kind.worst_per_byte = alike.back().per_byte.median;
+  }
+  return kinds;
+}
+
+double bytes_per_update(const Problem& problem) {
+  const kernels::Stencil& stencil = problem.discretisation.stencil;
+  const Index points =
+      stencil.form == kernels::Form::weighted_sum ? std::ssize(stencil.points) : 1 + 2 * stencil.radius * stencil.axes;
+  const Index faces = stencil.form == kernels::Form::flux ? 2 * stencil.axes : 0;
+  const Index term = problem.discretisation.term.formula.varies_in_space() ? 1 : 0;
+  const Index levels = stencil.has_two_levels() ? 2 : 1;
+  return static_cast<double>((points + faces + term + levels) * problem.cell_bytes());
+}
+
+double glups_of(const Problem& problem, const Measurement& step) {
+  return problem.cell_count() * static_cast<double>(problem.fields.size()) / step.timing.median * 1e-9;
+}
+
+double one_sweep_glups(const Problem& problem, double copy_bandwidth) {
+  return copy_bandwidth / (2 * static_cast<double>(problem.cell_bytes())) * 1e-9;
+}
+
+std::vector<Transport> leaders(const Ranking& ranking) {
+  constexpr double drift = 0.05;  // Between one run and the next, which the quartiles do not show.
+  std::vector<Transport> tied;
+  for (const Measurement& m : ranking) {
+    const Timing& best = ranking.front().timing;
+    const double noise = std::max(best.high - best.low + m.timing.high - m.timing.low, drift * best.median);
+    if (m.usable() && m.timing.median - best.median <= noise) tied.push_back(m.transport);
+  }
+  return tied;
+}
+
+}  // namespace halox::app

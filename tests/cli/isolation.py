@@ -1,0 +1,23 @@
+"""Runs a test script again in namespaces of its own, where it may build a network and start daemons."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+SKIPPED = 77
+# When the first process of a PID namespace ends, so does everything that was started in it.
+UNSHARE = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
+
+
+def run_isolated(main, tools):
+    if os.environ.get("HALOX_TEST_ISOLATED"):
+        main()
+    if missing := [tool for tool in (*tools, "unshare") if not shutil.which(tool)]:
+        print("skipped: needs", *missing)
+    elif subprocess.run([*UNSHARE, "true"], capture_output=True).returncode != 0:
+        print("skipped: needs root, for its namespaces")
+    else:
+        reaping = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-B", *sys.argv]
+        sys.exit(subprocess.call([*UNSHARE, *reaping], env={**os.environ, "HALOX_TEST_ISOLATED": "1"}))
+    sys.exit(1 if os.environ.get("CI") else SKIPPED)
