@@ -44,6 +44,7 @@ TEST(Tiles, GiveTheFieldsAndChecksOfPlainSweeps) {
       tiled.insert(tiled.end(), {fmt::format("parallel.threads={}", threads), fmt::format("exchange.depth={}", depth),
                                  fmt::format("parallel.tile={}x{}", tile, tile / 2), "exchange.overlap=true"});
       const std::string bits = on_ranks(ranks, tiled);
+      if (ranks > world_size()) continue;  // on_first() has left it out, and will say so.
       on_first(1, [&](MPI_Comm) { EXPECT_EQ(bits, plain) << testing::PrintToString(tiled); });
     }
   }
