@@ -99,10 +99,13 @@ class Partitioned final : public Method {
 
 std::unique_ptr<Method> make_partitioned(const MethodSetup& setup) {
 #ifdef OPEN_MPI  // At their first use it duplicates MPI_COMM_WORLD, and would wait there for the other ranks.
-  const bool is_alone = setup.traffic.links.empty();
-  if (size_of(setup.comm) < size_of(MPI_COMM_WORLD) || on_any(setup.comm, is_alone) != on_all(setup.comm, is_alone)) {
+  if (size_of(setup.comm) < size_of(MPI_COMM_WORLD)) {
     throw NotOffered("Open MPI's partitioned sends need every rank of MPI_COMM_WORLD; use persistent for a part of it");
   }
+  // So a rank without neighbours must take part too: all begin with a message to themselves.
+  MethodSetup to_self{setup.comm, {}, Memory::host, setup.device, setup.poller};
+  to_self.traffic.add(rank_in(setup.comm), word_bytes, word_bytes);
+  const Partitioned first_use(to_self);
 #endif
   return std::make_unique<Partitioned>(setup);
 }
