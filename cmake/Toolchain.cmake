@@ -42,11 +42,16 @@ function(halox_configure target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     list(APPEND cxx -Wno-error=deprecated-declarations) # It finds one inside the stable_sort of GCC 12's library.
   endif()
+  set(fortran -std=f2018 -Wall -Wextra)
+  set(c -std=c99 -ffp-contract=off -Wall -Wextra -Wpedantic)
   if(HALOX_WERROR)
     list(APPEND cxx -Werror)
+    list(APPEND c -Werror)
+    list(APPEND fortran -Werror)
     list(APPEND cuda --Werror=all-warnings -Xptxas=--warn-on-spills,--warning-as-error)
   endif()
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>"
+                         "$<$<COMPILE_LANG_AND_ID:C,GNU,Clang>:${c}>" "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${fortran}>")
 endfunction()
 
 # For the unrolled kernels, where UBSan's checks on each pointer make Clang's compile several times as long.
@@ -70,6 +75,8 @@ function(halox_compile_by_folder target)
 endfunction()
 
 # For code outside the hot loops, where the optimiser's time buys nothing.
+set(HALOX_COLD_CODE_FLAG -O1 CACHE STRING "How to optimise code outside the hot loops")
+mark_as_advanced(HALOX_COLD_CODE_FLAG)
 function(halox_compile_quickly target)
-  target_compile_options(${target} PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
+  target_compile_options(${target} PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:${HALOX_COLD_CODE_FLAG}>)
 endfunction()

@@ -1,7 +1,6 @@
 #include "comm/mpi_lane.hpp"
 
 #include "comm/capability/decision.hpp"
-#include "comm/packing.hpp"
 #include "kernels/runtime/stopwatch.hpp"
 
 namespace halox::detail {
@@ -17,7 +16,7 @@ std::string note_on_pinning(MPI_Comm comm, const kernels::Device& device) {
 
 }  // namespace
 
-MpiLane::MpiLane(const MethodSetup& setup, const Plan& plan, std::span<const Field> fields, const Options& options)
+MpiLane::MpiLane(const MethodSetup& setup, const Packing& packing, const Options& options)
     : rank_(rank_in(setup.comm)),
       traffic_(setup.traffic),
       poller_(setup.poller),
@@ -25,8 +24,7 @@ MpiLane::MpiLane(const MethodSetup& setup, const Plan& plan, std::span<const Fie
       partitions_(method_->partitions()),
       uploaded_(traffic_.links.size()) {
   try {
-    allocate_together(setup.comm,
-                      [&] { prepare_packing(*setup.device, plan, fields, path_.buffers != options.memory); });
+    allocate_together(setup.comm, [&] { prepare_packing(*setup.device, packing, path_.buffers != options.memory); });
   } catch (const AllocationError&) {
     method_.reset();  // All ranks are here; while unwinding, its buffers would be abandoned.
     throw;
@@ -34,18 +32,17 @@ MpiLane::MpiLane(const MethodSetup& setup, const Plan& plan, std::span<const Fie
   path_.reason += note_on_pinning(setup.comm, *setup.device);
 }
 
-void MpiLane::prepare_packing(kernels::Device& device, const Plan& plan, std::span<const Field> fields, bool staging) {
+void MpiLane::prepare_packing(kernels::Device& device, const Packing& packing, bool staging) {
   queue_ = device.make_queue(partitions_ * std::max<std::size_t>(traffic_.links.size(), 1));
   if (staging) {
     device_outbox_ = device.allocate(traffic_.send_bytes);
     device_inbox_ = device.allocate(traffic_.receive_bytes);
   }
   const std::vector<Link>& links = staging ? traffic_.links : method_->links();
-  for (auto& copies :
-       by_partition(pack_copies(plan, fields, links), std::ssize(fields), links, staging ? 1 : partitions_)) {
-    packs_.push_back(queue_->prepare_pack(std::move(copies), std::ssize(fields)));
+  for (auto& copies : by_partition(pack_copies(packing, links), packing.buffer, links, staging ? 1 : partitions_)) {
+    packs_.push_back(queue_->prepare_pack(std::move(copies), packing.buffer));
   }
-  unpack_ = queue_->prepare(unpack_copies(plan, fields, links));
+  unpack_ = queue_->prepare(unpack_copies(packing, links));
 }
 
 MpiLane::~MpiLane() {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "comm/methods/registry.hpp"
-#include "comm/plan/plan.hpp"
+#include "comm/packing.hpp"
 #include "halox/exchange.hpp"
 
 namespace halox::detail {
@@ -10,14 +10,14 @@ namespace halox::detail {
 class MpiLane {
  public:
   /// Collective. Chooses the method and its buffers. The device of `setup` must outlive the lane.
-  MpiLane(const MethodSetup& setup, const Plan& plan, std::span<const Field> fields, const Options& options);
+  MpiLane(const MethodSetup& setup, const Packing& packing, const Options& options);
   MpiLane(const MpiLane&) = delete;
   MpiLane& operator=(const MpiLane&) = delete;
   ~MpiLane();
 
   [[nodiscard]] const Path& path() const { return path_; }
 
-  // `arrays` are the fields, and a place for the buffer.
+  // `arrays` are numbered as in the packing; the last is a place for the buffer.
   void start(std::span<std::byte*> arrays, Stream stream, Counters& counters);
   void progress();
   void wait(std::span<std::byte*> arrays, Stream stream, Counters& counters);
@@ -25,7 +25,7 @@ class MpiLane {
  private:
   enum class Blocking { no, yes };
 
-  void prepare_packing(kernels::Device& device, const Plan& plan, std::span<const Field> fields, bool staging);
+  void prepare_packing(kernels::Device& device, const Packing& packing, bool staging);
   void stage();
   void send_ready_pieces(Blocking blocking);
   void upload_arrivals();

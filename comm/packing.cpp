@@ -15,23 +15,33 @@ Index packed_bytes(const Region& region, Index element_bytes) {
   return kernels::round_up(region.ghosts.volume() * element_bytes, 16);
 }
 
-Index message_bytes(const std::vector<Region>& regions, std::span<const Index> element_bytes) {
-  Index bytes = 0;
-  for (const Index size : element_bytes) {
-    for (const Region& region : regions) bytes += packed_bytes(region, size);
-  }
-  return bytes;
+/// The next place in a message.
+CopyEnd append(Packing::Message& message, Index buffer, const Region& region, Index element_bytes) {
+  const Index row_bytes = region.ghosts.extent(0) * element_bytes;
+  const CopyEnd packed{buffer, message.bytes, row_bytes, row_bytes * region.ghosts.extent(1)};
+  message.bytes += packed_bytes(region, element_bytes);
+  return packed;
 }
 
-/// Calls visit(field number, region, its place in the buffer) in the order of a message.
-template <class Visit>
-void for_each_packed(const std::vector<Region>& regions, std::span<const Field> fields, Index offset, Visit visit) {
-  for (Index n = 0; n < std::ssize(fields); ++n) {
-    for (const Region& region : regions) {
-      const Index row_bytes = region.ghosts.extent(0) * fields[n].element_bytes;
-      visit(n, region, CopyEnd{std::ssize(fields), offset, row_bytes, row_bytes * region.ghosts.extent(1)});
-      offset += packed_bytes(region, fields[n].element_bytes);
+void add_field(Packing& packing, Index n, const Field& field, const Plan& plan) {
+  const Index size = field.element_bytes;
+  const auto piece = [&](const CopyEnd& from, const CopyEnd& to, const Region& region) {
+    return Packing::Piece{box_copy(from, to, region.owned, size), region.owned};
+  };
+  for (const Neighbor& neighbor : plan.neighbors) {
+    auto at = std::ranges::lower_bound(packing.neighbors, neighbor.rank, {}, &Packing::Messages::rank);
+    if (at == packing.neighbors.end() || at->rank != neighbor.rank) at = packing.neighbors.insert(at, {neighbor.rank});
+    for (const Region& region : neighbor.sends) {
+      const CopyEnd packed = append(at->out, packing.buffer, region, size);
+      at->out.pieces.push_back(piece(copy_end(n, field, region.owned.lo), packed, region));
     }
+    for (const Region& region : neighbor.receives) {
+      const CopyEnd packed = append(at->in, packing.buffer, region, size);
+      at->in.pieces.push_back(piece(packed, copy_end(n, field, region.ghosts.lo), region));
+    }
+  }
+  for (const Region& region : plan.local) {
+    packing.local.push_back(piece(copy_end(n, field, region.owned.lo), copy_end(n, field, region.ghosts.lo), region));
   }
 }
 
@@ -50,51 +60,61 @@ BoxCopy beginning_in(BoxCopy copy, Index begin, Index end) {
 
 }  // namespace
 
-Traffic traffic_of(const Plan& plan, std::span<const Index> element_bytes) {
-  Traffic traffic;
-  for (const Neighbor& neighbor : plan.neighbors) {
-    traffic.add(neighbor.rank, message_bytes(neighbor.sends, element_bytes),
-                message_bytes(neighbor.receives, element_bytes));
+Packing packing_of(std::span<const Field> fields, std::span<const SharedPlan> plans) {
+  Packing packing{.scratch = std::ssize(fields), .buffer = std::ssize(fields) + 1};
+  for (Index n = 0; n < std::ssize(fields); ++n) {
+    if (!fields[n].is_absent()) add_field(packing, n, fields[n], *plans[n]);
   }
+  return packing;
+}
+
+Traffic traffic_of(const Packing& packing) {
+  Traffic traffic;
+  for (const auto& [rank, out, in] : packing.neighbors) traffic.add(rank, out.bytes, in.bytes);
   return traffic;
 }
 
-std::vector<BoxCopy> pack_copies(const Plan& plan, std::span<const Field> fields, const std::vector<Link>& links) {
+Traffic traffic_of(const Plan& plan, std::span<const Index> element_bytes) {
+  const auto message_bytes = [&](const std::vector<Region>& regions) {
+    Index bytes = 0;
+    for (const Index size : element_bytes) {
+      for (const Region& region : regions) bytes += packed_bytes(region, size);
+    }
+    return bytes;
+  };
+  Traffic traffic;
+  for (const auto& [rank, sends, receives] : plan.neighbors)
+    traffic.add(rank, message_bytes(sends), message_bytes(receives));
+  return traffic;
+}
+
+std::vector<BoxCopy> pack_copies(const Packing& packing, const std::vector<Link>& links) {
   std::vector<BoxCopy> copies;
   for (std::size_t link = 0; link < links.size(); ++link) {
-    for_each_packed(plan.neighbors[link].sends, fields, links[link].send.offset,
-                    [&](Index n, const Region& region, const CopyEnd& packed) {
-                      copies.push_back(box_copy(copy_end(n, fields[n], region.owned.lo), packed, region.owned,
-                                                fields[n].element_bytes));
-                    });
+    for (const Packing::Piece& piece : packing.neighbors[link].out.pieces) {
+      copies.emplace_back(piece.copy).to.offset += links[link].send.offset;
+    }
   }
-  for (Index n = 0; n < std::ssize(fields); ++n) {
-    for (const Region& region : plan.local) {
-      copies.push_back(box_copy(copy_end(n, fields[n], region.owned.lo), copy_end(n, fields[n], region.ghosts.lo),
-                                region.owned, fields[n].element_bytes));
+  for (const Packing::Piece& piece : packing.local) copies.push_back(piece.copy);
+  return copies;
+}
+
+std::vector<BoxCopy> unpack_copies(const Packing& packing, const std::vector<Link>& links) {
+  std::vector<BoxCopy> copies;
+  for (std::size_t link = 0; link < links.size(); ++link) {
+    for (const Packing::Piece& piece : packing.neighbors[link].in.pieces) {
+      copies.emplace_back(piece.copy).from.offset += links[link].receive.offset;
     }
   }
   return copies;
 }
 
-std::vector<BoxCopy> unpack_copies(const Plan& plan, std::span<const Field> fields, const std::vector<Link>& links) {
-  std::vector<BoxCopy> copies;
-  for (std::size_t link = 0; link < links.size(); ++link) {
-    for_each_packed(plan.neighbors[link].receives, fields, links[link].receive.offset,
-                    [&](Index n, const Region& region, const CopyEnd& packed) {
-                      copies.push_back(box_copy(packed, copy_end(n, fields[n], region.ghosts.lo), region.ghosts,
-                                                fields[n].element_bytes));
-                    });
-  }
-  return copies;
-}
-
-std::vector<std::vector<BoxCopy>> by_partition(const std::vector<BoxCopy>& copies, Index fields,
+std::vector<std::vector<BoxCopy>> by_partition(const std::vector<BoxCopy>& copies, Index buffer,
                                                const std::vector<Link>& links, int partitions) {
   if (partitions == 1) return {copies};
   std::vector<std::vector<BoxCopy>> lists(partitions);
   for (const BoxCopy& copy : copies) {
-    if (copy.to.array != fields) {
+    if (copy.to.array != buffer) {
       lists[0].push_back(copy);
       continue;
     }

@@ -1,54 +1,46 @@
 #include "comm/route.hpp"
 
-#include "comm/packing.hpp"
 #include "comm/platform/cores.hpp"
 #include "kernels/runtime/graph.hpp"
 #include "kernels/runtime/profile_range.hpp"
 #include "kernels/runtime/stopwatch.hpp"
 
 namespace halox::detail {
-namespace {
 
-Traffic traffic_for(const Plan& plan, std::span<const Field> fields) {
-  std::vector<Index> sizes;
-  for (const Field& field : fields) sizes.push_back(field.element_bytes);
-  return traffic_of(plan, sizes);
-}
-
-}  // namespace
-
-Route::Route(MPI_Comm comm, const Plan& plan, std::span<const Field> fields, const Options& options)
-    : interior_(plan.interior),
-      rim_(shell(plan.block, plan.interior)),
-      expected_(fields.begin(), fields.end()),
-      arrays_(fields.size() + 1) {
+Route::Route(MPI_Comm comm, Packing packing, const Options& options, std::shared_ptr<Counters> counters,
+             std::optional<SumOrder> sums)
+    : arrays_(packing.buffer + 1), counters_(std::move(counters)) {
   const bool on_gpu = options.memory == Memory::device;
   const Poller poller{options.timeout, on_any(comm, share_of_cores(Communicator::node_of(comm)).crowded())};
-  allocate_together(
-      comm, [&] { device_ = on_gpu ? kernels::make_cuda_device() : kernels::make_cpu_device(options.threads); });
-  const MethodSetup setup{comm, traffic_for(plan, fields), options.memory, device_.get(), poller, on_gpu};
+  allocate_together(comm, [&] {
+    device_ = on_gpu ? kernels::make_cuda_device() : kernels::make_cpu_device(options.threads);
+    if (!sums) return;
+    sums_ = std::make_unique<Sums>(*device_, *sums);
+    arrays_[packing.scratch] = sums_->scratch();
+  });
+  const MethodSetup setup{comm, traffic_of(packing), options.memory, device_.get(), poller, on_gpu};
   if (is_in_stream(options.method)) {
-    make_both_lanes(setup, plan, fields, options);
+    make_both_lanes(setup, packing, options);
   } else {
-    by_mpi_ = std::make_unique<MpiLane>(setup, plan, fields, options);
+    by_mpi_ = std::make_unique<MpiLane>(setup, packing, options);
     path_ = by_mpi_->path();
   }
   can_be_captured_ = on_gpu && (!by_mpi_ || size_of(comm) == 1);
 
-  counters_.bytes = setup.traffic.send_bytes;
-  counters_.messages = std::ranges::count_if(setup.traffic.links, [](const Link& link) { return link.send.bytes > 0; });
+  bytes_ = setup.traffic.send_bytes;
+  messages_ = std::ranges::count_if(setup.traffic.links, [](const Link& link) { return link.send.bytes > 0; });
 }
 
-void Route::make_both_lanes(MethodSetup setup, Plan plan, std::span<const Field> fields, Options options) {
-  in_stream_ = std::make_unique<StreamLane>(setup, plan, fields, options);
+void Route::make_both_lanes(MethodSetup setup, Packing& packing, Options options) {
+  in_stream_ = std::make_unique<StreamLane>(setup, packing, options);
   path_ = in_stream_->path();
   const std::string why_not_all = first_nonempty(setup.comm, in_stream_->why_not_all());
   if (why_not_all.empty()) return;
 
-  const bool carries_none = on_all(setup.comm, plan.neighbors.size() == setup.traffic.links.size());
-  setup.traffic = traffic_for(plan, fields);
+  const bool carries_none = on_all(setup.comm, packing.neighbors.size() == setup.traffic.links.size());
+  setup.traffic = traffic_of(packing);
   options.method = "p2p";
-  by_mpi_ = std::make_unique<MpiLane>(setup, plan, fields, options);
+  by_mpi_ = std::make_unique<MpiLane>(setup, packing, options);
   const Path& rest = by_mpi_->path();
   const std::string buffers = rest.buffers == Memory::device ? "device" : "host";
   const std::string which =
@@ -65,17 +57,22 @@ void Route::change(State before, State after, Work work) {
   state_ = after;
 }
 
+void Route::count_as_latest() {
+  counters_->messages = messages_;
+  counters_->bytes = bytes_;
+}
+
 void Route::start(std::span<const Field> fields, Stream stream) {
-  expect(State::idle);
-  take_addresses(fields);
   change(State::idle, State::in_flight, [&] {
     const kernels::ProfileRange range("halox: start");
+    std::ranges::transform(fields, arrays_.begin(), &Field::data);
     stream_ = stream;
-    if (by_mpi_) by_mpi_->start(arrays_, stream, counters_);
+    if (sums_) sums_->precede(stream);
+    if (by_mpi_) by_mpi_->start(arrays_, stream, *counters_);
     if (!in_stream_) return;
     const kernels::Stopwatch watch;
     in_stream_->start(arrays_, stream);
-    counters_.pack_seconds += watch.seconds();
+    counters_->pack_seconds += watch.seconds();
   });
 }
 
@@ -90,8 +87,12 @@ void Route::wait() {
     const kernels::ProfileRange range("halox: wait");
     // MPI's lane waits for its pack without a deadline, and that follows the stream's exchange before this one.
     if (by_mpi_ && in_stream_) in_stream_->backlog().wait_for_all_but(1);
-    if (by_mpi_) by_mpi_->wait(arrays_, stream_, counters_);
+    if (by_mpi_) by_mpi_->wait(arrays_, stream_, *counters_);
     if (in_stream_) in_stream_->wait(stream_);
+    if (!sums_) return;
+    const kernels::Stopwatch watch;
+    sums_->add(arrays_, stream_);
+    counters_->pack_seconds += watch.seconds();
   });
 }
 
@@ -100,7 +101,7 @@ void Route::finish() {
     if (!in_stream_) return;
     const kernels::Stopwatch watch;
     in_stream_->backlog().wait_for_all_but(0);
-    counters_.wait_seconds += watch.seconds();
+    counters_->wait_seconds += watch.seconds();
   });
 }
 
@@ -120,27 +121,6 @@ void Route::expect(State state) const {
   if (state_ == State::failed) throw UsageError("this exchange has failed before, and cannot be used again");
   if (state_ != state) {
     throw UsageError("this exchange is still in flight; wait for it, or make a second Exchange for a second one");
-  }
-}
-
-void Route::take_addresses(std::span<const Field> fields) {
-  if (fields.size() != expected_.size()) {
-    throw UsageError("this exchange was made for " + std::to_string(expected_.size()) + " fields, not " +
-                     std::to_string(fields.size()));
-  }
-  for (std::size_t n = 0; n < fields.size(); ++n) {
-    if (fields[n].data == nullptr) throw UsageError("field " + std::to_string(n) + " has a null pointer");
-    if (fields[n].shape != expected_[n].shape || fields[n].element_bytes != expected_[n].element_bytes) {
-      throw UsageError("field " + std::to_string(n) +
-                       " differs in shape or element size from the one that this "
-                       "exchange was made for");
-    }
-    if (arrays_[n] == nullptr && !device_->can_reach(fields[n].data)) {  // Only in the first exchange.
-      throw UsageError("field " + std::to_string(n) + " is not in the memory that Options::memory names; set that to " +
-                       "Memory::device for arrays on the GPU that was current when the exchange was made, and to "
-                       "Memory::host for arrays on the host");
-    }
-    arrays_[n] = fields[n].data;
   }
 }
 

@@ -1,35 +1,34 @@
 #include "comm/stream_lane.hpp"
 
 #include "comm/capability/decision.hpp"
-#include "comm/packing.hpp"
 #include "kernels/runtime/gpus.hpp"
 #include "kernels/runtime/graph.hpp"
 
 namespace halox::detail {
 namespace {
 
-Plan take_part(Plan& plan, const std::vector<Link>& links) {
-  const auto is_linked = [&](const Neighbor& neighbor) {
+Packing take_part(Packing& packing, const std::vector<Link>& links) {
+  const auto is_linked = [&](const Packing::Messages& neighbor) {
     return std::ranges::count(links, neighbor.rank, &Link::rank) > 0;
   };
-  Plan part = plan;
+  Packing part = packing;
   std::erase_if(part.neighbors, std::not_fn(is_linked));
-  std::erase_if(plan.neighbors, is_linked);
-  plan.local.clear();
+  std::erase_if(packing.neighbors, is_linked);
+  packing.local.clear();
   return part;
 }
 
 }  // namespace
 
-StreamLane::StreamLane(const MethodSetup& setup, Plan& plan, std::span<const Field> fields, const Options& options)
+StreamLane::StreamLane(const MethodSetup& setup, Packing& packing, const Options& options)
     : method_(choose_stream_method(setup, options, path_)) {
-  const Plan part = take_part(plan, method_->links());
+  const Packing part = take_part(packing, method_->links());
   try {
     allocate_together(setup.comm, [&] {
       backlog_ = std::make_unique<Backlog>(*method_, setup, kernels::prepare_halt());
       queue_ = setup.device->make_queue(0);
-      pack_ = queue_->prepare(pack_copies(part, fields, method_->links()));
-      unpack_ = queue_->prepare(unpack_copies(part, fields, method_->links()));
+      pack_ = queue_->prepare(pack_copies(part, method_->links()));
+      unpack_ = queue_->prepare(unpack_copies(part, method_->links()));
     });
   } catch (const AllocationError&) {
     method_.reset();  // All ranks are here; while unwinding, its buffers would be abandoned.

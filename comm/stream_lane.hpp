@@ -3,15 +3,15 @@
 
 #include "comm/methods/backlog.hpp"
 #include "comm/methods/registry.hpp"
-#include "comm/plan/plan.hpp"
+#include "comm/packing.hpp"
 #include "halox/exchange.hpp"
 
 namespace halox::detail {
 
 class StreamLane {
  public:
-  /// Collective. Takes from `plan` the neighbours that the method carries, and the rank's copies to itself.
-  StreamLane(const MethodSetup& setup, Plan& plan, std::span<const Field> fields, const Options& options);
+  /// Collective. Takes from `packing` the neighbours that the method carries, and the rank's copies to itself.
+  StreamLane(const MethodSetup& setup, Packing& packing, const Options& options);
   StreamLane(const StreamLane&) = delete;
   StreamLane& operator=(const StreamLane&) = delete;
   ~StreamLane();
@@ -20,7 +20,7 @@ class StreamLane {
   [[nodiscard]] const std::string& why_not_all() const { return method_->why_not_all(); }
   [[nodiscard]] Backlog& backlog() { return *backlog_; }
 
-  /// `arrays` are the fields, and a place for the buffer.
+  /// `arrays` are numbered as in the packing; the last is a place for the buffer.
   void start(std::span<std::byte*> arrays, Stream stream);
   void wait(Stream stream) { queue_->precede(stream); }
   /// Calls `launch`, which puts a graph of this lane's exchanges in `stream`.

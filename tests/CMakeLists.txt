@@ -48,8 +48,8 @@ halox_test_objects(rank_objects support/ranks.cpp)
 if(HALOX_HAS_CUDA)
   set(header_test kernels/include/public_headers.cu kernels/include/public_headers_test.cpp)
 endif()
-halox_test_objects(exchange_objects comm/ghosts_test.cpp comm/library_test.cpp comm/methods/methods_test.cpp
-                   comm/stream_lane_test.cpp ${header_test})
+halox_test_objects(exchange_objects comm/fields_test.cpp comm/ghosts_test.cpp comm/library_test.cpp
+                   comm/methods/methods_test.cpp comm/own_grids_test.cpp comm/stream_lane_test.cpp ${header_test})
 if(HALOX_HAS_CUDA)
   halox_forbid_host_calls(exchange_objects kernels/include/public_headers.cu)
 endif()
@@ -64,6 +64,8 @@ endforeach()
 add_executable(gpu-tests)
 target_link_libraries(gpu-tests PRIVATE rank_objects exchange_objects solver_objects halox_app halox)
 add_dependencies(gpu-tests halox-trial)
+
+add_subdirectory(bindings)
 
 add_executable(textbook bench/textbook.cpp)
 halox_configure(textbook)
@@ -86,8 +88,12 @@ if(HALOX_SANITIZE)
   # Some tests let MPI crash on device memory, and expect a plain crash. MPI itself leaks.
   list(APPEND environment ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:allocator_may_return_null=1:detect_leaks=0)
 endif()
+if(HALOX_PYTHON)
+  get_directory_property(halox_python_interpreter DIRECTORY ../comm/bindings/python DEFINITION Python_EXECUTABLE)
+endif()
 file(CONFIGURE OUTPUT options.json CONTENT [[{
   "cuda": "@HALOX_HAS_CUDA@", "hdf5": "@HALOX_HAS_HDF5@", "png": "@HALOX_HAS_PNG@", "sanitize": "@HALOX_SANITIZE@",
+  "fortran": "@halox_tested_fortran@", "python": "@halox_python_interpreter@",
   "nvcc": "@CMAKE_CUDA_COMPILER@", "cmake": "@CMAKE_COMMAND@", "architectures": "@CMAKE_CUDA_ARCHITECTURES@"}]])
 
 # halox_job_test(SUITE.NAME FILTER [VARIABLE=VALUE...]) runs on the aware MPI unless a variable says otherwise.
@@ -122,7 +128,7 @@ foreach(schedule deferred eager)
   halox_job_test(solver.gpu_kernels.${schedule} "KernelsOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})
 endforeach()
-halox_job_test(exchange.three_nodes "Exchange*shared*:Exchange*Groups*rma_fence:*OtherNodes*:*Overwriting*ipc"
+halox_job_test(exchange.three_nodes "Exchange*shared*:*RandomFields*ipc*:Exchange*Groups*rma_fence:*OtherNodes*:*Overwriting*ipc"
                HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
 halox_job_test(solver.cases "Cases*:Conservation*:Tolerance*-*published*")
 halox_job_test(solver.published "Cases*published*")

@@ -21,7 +21,7 @@ LAYERS = [
     ["app/job"],
     ["app/common"],
     ["kernels/stencil"],
-    ["comm/trial_program"],
+    ["comm/trial_program", "comm/bindings"],
     ["comm"],
     ["comm/capability"],
     ["comm/methods"],

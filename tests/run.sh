@@ -8,7 +8,11 @@ selection=(--label-exclude long)
 if [[ ${1:-} == --all ]]; then selection=() && shift; fi
 
 install_for_tests
-build all -DHALOX_TESTS=ON
+python=(-DHALOX_PYTHON=OFF)
+if [[ ${HALOX_TEST_PYTHON:-} != OFF ]] && python3 -c 'import nanobind, mpi4py, numpy' 2>/dev/null; then
+  python=(-DHALOX_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)")
+fi
+build all -DHALOX_TESTS=ON "${python[@]}"
 has_cuda() { grep -q '"cuda": "ON"' "$halox_build/tests/options.json"; }
 how_to_get_cuda="put nvcc from CUDA 12 or later on the PATH (conda-forge has it; no GPU is needed), and run this again"
 if [[ -n ${CI:-} ]] && ! has_cuda; then

@@ -1,5 +1,7 @@
 #include "comm/capability/trial.hpp"
 
+#include <dlfcn.h>
+
 #include <map>
 
 #include "comm/capability/query.hpp"
@@ -32,15 +34,27 @@ bool lacks_one_rank_windows() {
          environment("OMPI_MCA_osc").empty();
 }
 
+/// That of libhalox.so; or, with the static library, of whatever it is linked into.
+std::filesystem::path folder_of_this_code() {
+  Dl_info place{};
+  const bool is_shared = dladdr(reinterpret_cast<void*>(&results), &place) != 0 &&
+                         std::string_view(place.dli_fname).find(".so") != std::string_view::npos;
+  std::error_code ignored;
+  return (is_shared ? std::filesystem::absolute(place.dli_fname, ignored) : this_program()).parent_path();
+}
+
 }  // namespace
 
 std::string find_trial_program(const std::string& of_library) {
   if (std::string named = environment("HALOX_TRIAL"); !named.empty()) return named;
   const std::filesystem::path program = this_program();
-  for (const std::string& beside :
-       {program.string() + "-trial", (program.parent_path() / "halox-trial").string(), of_library}) {
+  const std::filesystem::path code = folder_of_this_code();
+  const std::vector<std::filesystem::path> places{program.string() + "-trial", program.parent_path() / "halox-trial",
+                                                  of_library, code / "halox-trial",
+                                                  code / HALOX_LIBDIR_TO_BINDIR / "halox-trial"};
+  for (const std::filesystem::path& place : places) {
     std::error_code ignored;
-    if (std::filesystem::exists(beside, ignored)) return beside;
+    if (std::filesystem::exists(place, ignored)) return place;
   }
   return "halox-trial";
 }

@@ -3,8 +3,10 @@
 #include <limits>
 #include <string>
 
+#include "comm/plan/dimensions.hpp"
 #include "comm/plan/placement.hpp"
 #include "comm/plan/process_grid.hpp"
+#include "comm/platform/cart.hpp"
 #include "comm/platform/mpi.hpp"
 #include "halox/view.hpp"
 #include "kernels/runtime/portable.hpp"
@@ -12,13 +14,7 @@
 namespace halox {
 namespace {
 
-/// "64 x 32", leaving out trailing axes of one.
-std::string dimensions(const Index3& extents) {
-  std::string text = std::to_string(extents[0]);
-  if (extents[1] != 1 || extents[2] != 1) text += " x " + std::to_string(extents[1]);
-  if (extents[2] != 1) text += " x " + std::to_string(extents[2]);
-  return text;
-}
+using detail::dimensions;
 
 Grid checked(const Grid& grid) {
   Index volume = 1;
@@ -44,6 +40,15 @@ Index3 choose_process_grid(const Grid& grid, int ranks) {
   }
   throw UsageError(std::to_string(ranks) + " ranks cannot each have a block of a " + dimensions(grid.cells) +
                    " grid; use " + std::to_string(fewer) + " ranks or more cells");
+}
+
+Box block_at(const Index3& place, const Index3& parts, const Index3& cells) {
+  Box block;
+  for (int axis = 0; axis < 3; ++axis) {
+    block.lo[axis] = kernels::even_cut(cells[axis], parts[axis], place[axis]);
+    block.hi[axis] = kernels::even_cut(cells[axis], parts[axis], place[axis] + 1);
+  }
+  return block;
 }
 
 /// The inverse of even_cut: the part that holds `item`.
@@ -81,16 +86,39 @@ Decomposition Decomposition::gather(MPI_Comm comm, const Grid& grid, const Box& 
   Index volume = 0;
   for (const Box& block : gathered.blocks_) volume += block.volume();
   const std::string rank = std::to_string(detail::rank_in(comm));
-  if (my_block.empty() || !grid.box().contains(my_block)) {
-    fault = "the block of rank " + rank + " is empty or reaches outside the grid; give it without its ghosts";
+  if (!grid.box().contains(my_block)) {
+    fault = "the block of rank " + rank + " reaches outside the grid; give it without its ghosts";
   } else if (gathered.owners(my_block).size() > 1) {
     fault = "the block of rank " + rank + " overlaps another; give blocks without their ghosts";
-  } else if (volume < grid.box().volume()) {
-    fault = "the blocks leave cells of the " + dimensions(grid.cells) + " grid without an owner";
   }
   fault = detail::first_nonempty(comm, fault);
+  if (fault.empty() && volume < grid.box().volume()) {
+    fault = "the blocks leave " + std::to_string(grid.box().volume() - volume) + " of the grid's " +
+            std::to_string(grid.box().volume()) + " cells without an owner";
+  }
   if (!fault.empty()) throw UsageError(fault);
   return gathered;
+}
+
+Decomposition Decomposition::from_cart(MPI_Comm cart, const Index3& cells) {
+  const detail::Cart topology(cart, 3);
+  std::vector<Box> blocks;
+  for (int rank = 0; rank < detail::size_of(cart); ++rank) {
+    blocks.push_back(block_at(topology.place_of(rank), topology.parts, cells));
+  }
+  return {checked({cells, topology.periodic}), std::move(blocks)};
+}
+
+Decomposition Decomposition::staggered(int axis) const {
+  if (axis < 0 || axis > 2) throw UsageError("an axis is 0, 1 or 2, not " + std::to_string(axis));
+  const Index more = grid_.periodic[axis] ? 0 : 1;
+  Decomposition faces(grid_, std::vector<Box>{});
+  faces.grid_.cells[axis] += more;
+  for (int rank = 0; rank < ranks(); ++rank) {
+    Box& box = faces.blocks_.emplace_back(block(rank));
+    if (!box.empty() && box.hi[axis] == grid_.cells[axis]) box.hi[axis] += more;
+  }
+  return faces;
 }
 
 Decomposition Decomposition::placed(std::span<const int> node_of_rank) const {
@@ -120,15 +148,9 @@ Box Decomposition::block(int rank) const {
     throw UsageError("there is no rank " + std::to_string(rank) + " among " + std::to_string(ranks()));
   }
   if (!process_grid_) return blocks_[rank];
-  Box block;
-  Index rest = place_of_rank_.empty() ? rank : place_of_rank_[rank];
-  for (int axis = 0; axis < 3; ++axis) {
-    const Index parts = (*process_grid_)[axis];
-    block.lo[axis] = kernels::even_cut(grid_.cells[axis], parts, rest % parts);
-    block.hi[axis] = kernels::even_cut(grid_.cells[axis], parts, rest % parts + 1);
-    rest /= parts;
-  }
-  return block;
+  const Index3& parts = *process_grid_;
+  const Index number = place_of_rank_.empty() ? rank : place_of_rank_[rank];
+  return block_at({number % parts[0], number / parts[0] % parts[1], number / parts[0] / parts[1]}, parts, grid_.cells);
 }
 
 std::vector<int> Decomposition::owners(const Box& box) const {

@@ -73,6 +73,7 @@ Box interior_of(const Grid& grid, const Halo& halo, const Box& block) {
 Plan make_plan(const Decomposition& decomposition, const Halo& halo, int rank) {
   const Grid& grid = decomposition.grid();
   const Box block = decomposition.block(rank);
+  if (block.empty()) return {};
   Plan plan{block, {}, regions(grid, halo, block, block), interior_of(grid, halo, block)};
   for (const int other : ranks_in_reach(decomposition, halo, block)) {
     if (other == rank) continue;

@@ -23,7 +23,7 @@ inline std::string size_text(Index bytes) {
 }
 
 /// The arrays of a CopyList travel as kernel arguments, which are limited to 4 KB.
-constexpr std::size_t max_arrays_per_copy = 384;
+constexpr std::size_t max_arrays_per_copy = 385;
 
 /// One end of a strided copy, in bytes from the start of array number `array`.
 struct CopyEnd {
@@ -53,6 +53,25 @@ inline BoxCopy box_copy(const CopyEnd& from, const CopyEnd& to, const Box& box, 
   return {from, to, box.extent(0) * element_bytes, box.extent(1), box.extent(2)};
 }
 
+/// Returns visit(a zero of the type that adds such numbers).
+template <class Visit>
+auto with_type_of(Field::Number number, Visit visit) {
+  switch (number) {
+    case Field::Number::int8:
+      return visit(std::uint8_t{});
+    case Field::Number::int16:
+      return visit(std::uint16_t{});
+    case Field::Number::int32:
+      return visit(std::uint32_t{});
+    case Field::Number::int64:
+      return visit(std::uint64_t{});
+    case Field::Number::float32:
+      return visit(float{});
+    default:
+      return visit(double{});
+  }
+}
+
 /// Strided copies that are prepared once and then run together, in any order.
 class CopyList {
  public:
@@ -74,6 +93,8 @@ class Queue {
   virtual std::unique_ptr<CopyList> prepare_pack(std::vector<BoxCopy> copies, Index /*outbox*/) {
     return prepare(std::move(copies));
   }
+  /// The same, but each adds its source to its target. No two targets may overlap.
+  virtual std::unique_ptr<CopyList> prepare_sums(std::vector<BoxCopy> sums, Field::Number number) = 0;
   virtual void copy(std::byte* to, const std::byte* from, Index bytes) = 0;
 
   /// Later work in this queue waits for what `stream` holds now.

@@ -12,6 +12,7 @@ from harness import (
     HAS_HDF5,
     HAS_PNG,
     LAUNCH,
+    OPTIONS,
     ROOT,
     SMALL_RUN,
     HaloxTest,
@@ -23,6 +24,7 @@ from harness import (
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS = {"-emulated": HAS_CUDA, "output.images": HAS_PNG, "output.directory": HAS_HDF5, "spot.yaml": HAS_HDF5}
 NEEDS["jobscripts/plot.py"] = HAS_HDF5 and find_spec("matplotlib") and find_spec("h5py")
+NEEDS |= {"shallow_water": OPTIONS["fortran"], "build/python": OPTIONS["python"]}
 SOURCE_PATH = re.compile(r"(?<![\w/.-])(?:app|cmake|comm|docs|inputs|jobscripts|kernels|tests|\.ci)/[\w./-]*")
 CHECKSUM = re.compile(r"(?<=checksum )[0-9a-f]{16}")
 
@@ -81,7 +83,7 @@ class Manual(HaloxTest):
         self.folder = folder
         (self.folder / "bin").mkdir(parents=True)
         links = {"build": BUILD.resolve(), "inputs": ROOT / "inputs", "tests": ROOT / "tests", "bin/mpirun": LAUNCH}
-        links["jobscripts"] = ROOT / "jobscripts"
+        links |= {"jobscripts": ROOT / "jobscripts", "app": ROOT / "app"}
         for link, target in links.items():
             (self.folder / link).symlink_to(target)
         self.checksums = {}
@@ -122,7 +124,7 @@ class Manual(HaloxTest):
                         self.check_the_jobs(block)
                     elif language == "console":
                         if not all(is_built for word, is_built in NEEDS.items() if word in block):
-                            self.leave_out(f"an example in {page.name} needs nvcc, HDF5, libpng, matplotlib or h5py")
+                            self.leave_out(f"an example in {page.name} needs a compiler or library that is missing")
                         self.follow(block)
 
     def test_every_page_for_users_shows_a_command(self):

@@ -4,14 +4,12 @@
 #include "comm/platform/mpi.hpp"
 #include "halox/halox.hpp"
 #include "tests/support/numbered_array.hpp"
-#include "tests/support/ranks.hpp"
+#include "tests/support/transports.hpp"
 
 namespace halox::tests {
 namespace {
 
-enum class Transport { host_arrays, staged, automatic };
-
-class Ghosts : public testing::TestWithParam<std::tuple<std::string, Transport>> {};
+class Ghosts : public testing::TestWithParam<MethodAndTransport> {};
 
 void exchange_and_check(MPI_Comm comm, const Scenario& scenario, const Options& options, Index padding) {
   const Grid& grid = scenario.decomposition.grid();
@@ -44,16 +42,11 @@ void exchange_and_check(MPI_Comm comm, const Scenario& scenario, const Options& 
 }
 
 TEST_P(Ghosts, HoldTheirOwnersValues) {
-  const auto& [method, transport] = GetParam();
-  const Options options{.memory = transport == Transport::host_arrays ? Memory::host : Memory::device,
-                        .method = method,
-                        .buffers = transport == Transport::staged ? Buffers::host : Buffers::automatic,
-                        .timeout = 60};
-  const std::vector<std::string> methods = methods_built();
-  const Index method_number = std::ranges::find(methods, method) - methods.begin();
+  const Options options = options_for(GetParam());
+  const std::string& method = options.method;
   for (int seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    Random random(seed + 100 * (static_cast<int>(transport) + 3 * method_number));
+    Random random(seed + first_seed_for(GetParam()));
     Scenario scenario = random_scenario(random, world_size());
     const bool wants_all_ranks = method == "partitioned" && seed % 2 == 0;  // Open MPI offers it to no fewer.
     while (wants_all_ranks && scenario.decomposition.ranks() < world_size()) {
@@ -65,24 +58,7 @@ TEST_P(Ghosts, HoldTheirOwnersValues) {
   }
 }
 
-std::vector<Ghosts::ParamType> methods_and_transports() {
-  std::vector<Ghosts::ParamType> all;
-  for (const std::string& method : methods_built()) {
-    const bool takes_host_memory = memories_for(method).front() == Memory::host;
-    if (takes_host_memory) all.emplace_back(method, Transport::host_arrays);
-    if (memories().size() == 1) continue;
-    if (takes_host_memory) all.emplace_back(method, Transport::staged);
-    all.emplace_back(method, Transport::automatic);
-  }
-  return all;
-}
-
-std::string name_of(const testing::TestParamInfo<Ghosts::ParamType>& info) {
-  return test_name({std::get<0>(info.param), 0}) +
-         std::array{"_host", "_staged", "_automatic"}[static_cast<int>(std::get<1>(info.param))];
-}
-
-INSTANTIATE_TEST_SUITE_P(Exchange, Ghosts, testing::ValuesIn(methods_and_transports()), name_of);
+INSTANTIATE_TEST_SUITE_P(Exchange, Ghosts, testing::ValuesIn(methods_and_transports()), transport_name);
 
 }  // namespace
 }  // namespace halox::tests

@@ -6,6 +6,7 @@
 #include "comm/platform/mpi.hpp"
 #include "halox/halox.hpp"
 #include "kernels/runtime/gpus.hpp"
+#include "tests/support/errors.hpp"
 #include "tests/support/numbered_array.hpp"
 #include "tests/support/ranks.hpp"
 
@@ -16,16 +17,6 @@ using detail::rank_in;
 
 const Grid grid{{10, 8, 1}, {true, true, false}};
 const Halo halo = Halo::uniform(2, 2);
-
-template <class Error = UsageError>
-void expect_error(const std::string& phrase, const std::function<void()>& call) {
-  try {
-    call();
-    ADD_FAILURE() << "nothing was thrown; expected: " << phrase;
-  } catch (const Error& error) {
-    EXPECT_NE(std::string(error.what()).find(phrase), std::string::npos) << error.what();
-  }
-}
 
 TEST(ExchangeLibrary, TakesADecompositionThatIsNoProcessGrid) {
   const std::array<Box, 3> blocks{Box{{3, 5, 0}, {10, 8, 1}}, Box{{0, 0, 0}, {3, 8, 1}}, Box{{3, 0, 0}, {10, 5, 1}}};

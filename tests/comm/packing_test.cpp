@@ -30,15 +30,17 @@ TEST(Packing, APartitionIsWholeOnceItsListHasRun) {
     const Plan plan = make_plan(decomposition, halo, 0);
     const ArrayShape shape = ArrayShape::dense(halo.around(plan.block));
     const std::vector<Field> fields{View<float>{nullptr, shape}, View<std::uint8_t>{nullptr, shape}};
-    const Traffic traffic = traffic_of(plan, std::array<Index, 2>{4, 1});
-    const std::vector<kernels::BoxCopy> copies = pack_copies(plan, fields, traffic.links);
+    const Packing packing = packing_of(fields, std::vector(2, std::make_shared<const Plan>(plan)));
+    const Traffic traffic = traffic_of(packing);
+    EXPECT_EQ(traffic.send_bytes, traffic_of(plan, std::array<Index, 2>{4, 1}).send_bytes);
+    const std::vector<kernels::BoxCopy> copies = pack_copies(packing, traffic.links);
     Sources whole(traffic.send_bytes, {-1, -1});
     Sources so_far = whole;
-    note_sources(copies, 2, whole);
+    note_sources(copies, packing.buffer, whole);
 
-    const auto lists = by_partition(copies, 2, traffic.links, partitions);
+    const auto lists = by_partition(copies, packing.buffer, traffic.links, partitions);
     for (int partition = 0; partition < partitions; ++partition) {
-      note_sources(lists.at(partition), 2, so_far);
+      note_sources(lists.at(partition), packing.buffer, so_far);
       for (const Link& link : traffic.links) {
         const auto [first, bytes] = link.send.partition(partition, partitions);
         EXPECT_TRUE(std::ranges::equal(std::span(so_far).subspan(first, bytes), std::span(whole).subspan(first, bytes)))

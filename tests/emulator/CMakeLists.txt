@@ -45,6 +45,21 @@ function(halox_add_emulated name)
   endif()
 endfunction()
 
+# The same as a stand-in for libhalox.so, which also offers its callers the CUDA runtime.
+if(HALOX_HAS_CUDA)
+  get_target_property(library_objects halox SOURCES)
+  get_target_property(soversion halox_shared SOVERSION)
+  add_library(halox_emulated_shared SHARED ${library_objects})
+  target_link_libraries(halox_emulated_shared PRIVATE emulator emulator_ptx OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+  set_target_properties(halox_emulated_shared PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None OUTPUT_NAME halox
+                        SOVERSION ${soversion} LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/emulated")
+  add_dependencies(halox_emulated_shared nccl-emulated halox-emulated-trial)
+  foreach(part emulator emulator_ptx)
+    set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${part} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fno-semantic-interposition>)
+  endforeach()
+endif()
+
 halox_add_emulated(halox-emulated-trial $<TARGET_OBJECTS:halox_trial_main>)
 halox_add_emulated(halox-emulated $<TARGET_OBJECTS:halox_main>)
 target_link_libraries(halox-emulated PRIVATE halox_app)

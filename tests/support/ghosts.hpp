@@ -11,7 +11,7 @@ namespace halox::tests {
 
 /// The global number of the cell whose value belongs at `cell`; empty where an exchange must write nothing.
 inline std::optional<Index> origin_of(const Grid& grid, const Halo& halo, const Box& block, Index3 cell) {
-  if (!halo.around(block).contains(cell)) return std::nullopt;
+  if (block.empty() || !halo.around(block).contains(cell)) return std::nullopt;
   int axes_outside = 0;
   for (int axis = 0; axis < 3; ++axis) {
     axes_outside += cell[axis] < block.lo[axis] || cell[axis] >= block.hi[axis] ? 1 : 0;

@@ -25,24 +25,35 @@ class NumberedArray {
 
   [[nodiscard]] View<T> view() const { return {reinterpret_cast<T*>(memory_.get()), shape_}; }
 
-  void number(int round) {
-    round_ = round;
+  /// Sets every cell of the array, ghosts and all, to value_at(cell).
+  void write(const std::function<T(const Index3&)>& value_at) {
     std::ranges::fill(host_, untouched);
-    for_each_cell(block_, [&](const Index3& cell) {
-      host_[shape_.offset(cell)] = value(kernels::cell_number(cell, grid_.cells));
-    });
+    for_each_cell(shape_.box, [&](const Index3& cell) { host_[shape_.offset(cell)] = value_at(cell); });
     device_->upload(flat(view().data), flat(host_.data()), flat(nullptr).shape.box);
   }
 
+  /// A copy on the host, until the next call.
+  View<T> read() {
+    device_->download(flat(host_.data()), flat(view().data), flat(nullptr).shape.box);
+    return {host_.data(), shape_};
+  }
+
+  void number(int round) {
+    round_ = round;
+    write([&](const Index3& cell) {
+      return block_.contains(cell) ? value(kernels::cell_number(cell, grid_.cells)) : untouched;
+    });
+  }
+
   /// The exchange must be complete on the device.
-  void expect_exchanged() {
+  void expect_exchanged(bool was_left_out = false) {
     std::vector<T> expected(host_.size(), untouched);
     for_each_cell(shape_.box, [&](const Index3& cell) {
-      if (const std::optional<Index> origin = origin_of(grid_, halo_, block_, cell)) {
+      if (const std::optional<Index> origin = origin_of(grid_, was_left_out ? Halo{} : halo_, block_, cell)) {
         expected[shape_.offset(cell)] = value(*origin);
       }
     });
-    device_->download(flat(host_.data()), flat(view().data), flat(nullptr).shape.box);
+    read();
     const auto [found, wanted] = std::ranges::mismatch(host_, expected);
     EXPECT_TRUE(found == host_.end()) << "in round " << round_ << ", element " << found - host_.begin() << " is "
                                       << +*found << " and not " << +*wanted;

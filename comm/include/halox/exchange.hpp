@@ -61,10 +61,18 @@ struct Path {
 
 /// This rank's part in the exchanges.
 struct Counters {
-  Index messages = 0;       ///< Sent in one exchange.
-  Index bytes = 0;          ///< Sent in one exchange.
+  Index messages = 0;       ///< Sent in one exchange: the latest, or before the first, one of all fields.
+  Index bytes = 0;          ///< In those.
   double pack_seconds = 0;  ///< Host time so far in packing and unpacking, or in enqueuing them.
   double wait_seconds = 0;  ///< So far in MPI, or waiting for the device to have the messages ready.
+};
+
+/// A field with a grid, blocks and halo of its own, as on a staggered grid.
+struct DistributedField {
+  Field field;  ///< It must hold this rank's block and its ghosts, unless the block is empty.
+  Decomposition decomposition;
+  Halo halo;
+  std::string name{};  ///< For error messages.
 };
 
 /// The methods that need only MPI 3, and take arrays in any memory.
@@ -74,7 +82,8 @@ std::vector<std::string> all_method_names();
 
 namespace detail {
 class Route;
-}
+class Routes;
+}  // namespace detail
 
 /// An exchange in flight. If it is dropped, its destructor waits.
 class [[nodiscard]] Pending {
@@ -121,6 +130,9 @@ class Exchange {
            const Options& options = {})
       : Exchange(comm, decomposition, halo, std::span(fields), options) {}
 
+  /// The same for fields that differ in their grid, blocks or halo. They still share one message a neighbour.
+  Exchange(MPI_Comm comm, const std::vector<DistributedField>& fields, const Options& options = {});
+
   Exchange(Exchange&&) noexcept = default;
   Exchange& operator=(Exchange&&) noexcept = default;
   ~Exchange() = default;
@@ -128,12 +140,23 @@ class Exchange {
   /// Begins an exchange of these arrays, which may be others than last time but must have the same shapes. It
   /// is ordered after the work in `stream`, and never waits for the device. From here on (in `stream`, for device
   /// arrays) the block may be read and written, and the halo of interior() read. Other ghosts wait for wait().
+  ///
+  /// For a subset, give Field::absent() in the place of the others; or give a shorter list of the very arrays that
+  /// the exchange was made with. All ranks must choose the same subset. Its first use is collective and blocks,
+  /// since it gets buffers of its own.
   Pending start(std::span<const Field> fields, Stream stream = {});
   Pending start(std::initializer_list<Field> fields, Stream stream = {}) { return start(std::span(fields), stream); }
 
   /// start() and wait() in one.
   void run(std::span<const Field> fields, Stream stream = {}) { start(fields, stream).wait(); }
   void run(std::initializer_list<Field> fields, Stream stream = {}) { start(fields, stream).wait(); }
+
+  /// The reverse exchange: adds each ghost that run() would fill to the cell that owns it, and leaves the ghosts as
+  /// they are. A cell gets its own rank's ghosts first, and then those of other ranks in rank order, so the bits are
+  /// the same on every path. Elements must be integers, float, double, or std::complex or std::array of those.
+  /// Subsets, streams and the first use are as for start().
+  void accumulate(std::span<const Field> fields, Stream stream = {});
+  void accumulate(std::initializer_list<Field> fields, Stream stream = {}) { accumulate(std::span(fields), stream); }
 
   /// With `ipc` and `nccl` it is the GPU that waits for other ranks, and a wait of your own for that GPU has no
   /// deadline: so call this first. It waits for all exchanges so far. If it throws TimeoutError, it has halted this
@@ -142,20 +165,24 @@ class Exchange {
 
   /// True, on all ranks, for device arrays where no link needs MPI.
   [[nodiscard]] bool can_be_captured() const;
-  /// Records, and does not run, the exchanges and kernels that `enqueue` puts in `stream`.
+  /// Records, and does not run, the exchanges and kernels that `enqueue` puts in `stream`. A graph cannot hold
+  /// a subset or accumulate().
   [[nodiscard]] Graph capture(Stream stream, const std::function<void()>& enqueue);
 
-  /// The cells whose halo needs nothing from other ranks, and the rest of the block.
+  /// The cells whose halo needs nothing from other ranks, and the rest of the block: of the first field,
+  /// or of the one with this number.
   [[nodiscard]] const Box& interior() const;
   [[nodiscard]] const std::vector<Box>& rim() const;
+  [[nodiscard]] const Box& interior(int field) const;
+  [[nodiscard]] const std::vector<Box>& rim(int field) const;
 
   [[nodiscard]] const Path& path() const;
   [[nodiscard]] const Counters& counters() const;
 
  private:
-  [[nodiscard]] detail::Route& route() const;
+  [[nodiscard]] detail::Routes& routes() const;
 
-  std::shared_ptr<detail::Route> route_;
+  std::shared_ptr<detail::Routes> routes_;
 };
 
 }  // namespace halox

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <tuple>
 #include <type_traits>
 
 #include "halox/box.hpp"
@@ -36,14 +37,43 @@ struct View {
 
 /// A view of any element type, so that one exchange can carry several types.
 struct Field {
+  /// The numbers that an element consists of, for adding. Integers wrap around, so their sign does not matter.
+  enum class Number { none, int8, int16, int32, int64, float32, float64 };
+
   template <class T>
     requires std::is_trivially_copyable_v<T>
   Field(const View<T>& view)  // Implicit, so that a list of views is a list of fields.
-      : data(reinterpret_cast<std::byte*>(view.data)), shape(view.shape), element_bytes(sizeof(T)) {}
+      : Field(reinterpret_cast<std::byte*>(view.data), view.shape, sizeof(T), number_in<T>()) {}
+
+  /// For a type that is known only at run time.
+  Field(std::byte* first, const ArrayShape& of_array, Index bytes, Number of_element)
+      : data(first), shape(of_array), element_bytes(bytes), number(of_element) {}
+
+  /// Stands for a field that one exchange is to leave out.
+  static Field absent() { return {nullptr, {}, 0, Number::none}; }
+  [[nodiscard]] bool is_absent() const { return element_bytes == 0; }
 
   std::byte* data;
   ArrayShape shape;
   Index element_bytes;
+  Number number;
+
+ private:
+  template <class T>
+  static constexpr Number number_in() {
+    constexpr bool is_complex = requires(T element) { element.imag(); };
+    constexpr bool is_array = requires { std::tuple_size<T>::value; };
+    if constexpr ((is_complex || is_array) && requires { typename T::value_type; }) {
+      return number_in<typename T::value_type>();
+    } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8) {
+      return sizeof(T) == 1   ? Number::int8
+             : sizeof(T) == 2 ? Number::int16
+             : sizeof(T) == 4 ? Number::int32
+                              : Number::int64;
+    } else {
+      return std::is_same_v<T, float> ? Number::float32 : std::is_same_v<T, double> ? Number::float64 : Number::none;
+    }
+  }
 };
 
 /// Where an array lives.

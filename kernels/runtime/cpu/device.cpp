@@ -32,6 +32,9 @@ class CpuQueue final : public Queue {
   std::unique_ptr<CopyList> prepare_pack(std::vector<BoxCopy> copies, Index outbox) override {
     return make_cpu_copy_list(std::move(copies), threads_, outbox);
   }
+  std::unique_ptr<CopyList> prepare_sums(std::vector<BoxCopy> sums, Field::Number number) override {
+    return make_cpu_sum_list(std::move(sums), number, threads_);
+  }
   void copy(std::byte* to, const std::byte* from, Index bytes) override {
     parallel_ranges(threads_for(bytes, threads_), bytes,
                     [&](Index begin, Index end, int /*thread*/) { std::copy(from + begin, from + end, to + begin); });

@@ -1,4 +1,4 @@
-// Packing and unpacking on a GPU: one launch for all regions of all fields, since a launch costs more than a
+// Packing, unpacking and adding on a GPU: one launch for all regions of all fields, since a launch costs more than a
 // small region does.
 #include <algorithm>
 #include <cstdint>
@@ -27,50 +27,73 @@ struct Arguments {
   std::array<std::byte*, max_arrays_per_copy> arrays;
 };
 
-/// Copies this block's share of one box, neighbouring threads taking neighbouring words.
-template <class Word>
-__device__ void copy_words(const BoxCopy& copy, const std::byte* from, std::byte* to, Index block) {
+/// The box that this thread block works on, and the block's number among those that do.
+struct Share {
+  BoxCopy copy;
+  Index block;
+  const std::byte* from;
+  std::byte* to;
+};
+
+__device__ Share share_of_this_block(const Arguments& arguments) {
+  Index low = 0;
+  for (Index high = arguments.count; high - low > 1;) {
+    const Index middle = (low + high) / 2;
+    (arguments.entries[middle].first_block <= blockIdx.x ? low : high) = middle;
+  }
+  const BoxCopy copy = arguments.entries[low].copy;
+  return {copy, blockIdx.x - arguments.entries[low].first_block, arguments.arrays[copy.from.array] + copy.from.offset,
+          arguments.arrays[copy.to.array] + copy.to.offset};
+}
+
+/// Calls move(target, source), neighbouring threads taking neighbouring words.
+template <class Word, class Move>
+__device__ void for_each_word(const Share& share, Move move) {
+  const BoxCopy& copy = share.copy;
   constexpr Index word_bytes = sizeof(Word);
   const Box words{{}, {copy.row_bytes / word_bytes, copy.rows, copy.planes}};
-  const Index begin = block * (block_bytes / word_bytes);
+  const Index begin = share.block * (block_bytes / word_bytes);
   const Index end = std::min(begin + block_bytes / word_bytes, words.volume());
   for (Index n = begin + threadIdx.x; n < end; n += block_threads) {
     const Index3 at = cell_of(words, n);
     const auto offset = [&](const CopyEnd& side) {
       return at[0] * word_bytes + at[1] * side.row_pitch + at[2] * side.plane_pitch;
     };
-    *reinterpret_cast<Word*>(to + offset(copy.to)) = *reinterpret_cast<const Word*>(from + offset(copy.from));
+    move(*reinterpret_cast<Word*>(share.to + offset(copy.to)),
+         *reinterpret_cast<const Word*>(share.from + offset(copy.from)));
   }
 }
 
 __global__ void __launch_bounds__(block_threads) copy_boxes(const __grid_constant__ Arguments arguments) {
-  Index low = 0;  // Bisects for the box that this block belongs to.
-  for (Index high = arguments.count; high - low > 1;) {
-    const Index middle = (low + high) / 2;
-    (arguments.entries[middle].first_block <= blockIdx.x ? low : high) = middle;
-  }
-  const BoxCopy copy = arguments.entries[low].copy;
-  const Index block = blockIdx.x - arguments.entries[low].first_block;
-  const std::byte* from = arguments.arrays[copy.from.array] + copy.from.offset;
-  std::byte* to = arguments.arrays[copy.to.array] + copy.to.offset;
+  const Share share = share_of_this_block(arguments);
+  const BoxCopy& copy = share.copy;
+  const auto assign = [](auto& to, const auto& from) { to = from; };
 
   // The widest word that every address is a multiple of.
-  const Index bits = reinterpret_cast<Index>(from) | reinterpret_cast<Index>(to) | copy.row_bytes |
+  const Index bits = reinterpret_cast<Index>(share.from) | reinterpret_cast<Index>(share.to) | copy.row_bytes |
                      copy.from.row_pitch | copy.from.plane_pitch | copy.to.row_pitch | copy.to.plane_pitch;
   if (bits % 16 == 0) {
-    copy_words<Sixteen>(copy, from, to, block);
+    for_each_word<Sixteen>(share, assign);
   } else if (bits % 8 == 0) {
-    copy_words<std::uint64_t>(copy, from, to, block);
+    for_each_word<std::uint64_t>(share, assign);
   } else if (bits % 4 == 0) {
-    copy_words<std::uint32_t>(copy, from, to, block);
+    for_each_word<std::uint32_t>(share, assign);
   } else {
-    copy_words<std::uint8_t>(copy, from, to, block);
+    for_each_word<std::uint8_t>(share, assign);
   }
+}
+
+template <class Number>
+__global__ void __launch_bounds__(block_threads) add_boxes(const __grid_constant__ Arguments arguments) {
+  for_each_word<Number>(share_of_this_block(arguments), [](Number& to, Number from) { to += from; });
 }
 
 class CudaCopyList final : public CopyList {
  public:
-  CudaCopyList(const std::vector<BoxCopy>& copies, cudaStream_t stream) : stream_(stream) {
+  using Kernel = void (*)(Arguments);
+
+  CudaCopyList(Kernel kernel, const std::vector<BoxCopy>& copies, cudaStream_t stream)
+      : kernel_(kernel), stream_(stream) {
     std::vector<Entry> entries;
     for (const BoxCopy& copy : copies) {
       entries.push_back({copy, blocks_});
@@ -86,10 +109,11 @@ class CudaCopyList final : public CopyList {
     if (blocks_ == 0) return;
     if (arrays.size() > max_arrays_per_copy) throw UsageError("too many arrays for one launch");
     std::copy(arrays.begin(), arrays.end(), arguments_.arrays.begin());
-    launch(copy_boxes, blocks_, dim3(block_threads), stream_, arguments_);
+    launch(kernel_, blocks_, dim3(block_threads), stream_, arguments_);
   }
 
  private:
+  Kernel kernel_;
   cudaStream_t stream_;
   Index blocks_ = 0;
   Buffer entries_;
@@ -99,7 +123,13 @@ class CudaCopyList final : public CopyList {
 }  // namespace
 
 std::unique_ptr<CopyList> make_cuda_copy_list(const std::vector<BoxCopy>& copies, cudaStream_t stream) {
-  return std::make_unique<CudaCopyList>(copies, stream);
+  return std::make_unique<CudaCopyList>(copy_boxes, copies, stream);
+}
+
+std::unique_ptr<CopyList> make_cuda_sum_list(const std::vector<BoxCopy>& sums, Field::Number number,
+                                             cudaStream_t stream) {
+  const auto kernel = with_type_of(number, [](auto zero) -> CudaCopyList::Kernel { return add_boxes<decltype(zero)>; });
+  return std::make_unique<CudaCopyList>(kernel, sums, stream);
 }
 
 }  // namespace halox::kernels

@@ -30,6 +30,10 @@ class CudaQueue final : public Queue {
     return make_cuda_copy_list(copies, stream_.get());
   }
 
+  std::unique_ptr<CopyList> prepare_sums(std::vector<BoxCopy> sums, Field::Number number) override {
+    return make_cuda_sum_list(sums, number, stream_.get());
+  }
+
   void copy(std::byte* to, const std::byte* from, Index bytes) override {
     if (bytes == 0) return;
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()), "cudaMemcpyAsync");

@@ -1,0 +1,187 @@
+// The functions of halox.h. They turn pointers into references, and exceptions into statuses.
+#include <cstdio>
+
+#include "comm/bindings/array_exchange.hpp"
+#include "comm/methods/registry.hpp"
+#include "comm/platform/cart.hpp"
+#include "halox/prepare.hpp"
+
+struct halox_exchange : halox::detail::ArrayExchange {
+  using ArrayExchange::ArrayExchange;
+};
+
+namespace halox::detail {
+namespace {
+
+thread_local std::array<char, 4096> last_error{};  // Not a string, which could throw.
+
+halox_status failure(halox_status status, const char* text) {
+  std::snprintf(last_error.data(), last_error.size(), "%s", text);
+  return status;
+}
+
+template <class Call>
+halox_status guarded(Call call) noexcept {
+  try {
+    call();
+    return HALOX_OK;
+  } catch (const UsageError& error) {
+    return failure(HALOX_USAGE_ERROR, error.what());
+  } catch (const UnavailableError& error) {
+    return failure(HALOX_UNAVAILABLE_ERROR, error.what());
+  } catch (const AllocationError& error) {
+    return failure(HALOX_ALLOCATION_ERROR, error.what());
+  } catch (const DeviceError& error) {
+    return failure(HALOX_DEVICE_ERROR, error.what());
+  } catch (const MpiError& error) {
+    return failure(HALOX_MPI_ERROR, error.what());
+  } catch (const TimeoutError& error) {
+    return failure(HALOX_TIMEOUT_ERROR, error.what());
+  } catch (const std::exception& error) {
+    return failure(HALOX_OTHER_ERROR, error.what());
+  }
+}
+
+template <class Thing>
+Thing& given(Thing* pointer, const char* name = "the exchange") {
+  if (pointer == nullptr) throw UsageError(std::string(name) + " is null; it has not been made, or is gone");
+  return *pointer;
+}
+
+template <class Item>
+std::span<const Item> list_of(const Item* items, int count) {
+  return {items, static_cast<std::size_t>(items == nullptr ? 0 : std::max(count, 0))};
+}
+
+Options options_of(const halox_options* chosen) {
+  Options options;
+  if (chosen == nullptr) return options;
+  if (chosen->buffers < HALOX_BUFFERS_AUTO || chosen->buffers > HALOX_BUFFERS_HOST) {
+    throw UsageError("the option `buffers` takes HALOX_BUFFERS_AUTO, HALOX_BUFFERS_DEVICE or HALOX_BUFFERS_HOST");
+  }
+  if (chosen->method != nullptr) options.method = chosen->method;
+  options.buffers = std::array{Buffers::automatic, Buffers::device, Buffers::host}[chosen->buffers];
+  options.trial = chosen->no_trial == 0;
+  if (chosen->timeout != 0) options.timeout = chosen->timeout;
+  if (chosen->threads != 0) options.threads = chosen->threads;
+  return options;
+}
+
+/// MPI_Comm_f2c would abort outside MPI's lifetime.
+MPI_Comm communicator_of(MPI_Fint handle) { return mpi_is_running() ? MPI_Comm_f2c(handle) : MPI_COMM_NULL; }
+
+halox_status create(MPI_Comm comm, int first_index, const char* known_fault, std::span<const halox_field> fields,
+                    const halox_options* chosen, halox_exchange** exchange) {
+  if (exchange != nullptr) *exchange = nullptr;
+  return guarded([&] {
+    std::string fault = known_fault != nullptr ? known_fault : "";
+    Options options;
+    try {
+      given(exchange, "the place for the new exchange");
+      options = options_of(chosen);
+    } catch (const UsageError& error) {
+      fault = error.what();
+    }
+    auto made = std::make_unique<halox_exchange>(comm, first_index, fault, fields, options);
+    given(exchange) = made.release();
+  });
+}
+
+}  // namespace
+}  // namespace halox::detail
+
+using halox::detail::communicator_of;
+using halox::detail::given;
+using halox::detail::guarded;
+using halox::detail::list_of;
+
+const char* halox_last_error() { return halox::detail::last_error.data(); }
+
+const char* halox_method_name(int number) {
+  using halox::detail::methods;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals.
+  return number >= 0 && number < std::ssize(methods) ? methods[number].name.data() : nullptr;
+}
+
+halox_status halox_prepare_with(const halox_options* options, int wanted_gpu, const char* trial_program,
+                                halox_gpu* gpu) {
+  return guarded([&] {
+    static halox::Prepared found;
+    const halox::Options to_come = halox::detail::options_of(options);
+    found = halox::prepare(
+        {wanted_gpu < 0 ? std::vector<int>{} : std::vector{wanted_gpu}, to_come.method, to_come.buffers, to_come.trial},
+        trial_program != nullptr ? trial_program : "");
+    if (gpu != nullptr) *gpu = {found.gpu, found.visible_gpus, found.name.c_str(), found.why_none.c_str()};
+  });
+}
+
+halox_status halox_cart_block(MPI_Comm cart, int axes, const int64_t* shape, int64_t* start, int64_t* count) {
+  return guarded([&] {
+    if (axes < 1 || axes > 3) throw halox::UsageError("a grid takes from 1 to 3 axes, not " + std::to_string(axes));
+    const halox::detail::Cart of_those_axes(cart, axes);
+    halox::Index3 cells{1, 1, 1};
+    std::copy_n(&given(shape, "shape"), axes, cells.begin());
+    const halox::Box block = halox::Decomposition::from_cart(cart, cells).block(halox::detail::rank_in(cart));
+    std::copy_n(block.lo.begin(), axes, &given(start, "start"));
+    std::copy_n(block.extents().begin(), axes, &given(count, "count"));
+  });
+}
+
+halox_status halox_cart_block_for_binding(MPI_Fint cart, int axes, const int64_t* shape, int64_t* start,
+                                          int64_t* count) {
+  return halox_cart_block(communicator_of(cart), axes, shape, start, count);
+}
+
+halox_status halox_create(MPI_Comm comm, int count, const halox_field* fields, const halox_options* options,
+                          halox_exchange** exchange) {
+  return halox::detail::create(comm, 0, nullptr, list_of(fields, count), options, exchange);
+}
+
+halox_status halox_create_for_binding(MPI_Fint comm, int first_index, const char* fault, int count,
+                                      const halox_field* fields, const halox_options* options,
+                                      halox_exchange** exchange) {
+  return halox::detail::create(communicator_of(comm), first_index, fault, list_of(fields, count), options, exchange);
+}
+
+void halox_destroy(halox_exchange* exchange) { delete exchange; }
+
+halox_status halox_start(halox_exchange* exchange, int count, const halox_array* arrays, void* stream) {
+  return guarded([&] { given(exchange).start(list_of(arrays, count), {stream}); });
+}
+
+halox_status halox_progress(halox_exchange* exchange) {
+  return guarded([&] { given(exchange).progress(); });
+}
+
+halox_status halox_wait(halox_exchange* exchange) {
+  return guarded([&] { given(exchange).wait(); });
+}
+
+halox_status halox_run(halox_exchange* exchange, int count, const halox_array* arrays, void* stream) {
+  const halox_status started = halox_start(exchange, count, arrays, stream);
+  return started == HALOX_OK ? halox_wait(exchange) : started;
+}
+
+halox_status halox_accumulate(halox_exchange* exchange, int count, const halox_array* arrays, void* stream) {
+  return guarded([&] { given(exchange).accumulate(list_of(arrays, count), {stream}); });
+}
+
+halox_status halox_finish(halox_exchange* exchange) {
+  return guarded([&] { given(exchange).finish(); });
+}
+
+halox_status halox_interior(const halox_exchange* exchange, int field, halox_box* interior) {
+  return guarded([&] { given(interior, "the place for the box") = given(exchange).interior(field); });
+}
+
+halox_status halox_rim(const halox_exchange* exchange, int field, int* count, halox_box* boxes) {
+  return guarded([&] {
+    const std::vector<halox_box> rim = given(exchange).rim(field);
+    std::ranges::copy(rim, &given(boxes, "the place for the boxes"));
+    given(count, "the place for their count") = static_cast<int>(rim.size());
+  });
+}
+
+halox_status halox_get_path(const halox_exchange* exchange, halox_path* path) {
+  return guarded([&] { given(path, "the place for the path") = given(exchange).path(); });
+}

@@ -1,0 +1,346 @@
+!> halox for Fortran. Indices and the numbers of fields count from 1.
+!>
+!> Every subroutine with a `stat` sets it to halox_ok or to the kind of its failure, and halox_last_error() then gives the
+!> cause. Without `stat`, a failure prints its cause and stops the program.
+!>
+!> Each dummy `arrays` is a target. Otherwise gfortran takes intent(in) to cover all that it points to, and the caller
+!> would go on with the old ghosts.
+module halox
+  use, intrinsic :: iso_fortran_env, only: error_unit
+  use halox_c
+  use halox_views
+  implicit none
+  private
+
+  public :: halox_array, halox_view, halox_device_view, halox_absent, halox_field, halox_exchange, halox_box, halox_path
+  public :: halox_prepare, halox_cart_block, halox_create, halox_destroy, halox_last_error
+  public :: halox_run, halox_start, halox_progress, halox_wait, halox_accumulate, halox_finish
+  public :: halox_interior, halox_rim, halox_get_path
+  public :: halox_ok, halox_usage_error, halox_unavailable_error, halox_allocation_error, halox_device_error
+  public :: halox_mpi_error, halox_timeout_error, halox_other_error
+  public :: halox_float32, halox_float64, halox_complex64, halox_complex128, halox_int32, halox_int64
+  public :: halox_host, halox_device, halox_buffers_auto, halox_buffers_device, halox_buffers_host
+
+  !> Stands for a field that one exchange is to leave out.
+  type(halox_array), parameter :: halox_absent = halox_array()
+
+  type :: halox_exchange
+    private
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type :: halox_field
+    private
+    type(c_field) :: c
+    character(64) :: name = ''
+    logical :: has_wrong_lengths = .false.
+  end type
+
+  !> The elements from `lo` to `hi`, both included, in an array's own indices.
+  type :: halox_box
+    integer :: lo(3), hi(3)
+  end type
+
+  type :: halox_path
+    character(:), allocatable :: method, reason
+    integer :: buffers  !< halox_host or halox_device.
+    integer(c_int64_t) :: messages, bytes  !< Sent by this rank in the latest exchange.
+  end type
+
+  ! To the compiler this is the type of mpi_f08, since it is BIND(C) and declared alike. So halox needs no MPI module.
+  type, bind(C) :: MPI_Comm
+    integer(c_int) :: MPI_VAL
+  end type
+
+  interface halox_field
+    module procedure new_field
+  end interface
+
+  interface halox_create
+    module procedure create, create_f08
+  end interface
+
+  interface halox_cart_block
+    module procedure cart_block, cart_block_f08
+  end interface
+
+contains
+
+  !> An array's place in its global grid. This rank's block is the array less its ghosts, and may be empty.
+  !> `halo`, `halo_high` and `periodic` have one value, or one for each axis.
+  function new_field(array, shape, halo, halo_high, start, periodic, corners, from_cart, name) result(field)
+    type(halox_array), intent(in) :: array
+    integer, intent(in) :: shape(:)  !< Of the global grid.
+    integer, intent(in) :: halo(:)
+    integer, intent(in), optional :: halo_high(:)  !< Where it differs from the low side.
+    integer, intent(in), optional :: start(:)  !< Of the block. By default, the array's own indices are the global ones.
+    logical, intent(in), optional :: periodic(:)  !< By default false.
+    logical, intent(in), optional :: corners  !< By default true.
+    logical, intent(in), optional :: from_cart  !< Takes the defaults of start and periodic from the communicator.
+    character(*), intent(in), optional :: name  !< For error messages.
+    type(halox_field) :: field
+
+    field%c%array = array
+    field%c%shape = per_axis(shape, .false.)
+    field%c%halo_low = per_axis(halo, .true.)
+    field%c%halo_high = field%c%halo_low
+    if (present(halo_high)) field%c%halo_high = per_axis(halo_high, .true.)
+    field%c%start = array%lower_bounds + field%c%halo_low
+    if (present(from_cart)) then
+      if (from_cart) field%c%start = halox_from_cart
+      if (from_cart) field%c%periodic = halox_from_cart
+    end if
+    if (present(start)) field%c%start = per_axis(start, .false.)
+    if (present(periodic)) field%c%periodic = int(per_axis(merge(1, 0, periodic), .true.), c_int)
+    if (present(corners)) field%c%faces_only = merge(0, 1, corners)
+    if (present(name)) field%name = name
+
+  contains
+
+    function per_axis(values, one_will_do)
+      integer, intent(in) :: values(:)
+      logical, intent(in) :: one_will_do
+      integer(c_int64_t) :: per_axis(3)
+
+      per_axis = 0
+      if (size(values) == 1 .and. one_will_do) then
+        per_axis = values(1)
+      else if (size(values) == array%axes .and. size(values) <= 3) then
+        per_axis(:size(values)) = values
+      else
+        field%has_wrong_lengths = .true.
+      end if
+    end function
+  end function
+
+  !> Call on every rank before MPI_Init, if there may be device arrays. `gpu` is the one that it has picked, or -1.
+  subroutine halox_prepare(method, buffers, trial, wanted_gpu, gpu, stat)
+    character(*), intent(in), optional :: method
+    integer, intent(in), optional :: buffers, wanted_gpu
+    logical, intent(in), optional :: trial
+    integer, intent(out), optional :: gpu, stat
+    character(:, c_char), allocatable, target :: method_text
+    type(c_options) :: options
+    type(c_gpu) :: found
+    integer(c_int) :: wanted
+
+    call set_options(options, method_text, method, buffers, trial)
+    wanted = -1
+    if (present(wanted_gpu)) wanted = wanted_gpu
+    call report(c_prepare(options, wanted, c_null_ptr, found), stat)
+    if (present(gpu)) gpu = found%number
+  end subroutine
+
+  !> This rank's cells, from `lo` to `hi`, of a grid that is split evenly over a communicator of MPI_Cart_create.
+  subroutine cart_block(cart, shape, lo, hi, stat)
+    integer, intent(in) :: cart, shape(:)
+    integer, intent(out) :: lo(size(shape)), hi(size(shape))
+    integer, intent(out), optional :: stat
+    integer(c_int64_t) :: start(size(shape)), count(size(shape))
+
+    start = 0
+    count = 0
+    call report(c_cart_block(cart, size(shape), int(shape, c_int64_t), start, count), stat)
+    lo = int(start + 1)
+    hi = int(start + count)
+  end subroutine
+
+  subroutine cart_block_f08(cart, shape, lo, hi, stat)
+    type(MPI_Comm), intent(in) :: cart
+    integer, intent(in) :: shape(:)
+    integer, intent(out) :: lo(size(shape)), hi(size(shape))
+    integer, intent(out), optional :: stat
+
+    call cart_block(cart%MPI_VAL, shape, lo, hi, stat)
+  end subroutine
+
+  !> Collective. The options are those of halox.h; `timeout` is in whole seconds.
+  subroutine create(exchange, comm, fields, method, buffers, trial, timeout, threads, stat)
+    type(halox_exchange), intent(out) :: exchange
+    integer, intent(in) :: comm
+    type(halox_field), intent(in) :: fields(:)
+    character(*), intent(in), optional :: method
+    integer, intent(in), optional :: buffers, timeout, threads
+    logical, intent(in), optional :: trial
+    integer, intent(out), optional :: stat
+    character(:, c_char), allocatable, target :: method_text
+    character(len(fields%name) + 1, c_char), target :: names(size(fields))
+    character(200) :: fault
+    type(c_field) :: c_fields(size(fields))
+    type(c_options) :: options
+    integer :: n
+
+    call set_options(options, method_text, method, buffers, trial)
+    if (present(timeout)) options%timeout = timeout
+    if (present(threads)) options%threads = threads
+    fault = ''
+    do n = size(fields), 1, -1
+      names(n) = trim(fields(n)%name)//c_null_char
+      c_fields(n) = fields(n)%c
+      c_fields(n)%name = c_loc(names(n) (1:1))
+      if (fields(n)%has_wrong_lengths) write (fault, '(a, i0, a, i0, a)') 'field ', n, ' has rank ', &
+        c_fields(n)%array%axes, '; give its shape and start one value for each axis, and its halo and periodic that or one'
+    end do
+    call report(c_create(comm, 1, trim(fault)//c_null_char, size(fields), c_fields, options, exchange%handle), stat)
+  end subroutine
+
+  subroutine create_f08(exchange, comm, fields, method, buffers, trial, timeout, threads, stat)
+    type(halox_exchange), intent(out) :: exchange
+    type(MPI_Comm), intent(in) :: comm
+    type(halox_field), intent(in) :: fields(:)
+    character(*), intent(in), optional :: method
+    integer, intent(in), optional :: buffers, timeout, threads
+    logical, intent(in), optional :: trial
+    integer, intent(out), optional :: stat
+
+    call create(exchange, comm%MPI_VAL, fields, method, buffers, trial, timeout, threads, stat)
+  end subroutine
+
+  !> Collective, and before MPI_Finalize.
+  subroutine halox_destroy(exchange)
+    type(halox_exchange), intent(inout) :: exchange
+
+    call c_destroy(exchange%handle)
+    exchange%handle = c_null_ptr
+  end subroutine
+
+  !> Fills the ghosts. `stream` is a cudaStream_t, for device arrays.
+  subroutine halox_run(exchange, arrays, stream, stat)
+    type(halox_exchange), intent(in) :: exchange
+    type(halox_array), contiguous, target, intent(in) :: arrays(:)
+    type(c_ptr), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+
+    call report(c_run(exchange%handle, size(arrays), arrays, or_default(stream)), stat)
+  end subroutine
+
+  !> Begins that. The arrays must stay allocated until halox_wait.
+  subroutine halox_start(exchange, arrays, stream, stat)
+    type(halox_exchange), intent(in) :: exchange
+    type(halox_array), contiguous, target, intent(in) :: arrays(:)
+    type(c_ptr), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+
+    call report(c_start(exchange%handle, size(arrays), arrays, or_default(stream)), stat)
+  end subroutine
+
+  !> Adds each ghost to the cell that owns it.
+  subroutine halox_accumulate(exchange, arrays, stream, stat)
+    type(halox_exchange), intent(in) :: exchange
+    type(halox_array), contiguous, target, intent(in) :: arrays(:)
+    type(c_ptr), intent(in), optional :: stream
+    integer, intent(out), optional :: stat
+
+    call report(c_accumulate(exchange%handle, size(arrays), arrays, or_default(stream)), stat)
+  end subroutine
+
+  subroutine halox_progress(exchange, stat)
+    type(halox_exchange), intent(in) :: exchange
+    integer, intent(out), optional :: stat
+
+    call report(c_progress(exchange%handle), stat)
+  end subroutine
+
+  subroutine halox_wait(exchange, stat)
+    type(halox_exchange), intent(in) :: exchange
+    integer, intent(out), optional :: stat
+
+    call report(c_wait(exchange%handle), stat)
+  end subroutine
+
+  subroutine halox_finish(exchange, stat)
+    type(halox_exchange), intent(in) :: exchange
+    integer, intent(out), optional :: stat
+
+    call report(c_finish(exchange%handle), stat)
+  end subroutine
+
+  !> The cells of a field's block whose halo needs nothing from other ranks.
+  subroutine halox_interior(exchange, field, box, stat)
+    type(halox_exchange), intent(in) :: exchange
+    integer, intent(in) :: field
+    type(halox_box), intent(out) :: box
+    integer, intent(out), optional :: stat
+    type(c_box) :: found
+
+    call report(c_interior(exchange%handle, field, found), stat)
+    box = inclusive(found)
+  end subroutine
+
+  !> The rest of that block.
+  subroutine halox_rim(exchange, field, boxes, stat)
+    type(halox_exchange), intent(in) :: exchange
+    integer, intent(in) :: field
+    type(halox_box), allocatable, intent(out) :: boxes(:)
+    integer, intent(out), optional :: stat
+    type(c_box) :: found(6)
+    integer(c_int) :: count
+
+    count = 0
+    call report(c_rim(exchange%handle, field, count, found), stat)
+    boxes = inclusive(found(:count))
+  end subroutine
+
+  subroutine halox_get_path(exchange, path, stat)
+    type(halox_exchange), intent(in) :: exchange
+    type(halox_path), intent(out) :: path
+    integer, intent(out), optional :: stat
+    type(c_path) :: found
+
+    call report(c_get_path(exchange%handle, found), stat)
+    if (.not. c_associated(found%method)) return
+    path%method = text_at(found%method)
+    path%reason = text_at(found%reason)
+    path%buffers = found%buffers
+    path%messages = found%messages
+    path%bytes = found%bytes
+  end subroutine
+
+  function halox_last_error() result(text)
+    character(:), allocatable :: text
+
+    text = text_at(c_last_error())
+  end function
+
+  subroutine report(status, stat)
+    integer(c_int), intent(in) :: status
+    integer, intent(out), optional :: stat
+
+    if (present(stat)) then
+      stat = status
+    else if (status /= halox_ok) then
+      write (error_unit, '(2a)') 'halox: error: ', text_at(c_last_error())
+      flush (error_unit)
+      error stop 1
+    end if
+  end subroutine
+
+  subroutine set_options(options, method_text, method, buffers, trial)
+    type(c_options), intent(out) :: options
+    character(:, c_char), allocatable, target, intent(out) :: method_text
+    character(*), intent(in), optional :: method
+    integer, intent(in), optional :: buffers
+    logical, intent(in), optional :: trial
+
+    if (present(method)) then
+      method_text = trim(method)//c_null_char
+      options%method = c_loc(method_text(1:1))
+    end if
+    if (present(buffers)) options%buffers = buffers
+    if (present(trial)) options%no_trial = merge(0, 1, trial)
+  end subroutine
+
+  type(c_ptr) function or_default(stream)
+    type(c_ptr), intent(in), optional :: stream
+
+    or_default = c_null_ptr
+    if (present(stream)) or_default = stream
+  end function
+
+  elemental type(halox_box) function inclusive(box)
+    type(c_box), intent(in) :: box
+
+    inclusive = halox_box(int(box%begin), int(box%end - 1))
+  end function
+
+end module

@@ -1,0 +1,294 @@
+// halox._native: the C interface, with arrays by DLPack or the buffer protocol. halox/__init__.py is the public face.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "halox/halox.h"
+
+namespace nb = nanobind;
+
+namespace {
+
+[[noreturn]] void fail(halox_status status, const std::string& text) {
+  const nb::object error = nb::module_::import_("halox.errors").attr("BY_STATUS")[status - 1];
+  PyErr_Format(error.ptr(), "%s", text.c_str());
+  throw nb::python_error();
+}
+
+void check(halox_status status) {
+  if (status != HALOX_OK) fail(status, halox_last_error());
+}
+
+/// 0 if halox has no such type.
+int type_of(nb::dlpack::dtype dtype) {
+  using enum nb::dlpack::dtype_code;
+  // In the order of halox_type.
+  constexpr auto types = std::to_array<std::pair<nb::dlpack::dtype_code, int>>({{Float, 32},
+                                                                                {Float, 64},
+                                                                                {Complex, 64},
+                                                                                {Complex, 128},
+                                                                                {Int, 8},
+                                                                                {Int, 16},
+                                                                                {Int, 32},
+                                                                                {Int, 64},
+                                                                                {UInt, 8},
+                                                                                {UInt, 16},
+                                                                                {UInt, 32},
+                                                                                {UInt, 64},
+                                                                                {Float, 16},
+                                                                                {Bfloat, 16},
+                                                                                {Bool, 8}});
+  const auto* found = std::ranges::find(types, std::pair(nb::dlpack::dtype_code{dtype.code}, int{dtype.bits}));
+  return found == types.end() || dtype.lanes != 1 ? 0 : HALOX_FLOAT32 + static_cast<int>(found - types.begin());
+}
+
+/// `held` keeps the array's memory alive.
+halox_array describe(nb::handle object, std::size_t position, nb::ndarray<>& held) {
+  const auto refuse = [&](const std::string& cause) {
+    fail(HALOX_USAGE_ERROR, "array " + std::to_string(position) + " " + cause);
+  };
+  if (!nb::try_cast(object, held, /*convert=*/false) || !held.is_valid()) {
+    nb::ndarray<nb::ro> read_only;
+    refuse(nb::try_cast(object, read_only, false) && read_only.is_valid()
+               ? "is read-only, and halox writes into it; give a writable array"
+               : "is of type " + std::string(nb::inst_name(object).c_str()) +
+                     ", and gives no plain numbers by DLPack or the buffer protocol; use an array of a numeric dtype "
+                     "in native "
+                     "byte order");
+  }
+  halox_array array{};
+  array.data = held.data();
+  array.type = type_of(held.dtype());
+  array.axes = static_cast<int>(held.ndim());
+  if (array.type == 0) refuse("has a dtype that halox lacks; use bool, or a usual integer, float or complex type");
+  if (array.axes < 1 || array.axes > 3) refuse("has " + std::to_string(array.axes) + " axes; halox takes from 1 to 3");
+  const int device = held.device_type();
+  if (device == nb::device::cuda::value || device == nb::device::cuda_managed::value) {
+    array.memory = HALOX_DEVICE;
+  } else if (device != nb::device::cpu::value && device != nb::device::cuda_host::value) {
+    refuse("is on a device that halox lacks; use host or CUDA memory");
+  }
+  for (int axis = 0; axis < array.axes; ++axis) {
+    array.extents[axis] = static_cast<std::int64_t>(held.shape(axis));
+    array.strides[axis] = held.stride(axis) * static_cast<std::int64_t>(held.itemsize());
+    if (array.strides[axis] == 0 && array.extents[axis] > 1 && held.size() > 0) {
+      refuse("is broadcast, so it cannot be used in place; give it memory of its own");
+    }
+  }
+  return array;
+}
+
+using Numbers = std::vector<std::int64_t>;
+/// The array, name, shape, start, low and high halo, periodic, and faces only.
+using FieldArguments = std::tuple<nb::object, std::string, Numbers, Numbers, Numbers, Numbers, std::vector<int>, bool>;
+/// The method, buffers, no trial, timeout and threads.
+using OptionArguments = std::tuple<std::string, int, bool, double, int>;
+
+halox_options options_of(const OptionArguments& arguments) {
+  const auto& [method, buffers, no_trial, timeout, threads] = arguments;
+  return {method.c_str(), buffers, no_trial, timeout, threads};
+}
+
+template <class Work>
+halox_status without_gil(Work work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
+/// Destroying an exchange is collective, and Python may collect garbage at any time. So only close() destroys it.
+class Exchange {
+ public:
+  Exchange(MPI_Fint comm, const std::string& fault, const std::vector<FieldArguments>& arguments,
+           const OptionArguments& options, nb::object whole_list)
+      : fields_(arguments.size()), whole_list_(std::move(whole_list)) {
+    std::vector<halox_field> fields(arguments.size());
+    std::vector<nb::ndarray<>> held(arguments.size());
+    for (std::size_t n = 0; n < fields.size(); ++n) {
+      const auto& [array, name, shape, start, low, high, periodic, faces_only] = arguments[n];
+      const auto fill = [](auto* to, const auto& from) {
+        std::copy_n(from.begin(), std::min<std::size_t>(from.size(), 3), to);
+      };
+      fields[n].array = describe(array, n, held[n]);
+      fields[n].name = name.c_str();
+      fields[n].faces_only = faces_only;
+      fill(fields[n].shape, shape);
+      fill(fields[n].start, start);
+      fill(fields[n].halo_low, low);
+      fill(fields[n].halo_high, high);
+      fill(fields[n].periodic, periodic);
+    }
+    const halox_options chosen = options_of(options);
+    check(without_gil([&] {
+      return halox_create_for_binding(comm, 0, fault.c_str(), static_cast<int>(fields.size()), fields.data(), &chosen,
+                                      &handle_);
+    }));
+  }
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  ~Exchange() {
+    if (!in_flight_.empty()) new std::vector(std::move(in_flight_));  // A GPU may yet write to them.
+  }
+
+  /// The usual call, with a whole list of bare arrays and no stream, runs no Python code.
+  template <auto Call>
+  void call_on(nb::object arrays, nb::handle stream) {
+    if (!is_whole_list(arrays)) arrays = whole_list_(arrays);
+    const std::uintptr_t number = stream.is_none() ? 0 : nb::cast<std::uintptr_t>(handle_of_(stream));
+    halox_exchange* const exchange = handle();
+    const Turn busy(*this);
+    for (std::size_t n = 0; n < nb::len(arrays); ++n) {
+      const nb::object array = nb::borrow<nb::list>(arrays)[n];
+      described_.push_back(array.is_none() ? halox_array{} : describe(array, n, held_.emplace_back()));
+    }
+    check(without_gil([&] {
+      return Call(exchange, static_cast<int>(described_.size()), described_.data(), std::bit_cast<void*>(number));
+    }));
+    if constexpr (Call == halox_start) in_flight_.swap(held_);
+  }
+
+  template <auto Call>
+  void call() {
+    halox_exchange* const exchange = handle();
+    const Turn busy(*this);
+    check(without_gil([&] { return Call(exchange); }));
+    if constexpr (Call == halox_wait) in_flight_.clear();
+  }
+
+  void close() {
+    if (handle_ == nullptr) return;
+    halox_exchange* const exchange = handle();
+    handle_ = nullptr;
+    without_gil([&] {
+      halox_destroy(exchange);
+      return HALOX_OK;
+    });
+    in_flight_.clear();
+  }
+
+  /// The interior, and then the rim, each as its begin and its end.
+  [[nodiscard]] std::vector<std::tuple<Numbers, Numbers>> boxes(int field) const {
+    std::array<halox_box, 7> found{};
+    int in_rim = 0;
+    check(halox_interior(handle(), field, found.data()));
+    check(halox_rim(handle(), field, &in_rim, &found[1]));
+    std::vector<std::tuple<Numbers, Numbers>> all;
+    for (int n = 0; n <= in_rim; ++n)
+      all.emplace_back(Numbers(found[n].begin, found[n].begin + 3), Numbers(found[n].end, found[n].end + 3));
+    return all;
+  }
+
+  [[nodiscard]] nb::tuple path() const {
+    halox_path path{};
+    check(halox_get_path(handle(), &path));
+    return nb::make_tuple(path.method, path.buffers == HALOX_DEVICE ? "device" : "host", path.reason, path.messages,
+                          path.bytes);
+  }
+
+ private:
+  [[nodiscard]] halox_exchange* handle() const {
+    if (handle_ == nullptr) fail(HALOX_USAGE_ERROR, "this exchange has been closed");
+    if (is_busy_) fail(HALOX_USAGE_ERROR, "another thread is using this exchange; give each thread its own");
+    return handle_;
+  }
+
+  [[nodiscard]] bool is_whole_list(nb::handle arrays) const {
+    bool is_whole = PyList_CheckExact(arrays.ptr()) && nb::len(arrays) == fields_;
+    for (std::size_t n = 0; is_whole && n < fields_; ++n)
+      is_whole = !nb::handle(PyList_GET_ITEM(arrays.ptr(), n)).type().is(field_type_);
+    return is_whole;
+  }
+
+  /// Keeps other threads out for the length of a call, and then lets go of that call's arrays.
+  class Turn {
+   public:
+    explicit Turn(Exchange& exchange) : exchange_(exchange) { exchange_.is_busy_ = true; }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() {
+      exchange_.described_.clear();
+      exchange_.held_.clear();
+      exchange_.is_busy_ = false;
+    }
+
+   private:
+    Exchange& exchange_;
+  };
+
+  std::size_t fields_;
+  nb::object whole_list_;
+  nb::object handle_of_ = nb::module_::import_("halox._arguments").attr("handle_of");
+  nb::object field_type_ = nb::module_::import_("halox._arguments").attr("Field");
+  std::vector<halox_array> described_;
+  std::vector<nb::ndarray<>> held_;
+  halox_exchange* handle_ = nullptr;
+  std::vector<nb::ndarray<>> in_flight_;
+  bool is_busy_ = false;  ///< Guarded by the GIL.
+};
+
+int axes_of(nb::handle array, std::size_t position) {
+  nb::ndarray<> held;
+  return describe(array, position, held).axes;
+}
+
+nb::tuple prepare(const OptionArguments& options, int wanted_gpu, const nb::bytes& trial_program) {
+  const halox_options chosen = options_of(options);
+  halox_gpu gpu{};
+  check(halox_prepare_with(&chosen, wanted_gpu, trial_program.c_str(), &gpu));
+  return nb::make_tuple(gpu.number, gpu.visible_gpus, gpu.name, gpu.why_none);
+}
+
+std::tuple<Numbers, Numbers> cart_block(MPI_Fint cart, const Numbers& shape) {
+  Numbers start(shape.size());
+  Numbers count(shape.size());
+  check(halox_cart_block_for_binding(cart, static_cast<int>(shape.size()), shape.data(), start.data(), count.data()));
+  return {start, count};
+}
+
+nb::bytes mpi_library() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return nb::bytes(text.data());
+}
+
+std::vector<std::string> method_names() {
+  std::vector<std::string> names;
+  while (const char* name = halox_method_name(static_cast<int>(names.size()))) names.emplace_back(name);
+  return names;
+}
+
+}  // namespace
+
+NB_MODULE(_native, module) {
+  nb::set_leak_warnings(false);  // An exchange may be alive at exit.
+  module.attr("FROM_CART") = static_cast<int>(HALOX_FROM_CART);
+#ifdef OPEN_MPI
+  module.attr("HAS_OPEN_MPI") = true;
+#else
+  module.attr("HAS_OPEN_MPI") = false;
+#endif
+  module.def("mpi_library", mpi_library);
+  module.def("axes_of", axes_of, nb::arg().none(), nb::arg());
+  module.def("prepare", prepare);
+  module.def("cart_block", cart_block);
+  module.def("method_names", method_names);
+  nb::class_<Exchange>(module, "Exchange")
+      .def(nb::init<MPI_Fint, const std::string&, const std::vector<FieldArguments>&, const OptionArguments&,
+                    nb::object>())
+      .def("run", &Exchange::call_on<halox_run>, nb::arg().none(), nb::arg().none())
+      .def("start", &Exchange::call_on<halox_start>, nb::arg().none(), nb::arg().none())
+      .def("accumulate", &Exchange::call_on<halox_accumulate>, nb::arg().none(), nb::arg().none())
+      .def("progress", &Exchange::call<halox_progress>)
+      .def("wait", &Exchange::call<halox_wait>)
+      .def("finish", &Exchange::call<halox_finish>)
+      .def("close", &Exchange::close)
+      .def("boxes", &Exchange::boxes)
+      .def("path", &Exchange::path);
+}

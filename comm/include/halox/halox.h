@@ -1,0 +1,196 @@
+// The C interface, for C99 and later.
+//
+// Axes are in the caller's own index order, whichever of them is contiguous. Ghosts beyond the end of an axis that is
+// not periodic are the caller's, and are never touched. In every structure, zero is the default.
+#ifndef HALOX_HALOX_H
+#define HALOX_HALOX_H
+
+#include <mpi.h>
+#include <stdint.h>
+
+// The CMake targets define this for their users.
+#ifndef HALOX_TRIAL_PROGRAM
+#define HALOX_TRIAL_PROGRAM ""
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// What every call returns. The three that are marked come on all ranks together when they come from halox_create().
+/// Any other may be one rank's alone, so abort the job after it.
+typedef enum halox_status {
+  HALOX_OK = 0,
+  HALOX_USAGE_ERROR,        ///< The caller broke a documented rule. On all ranks.
+  HALOX_UNAVAILABLE_ERROR,  ///< The path that was asked for cannot work here. On all ranks.
+  HALOX_ALLOCATION_ERROR,   ///< Some rank could not get its buffers. On all ranks.
+  HALOX_DEVICE_ERROR,       ///< A CUDA call failed.
+  HALOX_MPI_ERROR,          ///< An MPI call failed.
+  HALOX_TIMEOUT_ERROR,      ///< A neighbour did not answer before the deadline.
+  HALOX_OTHER_ERROR
+} halox_status;
+
+/// The cause of the calling thread's last failure, and its fix. The text lasts until that thread's next failure.
+const char* halox_last_error(void);
+
+/// Element types. halox_accumulate() takes all but the last three.
+enum halox_type {
+  HALOX_FLOAT32 = 1,
+  HALOX_FLOAT64,
+  HALOX_COMPLEX64,
+  HALOX_COMPLEX128,
+  HALOX_INT8,
+  HALOX_INT16,
+  HALOX_INT32,
+  HALOX_INT64,
+  HALOX_UINT8,
+  HALOX_UINT16,
+  HALOX_UINT32,
+  HALOX_UINT64,
+  HALOX_FLOAT16,
+  HALOX_BFLOAT16,
+  HALOX_BOOL
+};
+
+/// Where an array is. The device is the GPU that is current when the exchange is made.
+enum halox_memory { HALOX_HOST = 0, HALOX_DEVICE };
+
+/// One of the caller's arrays, ghosts included. It is used in place, so one of its axes must be contiguous.
+typedef struct halox_array {
+  void* data;               ///< Its first element. It may be null if the block is empty.
+  int type;                 ///< A halox_type.
+  int memory;               ///< A halox_memory. All arrays of an exchange are in the same.
+  int axes;                 ///< From 1 to 3. With 0, this stands for a field that one exchange is to leave out.
+  int64_t extents[3];       ///< Elements along each axis.
+  int64_t strides[3];       ///< In bytes. All zero for a plain C array, whose last axis is contiguous.
+  int64_t lower_bounds[3];  ///< The indices of the first element, for the sake of halox_interior() and halox_rim().
+} halox_array;
+
+/// For `start[0]` and `periodic[0]`: take them from a communicator of MPI_Cart_create, whose dimensions are the first
+/// axes. A block then starts where the one before it ends, so the blocks may be of any sizes.
+enum { HALOX_FROM_CART = INT32_MIN };
+
+/// An array's place in its global grid. This rank's block is the array less its ghosts, and may be empty.
+/// The blocks of all ranks must tile `shape`; a field of faces has a shape of its own.
+typedef struct halox_field {
+  halox_array array;     ///< It shows what to expect. halox_create() does not touch its cells.
+  const char* name;      ///< For error messages.
+  int64_t shape[3];      ///< Of the global grid. It is also the period of a periodic axis.
+  int64_t start[3];      ///< The global index of this rank's first own cell.
+  int64_t halo_low[3];   ///< The ghosts before the block.
+  int64_t halo_high[3];  ///< The ghosts behind it.
+  int periodic[3];
+  int faces_only;  ///< Leaves out edges and corners.
+} halox_field;
+
+/// Where MPI sees the messages of device arrays. By default on the device where that is proven to work.
+enum halox_buffers { HALOX_BUFFERS_AUTO = 0, HALOX_BUFFERS_DEVICE, HALOX_BUFFERS_HOST };
+
+/// The same on all ranks, except for `threads`.
+typedef struct halox_options {
+  const char* method;  ///< As halox_method_name() gives them. By default "auto".
+  int buffers;         ///< A halox_buffers.
+  int no_trial;        ///< Trusts the MPI library's word, without the trial of halox_prepare().
+  double timeout;      ///< Seconds that a call may wait for other ranks. By default 300.
+  int threads;         ///< OpenMP threads that pack host arrays. By default 1.
+} halox_options;
+
+/// The name of method number 0, 1 and so on, and null after the last. Not every machine offers every one.
+const char* halox_method_name(int number);
+
+/// What halox_prepare() has found. Its texts last until the next call of that.
+typedef struct halox_gpu {
+  int number;  ///< Now current on the calling thread; -1 if there is none.
+  int visible_gpus;
+  const char* name;
+  const char* why_none;
+} halox_gpu;
+
+/// halox_prepare(), with a GPU to take or -1, and a place where halox-trial may be.
+halox_status halox_prepare_with(const halox_options* options, int wanted_gpu, const char* trial_program,
+                                halox_gpu* gpu);
+
+/// Call on every rank before MPI_Init, if there may be device arrays. It picks the GPU of this rank's number on its
+/// node, and tries device transfers in a child process. Without it, messages are staged through the host.
+/// `options` are those of the exchanges to come. Both arguments may be null.
+static inline halox_status halox_prepare(const halox_options* options, halox_gpu* gpu) {
+  return halox_prepare_with(options, -1, HALOX_TRIAL_PROGRAM, gpu);
+}
+
+/// This rank's block of a grid that is split as evenly as possible over a communicator of MPI_Cart_create.
+/// Where an axis has more ranks than cells, the last have a `count` of 0.
+halox_status halox_cart_block(MPI_Comm cart, int axes, const int64_t* shape, int64_t* start, int64_t* count);
+
+/// The buffers and plans for exchanging some fields, with one message a neighbour.
+typedef struct halox_exchange halox_exchange;
+
+/// Collective. `options` may be null. After a failure, `*exchange` is null.
+halox_status halox_create(MPI_Comm comm, int count, const halox_field* fields, const halox_options* options,
+                          halox_exchange** exchange);
+
+/// Collective, and before MPI_Finalize. It first waits for an exchange in flight. Null is allowed.
+void halox_destroy(halox_exchange* exchange);
+
+/// Begins to fill the ghosts of these arrays, which may be others than last time but must have the same types and
+/// layouts. Until halox_wait(), the blocks may be read and written, and the halo of halox_interior() read.
+/// `stream` is a cudaStream_t, or null: the exchange follows its work, and host arrays ignore it.
+///
+/// For a subset, give an array with no axes in the place of the others; or give a shorter list of the very arrays that
+/// the exchange was made with. All ranks must choose the same subset. Its first use is collective and blocks.
+halox_status halox_start(halox_exchange* exchange, int count, const halox_array* arrays, void* stream);
+
+/// Moves messages along. Most MPIs move large ones only while they are being called, so call this now and then.
+halox_status halox_progress(halox_exchange* exchange);
+
+/// Afterwards the ghosts are filled: at once on the host, and for all later work in the stream on a device.
+halox_status halox_wait(halox_exchange* exchange);
+
+/// halox_start() and halox_wait() in one.
+halox_status halox_run(halox_exchange* exchange, int count, const halox_array* arrays, void* stream);
+
+/// The reverse of halox_run(): adds each ghost to the cell that owns it, and leaves the ghosts as they are. A cell gets
+/// its own rank's ghosts first, and then those of other ranks in rank order. Its first use is collective.
+halox_status halox_accumulate(halox_exchange* exchange, int count, const halox_array* arrays, void* stream);
+
+/// With the methods "ipc" and "nccl", call this before you wait for the GPU yourself: it has a deadline.
+halox_status halox_finish(halox_exchange* exchange);
+
+/// The elements with begin <= index < end, in an array's own indices.
+typedef struct halox_box {
+  int64_t begin[3];
+  int64_t end[3];
+} halox_box;
+
+/// The cells of a field's block whose halo needs nothing from other ranks. Fields count from 0.
+halox_status halox_interior(const halox_exchange* exchange, int field, halox_box* interior);
+
+/// The rest of that block, as up to six boxes.
+halox_status halox_rim(const halox_exchange* exchange, int field, int* count, halox_box boxes[6]);
+
+/// The way that messages really take, and this rank's part. Its texts last as long as the exchange.
+typedef struct halox_path {
+  const char* method;
+  int buffers;  ///< A halox_memory.
+  const char* reason;
+  int64_t messages;  ///< Sent in the latest exchange; or before the first, in one of all fields.
+  int64_t bytes;     ///< In those.
+} halox_path;
+
+/// Makes no MPI call.
+halox_status halox_get_path(const halox_exchange* exchange, halox_path* path);
+
+/// halox_create() for a binding to another language, with a communicator's Fortran handle. Starts and the numbers of
+/// fields count from `first_index`. If `fault` holds text on any rank, all fail with that.
+halox_status halox_create_for_binding(MPI_Fint comm, int first_index, const char* fault, int count,
+                                      const halox_field* fields, const halox_options* options,
+                                      halox_exchange** exchange);
+
+/// halox_cart_block(), likewise.
+halox_status halox_cart_block_for_binding(MPI_Fint cart, int axes, const int64_t* shape, int64_t* start,
+                                          int64_t* count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,124 @@
+"""The library from C, Fortran and Python. The programs are in tests/bindings/ and app/examples/."""
+
+import re
+
+from harness import BUILD, IN_STREAM, LAUNCH, METHODS, OPTIONS, ROOT, HaloxTest, main, needs_cuda
+
+PROGRAMS = BUILD / "bindings"
+SCRIPTS = ROOT / "tests/bindings"
+ON_GPUS = {"HALOX_EMULATED_GPUS": 4, "HALOX_EMULATED_MPI": "aware", "HALOX_TRIAL": BUILD / "halox-emulated-trial"}
+
+
+class BindingTest(HaloxTest):
+    def assert_all_methods_pass(self, *command, memory):
+        methods = METHODS + IN_STREAM * (memory == "device")
+        variables = ON_GPUS if memory == "device" else {}
+        done = self.launch(4, *command, memory, *methods, "partitioned", **variables)
+        self.assertLessEqual(set(methods), set(re.findall(r"(\S+) passed", done.out)))
+
+    def launch(self, ranks, *command, **more):
+        return self.call(LAUNCH, "-n", ranks, *command, PYTHONPATH=BUILD / "python", HALOX_BUILD=BUILD, **more)
+
+    def assert_right_on_any_rank_count(self, *command):
+        for ranks in (1, 6):
+            self.assertRegex(self.launch(ranks, *command).out, r": right\n\Z")
+
+
+class C(BindingTest):
+    def test_random_fields_on_the_host(self):
+        self.assert_all_methods_pass(PROGRAMS / "property-c", memory="host")
+
+    @needs_cuda
+    def test_random_fields_on_the_device(self):
+        self.assert_all_methods_pass(PROGRAMS / "property-c-emulated", memory="device")
+
+    def test_the_example(self):
+        self.assert_right_on_any_rank_count(PROGRAMS / "deposit")
+
+    def test_the_shared_library_exports_the_public_names_alone(self):
+        listing = self.call("nm", "--dynamic", "--demangle", "--defined-only", BUILD / "libhalox.so").out
+        names = {line.split(" ", 2)[2] for line in listing.splitlines()}
+        header = (ROOT / "comm/include/halox/halox.h").read_text()
+        declared = set(re.findall(r"^(?!static|/)\w[\w* ]* (halox_\w+)\(", header, re.MULTILINE))
+        self.assertEqual({name for name in names if "::" not in name}, declared)
+        public = (
+            r"halox::(Decomposition::|Exchange::|Pending::|(all_)?method_names|prepare)|typeinfo for halox::\w*Error"
+        )
+        self.assertEqual([name for name in names - declared if not re.match(public, name)], [])
+        self.assertIn("libhalox.so.0.1", self.call("objdump", "-p", BUILD / "libhalox.so").out)
+
+
+class Fortran(BindingTest):
+    def setUp(self):
+        super().setUp()
+        if not OPTIONS["fortran"]:
+            self.leave_out("it needs gfortran, and an MPI with mpi_f08")
+
+    def test_random_fields_on_the_host(self):
+        self.assert_all_methods_pass(PROGRAMS / "property-fortran", memory="host")
+
+    @needs_cuda
+    def test_random_fields_on_the_device(self):
+        self.assert_all_methods_pass(PROGRAMS / "property-fortran-emulated", memory="device")
+
+    def test_the_example(self):
+        self.assert_right_on_any_rank_count(PROGRAMS / "shallow_water")
+
+    def test_a_failure_without_stat_stops_with_its_cause(self):
+        self.assert_one_error(
+            self.launch(1, PROGRAMS / "property-fortran", "stop", status=1), "cannot be used in place"
+        )
+
+    def test_what_would_be_copied_does_not_compile(self):
+        for argument, status in [("u(1:2)", 0), ("u([1, 3])", 1), ("2*u", 1), ("no_target", 1)]:
+            declarations = "real, target :: u(4)\nreal :: no_target(4)\ntype(halox_array) :: view"
+            self.write("a.f90", f"use halox\n{declarations}\nview = halox_view({argument})\nend\n")
+            modules = BUILD / "comm/bindings/fortran/modules"
+            self.call(OPTIONS["fortran"], "-fsyntax-only", "-I", modules, "a.f90", status=status)
+
+
+class Python(BindingTest):
+    python = (OPTIONS["python"], "-B", "-m", "mpi4py")
+
+    def setUp(self):
+        super().setUp()
+        if not OPTIONS["python"]:
+            self.leave_out("it needs nanobind, mpi4py and NumPy for the python3 on the PATH")
+
+    def test_random_fields_on_the_host(self):
+        self.assert_all_methods_pass(*self.python, SCRIPTS / "property.py", memory="host")
+
+    @needs_cuda
+    def test_random_fields_on_the_device(self):
+        self.assert_all_methods_pass(*self.python, SCRIPTS / "property.py", memory="device")
+
+    def test_the_example(self):
+        self.assert_right_on_any_rank_count(*self.python, ROOT / "app/examples/python/heat.py")
+
+    def test_misuse_gives_exceptions(self):
+        self.assertEqual(self.launch(2, *self.python, SCRIPTS / "misuse.py").err.count("\nOK\n"), 2)
+
+    def test_exit_with_exchanges_alive_is_clean(self):
+        leave = [*self.python[:2], SCRIPTS / "leave.py"]
+        for state in ("idle", "in-flight"):
+            self.assertNotRegex(self.launch(2, *leave, state, *METHODS).err, "Traceback|nanobind|signal")
+        self.assertIn("after MPI_Finalize", self.launch(2, *leave, "finalized", *METHODS).out)
+        self.assertIn("KeyError", self.launch(2, *leave, "raising", *METHODS, status=1).err)
+
+    @needs_cuda
+    def test_a_subset_keeps_the_deadline_of_a_method_in_a_stream(self):
+        variables = {**ON_GPUS, "HALOX_EMULATED_NODES": 2, "PYTHONPATH": BUILD / "python", "HALOX_BUILD": BUILD}
+        done = self.start(LAUNCH, "-n", 4, *self.python, SCRIPTS / "stall.py", **variables).finish(60, halts_gpu=True)
+        self.assertIn("rank 0 waited 3 s", done.out)
+
+    def test_the_version_is_that_of_the_library(self):
+        (version,) = re.findall(r"project\(halox VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
+        self.assertIn(f'\nversion = "{version}"', (ROOT / "pyproject.toml").read_text())
+
+    def test_importing_it_does_not_start_mpi(self):
+        script = "import sys, halox; halox.prepare(); print('mpi4py.MPI' in sys.modules)"
+        self.assertEqual(self.launch(1, *self.python[:2], "-c", script).out, "False\n")
+
+
+if __name__ == "__main__":
+    main()
