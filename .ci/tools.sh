@@ -24,17 +24,17 @@ install_cuda12() {
 install_tools() {
   require_tools git:git jq:jq ninja:ninja-build shellcheck:shellcheck clang-format-19:clang-format-19 \
     clang-tidy-19:clang-tidy-19 slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client ip:iproute2 \
-    ccache:ccache clang++-19:clang-19 chromium:chromium
+    ccache:ccache clang++-19:clang-19 chromium:chromium gfortran:gfortran pkg-config:pkg-config
   install_for_tests
   local package missing=()
-  for package in libclang-rt-19-dev libomp-19-dev locales python3-venv; do
+  for package in libclang-rt-19-dev libomp-19-dev locales python3-dev python3-venv; do
     dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 
   [[ -x $tool_cache/python/bin/pip ]] || python3 -m venv "$tool_cache/python"
   "$tool_cache/python/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 h5py matplotlib vtk \
-    pyyaml types-PyYAML
+    pyyaml types-PyYAML nanobind mpi4py
   export PATH=$tool_cache/python/bin:$PATH
 
   if ! have nvcc; then
