@@ -83,8 +83,9 @@ Traffic traffic_of(const Plan& plan, std::span<const Index> element_bytes) {
     return bytes;
   };
   Traffic traffic;
-  for (const auto& [rank, sends, receives] : plan.neighbors)
+  for (const auto& [rank, sends, receives] : plan.neighbors) {
     traffic.add(rank, message_bytes(sends), message_bytes(receives));
+  }
   return traffic;
 }
 

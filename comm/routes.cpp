@@ -49,8 +49,9 @@ const std::shared_ptr<Route>& Routes::start(std::span<const Field> given, Direct
 
 // All ranks make the same calls, so they make and drop the same routes at the same time.
 const std::shared_ptr<Route>& Routes::other_route(const Purpose& purpose, std::span<const Field> arrays) {
-  if (is_capturing_)
+  if (is_capturing_) {
     throw UsageError("a graph cannot hold a subset or accumulate; for a subset, make another Exchange");
+  }
   const auto known = std::ranges::find_if(others_, [&](const auto& other) { return other.first == purpose; });
   if (known != others_.end()) {
     std::rotate(known, known + 1, others_.end());
@@ -65,8 +66,9 @@ std::shared_ptr<Route> Routes::make_route(const Purpose& purpose, std::span<cons
   finish();  // Set-up may wait for the GPU, and would do so without a deadline.
   require_agreement(purpose, arrays);
   Packing packing = packing_of(arrays, fields_.plans());
-  if (purpose.direction == Direction::forward)
+  if (purpose.direction == Direction::forward) {
     return std::make_shared<Route>(comm_, std::move(packing), options_, counters_);
+  }
   Reversed back = reversed(packing, arrays);
   return std::make_shared<Route>(comm_, std::move(back.packing), options_, counters_, std::move(back.sums));
 }
@@ -74,8 +76,9 @@ std::shared_ptr<Route> Routes::make_route(const Purpose& purpose, std::span<cons
 // A rank that has chosen a subset which it knows already never comes here, so this needs a deadline.
 void Routes::require_agreement(const Purpose& purpose, std::span<const Field> arrays) {
   auto hash = static_cast<std::uint64_t>(purpose.direction);
-  for (const Field& array : arrays)
+  for (const Field& array : arrays) {
     hash = kernels::mix(hash ^ (array.is_absent() ? ~0U : static_cast<unsigned>(array.number)));
+  }
   auto common = std::make_unique<std::array<std::uint64_t, 2>>(std::array{hash, ~hash});
   MPI_Request request = MPI_REQUEST_NULL;
   check(MPI_Iallreduce(MPI_IN_PLACE, common->data(), 2, MPI_UINT64_T, MPI_BAND, comm_, &request), "MPI_Iallreduce");

@@ -169,8 +169,9 @@ std::string Prediction::text() const {
                                         counted(nodes, "node"), counted(ranks_per_node, "rank")));
   lines += labelled("", fmt::format("compute {}, exchange {}, checks {}", duration_text(compute),
                                     duration_text(exchange), duration_text(checks)));
-  for (const char* label = "leaves out"; const std::string& part : leaves_out)
+  for (const char* label = "leaves out"; const std::string& part : leaves_out) {
     lines += labelled(std::exchange(label, ""), part);
+  }
   return lines;
 }
 

@@ -75,8 +75,9 @@ void ArrayExchange::start(std::span<const halox_array> arrays, Stream stream) {
 }
 
 Pending& ArrayExchange::in_flight() {
-  if (!pending_)
+  if (!pending_) {
     throw UsageError("this exchange is not in flight; it has not been started, or has been waited for already");
+  }
   return *pending_;
 }
 

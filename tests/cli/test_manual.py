@@ -91,7 +91,9 @@ class Manual(HaloxTest):
     def follow(self, session):
         path = f"{self.folder / 'bin'}:{os.environ['PATH']}"
         for command, shown, status in commands_of(session):
-            done = self.call("bash", "-c", command, status=status, PATH=path, LC_ALL="C")
+            # Open MPI, called by its whole path, puts its own folder first on the ranks' PATH.
+            typed = command.replace("python3 -m mpi4py", f"{shlex.quote(OPTIONS['python'])} -m mpi4py")
+            done = self.call("bash", "-c", typed, status=status, PATH=path, LC_ALL="C")
             printed = done.out + (done.err if status else "")  # Progress and warnings depend on the machine.
             self.assertTrue(shows(shown, printed, command), f"{command} printed\n{printed}\nand not\n{shown}")
             for in_manual, here in zip(CHECKSUM.findall(shown), CHECKSUM.findall(printed)):

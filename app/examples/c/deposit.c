@@ -74,8 +74,9 @@ int main(int argc, char** argv) {
   halox_destroy(exchange);
 
   const int is_right = largest_error(charge, field.start, count) < 1e-9;
-  if (rank == 0)
+  if (rank == 0) {
     printf("%d particles on %d x %d ranks: %s\n", particles, parts[0], parts[1], is_right ? "right" : "WRONG");
+  }
   free(charge);
   MPI_Comm_free(&cart);
   MPI_Finalize();

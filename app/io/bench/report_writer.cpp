@@ -57,8 +57,9 @@ Json bench_report(const Problem& problem, const Resources& resources, const Stra
                    {"copy_quartiles", {1 / copy->high, 1 / copy->low}},
                    {"one_sweep_glups", limit}});
   }
-  for (const char* list : {"exchange_alone", "whole_steps", "fastest", "median_links", "links"})
+  for (const char* list : {"exchange_alone", "whole_steps", "fastest", "median_links", "links"}) {
     report[list] = Json::array();
+  }
   for (const auto& [shape, ranking] : findings.exchanges) {
     for (const Measurement& m : ranking) {
       Json entry = json_of(shape);

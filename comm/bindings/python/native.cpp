@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <new>
 #include <utility>
 
 #include "halox/halox.h"
@@ -133,7 +134,7 @@ class Exchange {
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
   ~Exchange() {
-    if (!in_flight_.empty()) new std::vector(std::move(in_flight_));  // A GPU may yet write to them.
+    if (!in_flight_.empty()) new (std::nothrow) std::vector(std::move(in_flight_));  // A GPU may yet write to them.
   }
 
   /// The usual call, with a whole list of bare arrays and no stream, runs no Python code.
@@ -179,8 +180,9 @@ class Exchange {
     check(halox_interior(handle(), field, found.data()));
     check(halox_rim(handle(), field, &in_rim, &found[1]));
     std::vector<std::tuple<Numbers, Numbers>> all;
-    for (int n = 0; n <= in_rim; ++n)
+    for (int n = 0; n <= in_rim; ++n) {
       all.emplace_back(Numbers(found[n].begin, found[n].begin + 3), Numbers(found[n].end, found[n].end + 3));
+    }
     return all;
   }
 
@@ -200,8 +202,9 @@ class Exchange {
 
   [[nodiscard]] bool is_whole_list(nb::handle arrays) const {
     bool is_whole = PyList_CheckExact(arrays.ptr()) && nb::len(arrays) == fields_;
-    for (std::size_t n = 0; is_whole && n < fields_; ++n)
+    for (std::size_t n = 0; is_whole && n < fields_; ++n) {
       is_whole = !nb::handle(PyList_GET_ITEM(arrays.ptr(), n)).type().is(field_type_);
+    }
     return is_whole;
   }
 
