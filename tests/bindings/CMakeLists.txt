@@ -8,6 +8,9 @@ function(halox_binding_program name library)
   target_link_libraries(${name} PRIVATE ${library} m ${CMAKE_DL_LIBS})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bindings"
                                            Fortran_MODULE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  if(HALOX_SANITIZE AND NOT ARGN MATCHES "f90") # The library needs the sanitizers' runtime for C++.
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  endif()
 endfunction()
 
 set(examples "${PROJECT_SOURCE_DIR}/app/examples")
