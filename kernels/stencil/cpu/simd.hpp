@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -31,15 +30,16 @@ constexpr int lanes = vector_bytes / sizeof(T);
 template <class T, int Lanes>
 struct VectorOf {
   using Type [[gnu::vector_size(Lanes * sizeof(T))]] = T;
+  using InArray [[gnu::vector_size(Lanes * sizeof(T)), gnu::aligned(alignof(T)), gnu::may_alias]] = T;
 };
 
 template <class T, int Lanes = lanes<T>>
 using Vector = typename VectorOf<T, Lanes>::Type;
 
+// Not by memcpy, whose bytes GCC passes through the stack on AVX2.
 template <class T, int Lanes = lanes<T>>
 Vector<T, Lanes> load(const T* from) {
-  Vector<T, Lanes> vector;
-  std::memcpy(&vector, from, sizeof vector);
+  Vector<T, Lanes> vector = *reinterpret_cast<const typename VectorOf<T, Lanes>::InArray*>(from);
 #ifdef __AVX512F__
   asm("" : "+v"(vector));  // Or GCC keeps a vector that is used twice on the stack, with registers to spare.
 #endif
@@ -48,7 +48,7 @@ Vector<T, Lanes> load(const T* from) {
 
 template <class T>
 void store(T* to, Vector<T> vector) {
-  std::memcpy(to, &vector, sizeof vector);
+  *reinterpret_cast<typename VectorOf<T, lanes<T>>::InArray*>(to) = vector;
 }
 
 template <class T>
