@@ -125,11 +125,21 @@ template <class T, class Formula, int Planes>
   const Index begin = slab.x_begin;
   const Index end = slab.x_end;
   const Index first = begin / lanes<T> * lanes<T>;
+  const bool is_in_cache = slab.prefetch_lead == 0 && !slab.streaming;
+  const auto store_whole = [](T* to, Vector<T> vector) { store(to, vector); };
 
   for (; z + Planes <= slab.planes; z += Planes) {
     for (Index y = 0; y < slab.rows; ++y) {
       RowCells<T, Formula, Planes> cells(slab, slab.origin + first + y * slab.row_pitch + z * slab.plane_pitch);
       for (Index x = first; x < end; x += lanes<T>, cells.step()) {
+        // Most vectors need none of the choices below, and a loop without them is up to a third faster.
+        if (is_in_cache && x >= begin) {
+          for (; x <= end - lanes<T>; x += lanes<T>, cells.step()) {
+            cells.look_ahead();
+            cells.write(Formula::update(weights, cells), store_whole);
+          }
+          if (x == end) break;
+        }
         if (slab.prefetch_lead != 0) cells.prefetch();
         cells.look_ahead();
         const auto result = Formula::update(weights, cells);
@@ -138,7 +148,7 @@ template <class T, class Formula, int Planes>
         } else if (slab.streaming) {
           cells.write(result, [](T* to, Vector<T> vector) { stream(to, vector); });
         } else {
-          cells.write(result, [](T* to, Vector<T> vector) { store(to, vector); });
+          cells.write(result, store_whole);
         }
       }
     }
