@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import math
 import re
-from collections.abc import Mapping
-from typing import Any, Callable
+from collections.abc import Mapping, Sequence
+from typing import Any, Callable, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,9 +40,17 @@ FUNCTIONS: dict[str, Function] = {
 }
 
 
-def evaluate(formula: object, names: Mapping[str, ArrayLike]) -> Array:
+class Neighbours(Protocol):
+    """Answers `name[di, dj, dk]` and `laplacian(name)`."""
+
+    def at(self, name: str, offset: Sequence[int]) -> Array: ...
+
+    def laplacian(self, name: str) -> Array: ...
+
+
+def evaluate(formula: object, names: Mapping[str, ArrayLike], neighbours: Neighbours | None = None) -> Array:
     """The value of a number or a formula, broadcast over the names that it uses."""
-    reader = _Reader(str(formula), {"pi": math.pi, **names})
+    reader = _Reader(str(formula), {"pi": math.pi, **names}, neighbours)
     value = reader.choice()
     reader.expect("")
     return value
@@ -67,9 +75,10 @@ def _doubles(values: ArrayLike) -> Array:
 class _Reader:
     """Recursive descent, with a method for each level of precedence that returns the value of what it has read."""
 
-    def __init__(self, text: str, names: Mapping[str, ArrayLike]) -> None:
+    def __init__(self, text: str, names: Mapping[str, ArrayLike], neighbours: Neighbours | None) -> None:
         self._text = text
         self._names = names
+        self._neighbours = neighbours
         self._tokens: list[str] = [*TOKEN.findall(text), ""]
 
     def take(self, *wanted: str) -> str | None:
@@ -107,8 +116,15 @@ class _Reader:
             self.expect(")")
             return value
         token = self._tokens.pop(0)
+        if self._neighbours and self._tokens[:1] == ["["]:
+            return self._neighbours.at(token, [int(shift) for shift in self.arguments("[", "]")])
         if token in self._names:
             return _doubles(self._names[token])
+        if self._neighbours and token == "laplacian":
+            self.expect("(")
+            name = self._tokens.pop(0)
+            self.expect(")")
+            return self._neighbours.laplacian(name)
         if token in FUNCTIONS:
             return _doubles(FUNCTIONS[token](*self.arguments()))
         if token == "noise":
@@ -119,10 +135,10 @@ class _Reader:
             raise ValueError(f"cannot read {self._text!r} at {token!r}")
         return _doubles(float(token))
 
-    def arguments(self) -> list[Array]:
-        self.expect("(")
+    def arguments(self, opening: str = "(", closing: str = ")") -> list[Array]:
+        self.expect(opening)
         values = [self.choice()]
         while self.take(","):
             values.append(self.choice())
-        self.expect(")")
+        self.expect(closing)
         return values

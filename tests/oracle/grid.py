@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .formulas import CELL_NUMBER, Array, evaluate
+from .datasets import read_dataset
+from .formulas import CELL_NUMBER, Array, Neighbours, evaluate
 
 Section = Mapping[str, Any]
 
@@ -45,6 +47,21 @@ class Grid:
         self.spacing = [self.real(length) / n for length, n in zip(grid.get("length", self.cells), self.cells)]
         self.origin = [self.real(start) for start in grid.get("origin", [0] * len(self.cells))]
         self.conditions = [_conditions(run_file.get("boundary", "periodic"), "xyz"[axis]) for axis in self.axes]
+        self.clock: dict[str, float] = {}
+        self.coefficients: dict[str, Array] = {}
+        for name, given in run_file.get("coefficients", {}).items():
+            self.coefficients[name] = self.sample_or_read(given)
+
+    def at_step(self, step: int, dt: float) -> Grid:
+        """The same grid, whose formulas have the t of that step."""
+        grid = copy.copy(self)
+        grid.clock = {"t": step * dt, "dt": dt}
+        return grid
+
+    def with_boundary(self, boundary: Any) -> Grid:
+        grid = copy.copy(self)
+        grid.conditions = [_conditions(boundary, "xyz"[axis]) for axis in self.axes]
+        return grid
 
     def real(self, formula: object) -> float:
         return float(evaluate(formula, self.parameters))
@@ -52,25 +69,53 @@ class Grid:
     def whole(self, formula: object) -> int:
         return int(self.real(formula))
 
-    def sample(self, formula: object) -> Array:
+    def cell(self, indices: Iterable[object]) -> tuple[int, ...]:
+        return tuple(map(self.whole, indices))
+
+    def sample(
+        self, formula: object, fields: Mapping[str, Array] | None = None, neighbours: Neighbours | None = None
+    ) -> Array:
         """A formula's value in each cell."""
         numbers = np.arange(np.prod(self.cells)).reshape(self.cells, order="F")
-        return self._sample_at(formula, [range(n) for n in self.cells], {CELL_NUMBER: numbers})
+        return self._sample_at(
+            formula, [range(n) for n in self.cells], {**(fields or {}), CELL_NUMBER: numbers}, neighbours
+        )
 
-    def _sample_at(self, formula: object, indices: Sequence[Sequence[float]], more: Mapping[str, ArrayLike]) -> Array:
-        names: dict[str, ArrayLike] = {**self.parameters, **more}
+    def sample_or_read(self, given: object) -> Array:
+        """The value in each cell of a formula or a `{file, dataset}`."""
+        if not isinstance(given, dict):
+            return self.sample(given)
+        return read_dataset(given).reshape(self.cells[::-1]).transpose()
+
+    def _nearest(self, values: Array, indices: Sequence[Sequence[float]]) -> Array:
+        """Takes the nearest cell for an index on or beyond a boundary, and wraps a periodic one."""
+        for axis, along in enumerate(indices):
+            values = values.take(np.array(along).astype(int), axis, mode="clip" if self.conditions[axis] else "wrap")
+        return values
+
+    def _sample_at(
+        self,
+        formula: object,
+        indices: Sequence[Sequence[float]],
+        more: Mapping[str, ArrayLike],
+        neighbours: Neighbours | None = None,
+    ) -> Array:
+        spacing = {"d" + axis: h for axis, h in zip("xyz", self.spacing)}
+        coefficients = {name: self._nearest(values, indices) for name, values in self.coefficients.items()}
+        # The run file's own names come later, so that they hide t, dt and the spacing.
+        names: dict[str, ArrayLike] = {**self.clock, **spacing, **self.parameters, **coefficients, **more}
         for axis, n in enumerate(self.cells):
             index = np.array(indices[axis], float).reshape([-1 if other == axis else 1 for other in self.axes])
             wrapped = index if self.conditions[axis] else index % n
             names["ijk"[axis]] = wrapped
             names["n" + "xyz"[axis]] = n
             names["xyz"[axis]] = self.origin[axis] + (wrapped + 0.5) * self.spacing[axis]
-        return np.broadcast_to(evaluate(formula, names), [len(along) for along in indices])
+        return np.broadcast_to(evaluate(formula, names, neighbours), [len(along) for along in indices])
 
-    def padded(self, u: Array, radius: int) -> Array:
+    def padded(self, u: Array, radii: Sequence[int]) -> Array:
         """Adds ghosts along x, then y, then z, each over the ghosts before it."""
         indices = [range(n) for n in self.cells]
-        for axis, n in enumerate(self.cells):
+        for axis, (n, radius) in enumerate(zip(self.cells, radii)):
             if self.conditions[axis]:
                 low = [self._ghosts(u, indices, axis, 0, distance) for distance in range(radius, 0, -1)]
                 high = [self._ghosts(u, indices, axis, 1, distance) for distance in range(1, radius + 1)]
@@ -97,13 +142,17 @@ class Grid:
 
     def weighted_sum(self, u: Array, points: Sequence[tuple[Sequence[int], ArrayLike]]) -> Array:
         """The sum of weight * u[cell + offset] over pairs of an offset and a weight."""
-        radius = max(abs(shift) for offset, _ in points for shift in offset)
-        padded = self.padded(u, radius)
+        radii = [max(abs(offset[axis]) for offset, _ in points) for axis in self.axes]
+        padded = self.padded(u, radii)
         total = np.zeros(self.cells)
         for offset, weight in points:
-            cells = tuple(slice(radius + shift, radius + shift + n) for shift, n in zip(offset, self.cells))
+            cells = tuple(slice(r + shift, r + shift + n) for r, shift, n in zip(radii, offset, self.cells))
             total += np.multiply(weight, padded[cells])
         return total
+
+    def shifted_coefficient(self, values: Array, offset: Sequence[int]) -> Array:
+        """values[cell + offset], for what has no boundary condition."""
+        return self._nearest(values, [range(shift, shift + n) for shift, n in zip(offset, self.cells)])
 
     def _arms(self, distances: Iterable[int]) -> list[tuple[int, int, list[int]]]:
         """The axis, the distance and the offset of each point of a star."""
@@ -120,9 +169,8 @@ class Grid:
     def flux_divergence(self, u: Array, diffusivity: Array) -> Array:
         """A face has the harmonic mean of its two cells, and one on a boundary has the inner cell's value."""
         points: list[tuple[list[int], Array]] = []
-        for axis, d, offset in self._arms([-1, 1]):
-            neighbours = np.arange(self.cells[axis]) + d
-            other = diffusivity.take(neighbours, axis, mode="clip" if self.conditions[axis] else "wrap")
+        for axis, _, offset in self._arms([-1, 1]):
+            other = self.shifted_coefficient(diffusivity, offset)
             both = diffusivity + other
             weight = 2 * diffusivity * other / np.where(both > 0, both, 1) / self.spacing[axis] ** 2
             points += [(offset, weight), ([0] * len(offset), -weight)]
