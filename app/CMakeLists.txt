@@ -1,6 +1,7 @@
 # Only the folders that loop over cells repay the optimiser's time.
 file(GLOB_RECURSE per_cell CONFIGURE_DEPENDS expression/*.cpp model/*.cpp solver/*.cpp validate/*.cpp)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS bench/*.cpp common/*.cpp doctor/*.cpp driver/*.cpp input/*.cpp io/*.cpp job/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS bench/*.cpp codegen/*.cpp common/*.cpp doctor/*.cpp
+     driver/*.cpp input/*.cpp io/*.cpp job/*.cpp)
 if(HALOX_HAS_HDF5)
   list(FILTER sources EXCLUDE REGEX "/without_hdf5.cpp$")
 else()
@@ -24,7 +25,12 @@ target_compile_options(halox_numerics PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>
 # `omp simd` is a hint, which no compiler can follow under a sanitizer.
 target_compile_options(halox_numerics PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
-target_link_libraries(halox_app PRIVATE Threads::Threads yaml-cpp::yaml-cpp)
+target_link_libraries(halox_app PRIVATE Threads::Threads yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})
+include(../cmake/FormulaHeaders.cmake)
+target_include_directories(halox_app SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+set_property(SOURCE codegen/nvrtc.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+             HALOX_CUDA_MAJOR=$<IF:$<BOOL:${HALOX_HAS_CUDA}>,${CUDAToolkit_VERSION_MAJOR},0>
+             HALOX_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 if(HALOX_HAS_HDF5)
   set_property(SOURCE common/build_options.cpp APPEND PROPERTY COMPILE_DEFINITIONS HALOX_HAS_HDF5)
   target_include_directories(halox_app SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})

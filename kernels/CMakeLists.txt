@@ -42,7 +42,7 @@ foreach(set IN LISTS instruction_sets)
   target_compile_definitions(halox_${set} PRIVATE HALOX_INSTRUCTION_SET=${set})
   # The loops are unrolled by hand; -O3 would only clone them. Without optimisation nothing would be inlined, and
   # the linker could take a shared function from the wrong instruction set.
-  target_compile_options(halox_${set} PRIVATE ${${set}_flags} -O2)
+  target_compile_options(halox_${set} PRIVATE ${${set}_flags} -O2 -fno-math-errno -fno-trapping-math)
   halox_sanitize_lightly(halox_${set})
   list(APPEND objects $<TARGET_OBJECTS:halox_${set}>)
 endforeach()

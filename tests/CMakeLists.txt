@@ -83,7 +83,8 @@ if(HALOX_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 set(launch "${CMAKE_CURRENT_SOURCE_DIR}/support/launch.sh")
-set(environment "HALOX_MPIEXEC=${MPIEXEC_EXECUTABLE}" "HALOX_BUILD=${PROJECT_BINARY_DIR}")
+set(environment "HALOX_MPIEXEC=${MPIEXEC_EXECUTABLE}" "HALOX_BUILD=${PROJECT_BINARY_DIR}"
+                "HALOX_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache")
 if(HALOX_SANITIZE)
   # Some tests let MPI crash on device memory, and expect a plain crash. MPI itself leaks.
   list(APPEND environment ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:allocator_may_return_null=1:detect_leaks=0)

@@ -13,6 +13,7 @@ LAYERS = [
     ["app/commands"],
     ["app/bench", "app/doctor"],
     ["app/driver"],
+    ["app/codegen"],
     ["app/io", "app/validate"],
     ["app/solver"],
     ["app/model"],

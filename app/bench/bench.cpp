@@ -110,6 +110,7 @@ void measure_and_report(const BenchRequest& request, const Job& job, Setup& setu
                ? "with one rank nothing goes through MPI; start bench under mpirun or srun to compare methods"
                : "");
   show("halox bench\n" + labelled("ran on", hardware_text(setup.problem, setup.resources)));
+  if (setup.problem.program) show(labelled("kernels", stages_text(setup.strategy.stages)));
 
   Survey survey(job, setup, benchmark, request.all_links);
   const Findings findings = survey.take(agenda, show);
@@ -149,7 +150,11 @@ int bench(const BenchRequest& request) {
                              .report = request.report,
                              .csv = request.csv,
                              .bench_report_to_read = request.baseline};
-    job.on_leader([&] { check_outputs(files, read_paths_alone(given, read)); });
+    job.on_leader([&] {
+      RunPaths paths = read_paths_alone(given, read);
+      paths.datasets = paths_of(settings).datasets;
+      check_outputs(files, paths);
+    });
     Benchmark benchmark(job, setup, settings.parallel.compact_nodes);
     for (const ExchangeShape& shape : shapes) benchmark.require_memory(shape);
     measure_and_report(request, job, setup, benchmark, agenda_of(shapes, setup));

@@ -188,7 +188,7 @@ Benchmark::Steps Benchmark::whole_steps(const std::vector<Transport>& transports
       const Index rounds = sample([&] { solver->advance(depth); }, [&] { solver->finish(); }, batch, candidate.seconds);
       mine.seconds += solver->seconds().compute - computed_before;
       mine.updates += updates_in_a_round * static_cast<double>(rounds);
-      measurement.bytes_sent = detail::max_over(job_.world(), static_cast<double>(solver->exchange().counters().bytes));
+      measurement.bytes_sent = detail::max_over(job_.world(), static_cast<double>(solver->counters().bytes));
 
       std::uint64_t checksum = 0;
       for (const FieldView& field : solver->views().current) checksum += field.checksum();

@@ -11,6 +11,7 @@
 #include "app/common/words.hpp"
 #include "app/doctor/doctor.hpp"
 #include "app/driver/check.hpp"
+#include "app/driver/compile.hpp"
 #include "app/driver/run.hpp"
 #include "comm/platform/launcher.hpp"
 
@@ -91,6 +92,22 @@ const CLI::App& add_check(CLI::App& program, CheckRequest& request) {
   return command;
 }
 
+const CLI::App& add_compile(CLI::App& program, CompileRequest& request) {
+  CLI::App& command = add_command(program, "compile",
+                                  "Compile a system's stages into the cache, for nodes without a compiler", request);
+  add_run_file(command, request.file).required();
+  add_count(command, "--ranks", request.ranks, 1 << 30, "The number of ranks, where the grid follows from it");
+  command
+      .add_option("--gpu", request.capabilities,
+                  "For GPUs of these compute capabilities, as in 80,90; else for the CPU")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(70, 999))
+      ->type_name("NN");
+  command.add_flag("--source", request.prints_source, "Print the generated source instead");
+  return command;
+}
+
 const CLI::App& add_doctor(CLI::App& program, DoctorRequest& request) {
   CLI::App& command =
       add_command(program, "doctor", "Find out which transfers work with this MPI; start it alone", request);
@@ -149,10 +166,12 @@ int parse_and_run(int argc, char** argv, bool speaks) {
       "checkpoint.");
   RunRequest run_request;
   CheckRequest check_request;
+  CompileRequest compile_request;
   DoctorRequest doctor_request;
   BenchRequest bench_request;
   const CLI::App& run_command = add_run(program, run_request);
   const CLI::App& check_command = add_check(program, check_request);
+  const CLI::App& compile_command = add_compile(program, compile_request);
   const CLI::App& doctor_command = add_doctor(program, doctor_request);
   const CLI::App& bench_command = add_bench(program, bench_request);
 
@@ -174,6 +193,7 @@ int parse_and_run(int argc, char** argv, bool speaks) {
   if (bench_command.parsed()) return bench(bench_request);
   if (doctor_command.parsed()) doctor(doctor_request);
   if (check_command.parsed() && speaks) check_plan(check_request);
+  if (compile_command.parsed() && speaks) compile(compile_request);
   return static_cast<int>(Status::done);
 }
 

@@ -16,6 +16,7 @@ struct Mesh {
   Grid grid;
   std::array<double, 3> spacing{1, 1, 1};
   std::array<double, 3> origin{};
+  double dt = 1;  ///< The spacing in time, for formulas.
 
   /// `cell`, brought into the grid along the periodic axes.
   [[nodiscard]] Index3 wrapped(Index3 cell) const {
@@ -24,6 +25,13 @@ struct Mesh {
       if (outside && grid.periodic[axis]) cell[axis] = kernels::wrap(cell[axis], grid.cells[axis]);
     }
     return cell;
+  }
+
+  /// The same, and beyond a boundary the cell just inside it.
+  [[nodiscard]] Index3 nearest(const Index3& cell) const {
+    Index3 inside = wrapped(cell);
+    for (int axis = 0; axis < 3; ++axis) inside[axis] = std::clamp<Index>(inside[axis], 0, grid.cells[axis] - 1);
+    return inside;
   }
 };
 

@@ -10,6 +10,7 @@
 #include "app/io/named_files.hpp"
 #include "app/io/reports/report.hpp"
 #include "app/io/reports/summary.hpp"
+#include "app/io/storage/input_datasets.hpp"
 #include "app/io/storage/snapshot.hpp"
 #include "app/model/pose.hpp"
 #include "app/solver/footprint.hpp"
@@ -82,9 +83,14 @@ Resources resources_on_paper(const Settings& settings, int ranks) {
 
 }  // namespace
 
+Problem preview_with_datasets(const Settings& settings, int ranks) {
+  if (!settings.datasets.empty()) open_datasets(settings, split_domain(settings, ranks).mesh);
+  return preview_problem(settings, ranks);
+}
+
 void check_plan(const CheckRequest& request) {
   const Settings settings = read_settings(request.file, read_file, checks_for(request.ranks));
-  const Problem problem = preview_problem(settings, request.ranks);
+  const Problem problem = preview_with_datasets(settings, request.ranks);
   if (const auto& snapshot = settings.validate.snapshot) {
     check_reference_snapshot(snapshot->first, snapshot->second, problem);
   }

@@ -1,7 +1,7 @@
 // halox check: the plan of a run, without MPI and without its grid.
 #pragma once
 
-#include "app/input/settings.hpp"
+#include "app/model/problem.hpp"
 
 namespace halox::app {
 
@@ -15,6 +15,9 @@ struct CheckRequest {
 };
 
 /// Throws a Failure if the run could not start.
+/// Reads all of each dataset, without MPI.
+Problem preview_with_datasets(const Settings& settings, int ranks);
+
 void check_plan(const CheckRequest& request);
 
 }  // namespace halox::app

@@ -90,10 +90,13 @@ std::optional<LinkKind> Machine::links(bool between_nodes) const {
 }
 
 double Machine::exchange_as_measured(const Problem& problem, int depth) const {
-  const detail::Plan plan = detail::make_plan(problem.decomposition, problem.geometry.halo(depth), inner_rank(problem));
-  const Index arrays = std::ssize(problem.fields) * levels_exchanged(problem.discretisation.stencil, depth);
-  const double lines = lines_touched(plan, arrays, problem.cell_bytes());
-  return lines == 0 ? 0 : interpolated(seconds_by_lines_, lines);
+  std::map<std::size_t, double> by_phase;
+  for_each_plan(problem, depth, inner_rank(problem), [&](const detail::Plan& plan, Index arrays, std::size_t phase) {
+    by_phase[phase] += lines_touched(plan, arrays, problem.cell_bytes());
+  });
+  double seconds = 0;
+  for (const auto& [phase, lines] : by_phase) seconds += lines == 0 ? 0 : interpolated(seconds_by_lines_, lines);
+  return seconds;
 }
 
 /// Of the busiest of some nodes, whose ranks share one link.
@@ -110,7 +113,7 @@ double Machine::time_in_the_network(const Problem& problem, int depth, const Lin
     const int first = (2 * sample + 1) * nodes() / (2 * samples) * ranks_per_node_;
     Index bytes = 0;
     for (int rank = first; rank < std::min(first + ranks_per_node_, ranks_); ++rank) {
-      bytes += bytes_to_other_nodes(traffic_of(placed, depth, rank), node_of_rank, rank);
+      bytes += bytes_to_other_nodes(placed, depth, node_of_rank, rank);
     }
     most_bytes = std::max(most_bytes, bytes);
   }

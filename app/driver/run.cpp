@@ -67,7 +67,8 @@ Status run_and_report(const RunRequest& request, const Job& job, const Settings&
     throw bad_input("no run file can repeat a run whose dt has changed on the way; drop --write-reference");
   }
 
-  const OutputFlags flags{request.restart, request.overwrite, files.with_roles(), settings.validate.reference_file};
+  OutputFlags flags{request.restart, request.overwrite, files.with_roles(), settings.validate.reference_file};
+  std::ranges::copy(paths_of(settings).datasets, std::back_inserter(flags.named_files));
   const Results results = simulate(job, settings, setup, flags, !request.quiet, since_start);
 
   const bool interrupted = results.state.interrupted;

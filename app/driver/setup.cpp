@@ -1,5 +1,8 @@
 #include "app/driver/setup.hpp"
 
+#include "app/codegen/compilers.hpp"
+#include "app/codegen/stages.hpp"
+#include "app/io/storage/input_datasets.hpp"
 #include "app/model/pose.hpp"
 #include "app/solver/footprint.hpp"
 #include "app/validate/serial.hpp"
@@ -10,6 +13,18 @@ namespace {
 void require_memory(const Job& job, const Place& cells, const Resources& resources, const Footprint& mine) {
   const std::string shortage = shortage_of_memory(job, resources, mine);
   if (!shortage.empty()) cells.refuse(shortage);
+}
+
+/// A GPU runs a system only as NVRTC compiles it, so `auto` needs that too.
+Resources resources_for(const Job& job, const Settings& settings, Prepared gpu) {
+  const ParallelSettings& parallel = settings.parallel;
+  if (settings.equation.system() != nullptr && !parallel.resources.backend) {
+    std::string why_not;
+    if (job.leads() && gpu.gpu >= 0)
+      why_not = parallel.compiles_stages == false ? "parallel.kernels asks for the evaluator" : why_no_nvrtc();
+    if (!why_not.empty()) gpu = {.visible_gpus = gpu.visible_gpus, .why_none = why_not};
+  }
+  return claim_resources(job, parallel.resources, settings.exchange.options.buffers, gpu);
 }
 
 Problem pose(const Job& job, const Settings& settings, const Resources& resources, const RunSoFar& so_far) {
@@ -26,6 +41,7 @@ Problem pose(const Job& job, const Settings& settings, const Resources& resource
         job, settings.grid.cells_place, resources,
         resources.backend == BackendKind::cuda ? Footprint{.device_bytes = bytes} : Footprint{.host_bytes = bytes});
   }
+  open_datasets(job, settings, domain);
   MaterialScan mine;
   job.together([&] { mine = scan_material(*equation, domain.mesh, block, resources.threads); });
   Problem problem = pose_problem(settings, domain, {detail::max_over(job.world(), mine.largest)}, so_far.stretches);
@@ -46,6 +62,16 @@ Strategy strategy_that_fits(const Job& job, const StrategyModel& model, double o
     strategy.deepest = 1;
   }
   require_memory(job, model.problem.cells_place, model.resources, footprint());
+  return strategy;
+}
+
+Strategy first_strategy(const Job& job, const Settings& settings, const StrategyModel& model) {
+  Strategy strategy =
+      strategy_that_fits(job, model, settings.validate.serial && job.leads() ? serial_bytes(model.problem) : 0);
+  if (!model.problem.program) return strategy;
+  const Stages stages = stages_for(job, model.problem, model.resources, settings.parallel.compiles_stages);
+  strategy.tuning.code = stages.code;
+  strategy.stages = stages.origin;
   return strategy;
 }
 
@@ -81,10 +107,10 @@ int with_settings(const RunFile& file, const FileReader& read, detail::TrialScop
 }
 
 Setup::Setup(const Job& job, const Settings& settings, const Prepared& gpu, const RunSoFar& so_far)
-    : resources(claim_resources(job, settings.parallel.resources, settings.exchange.options.buffers, gpu)),
+    : resources(resources_for(job, settings, gpu)),
       problem(pose(job, settings, resources, so_far)),
       model{problem, resources, pins_of(settings)},
-      strategy(strategy_that_fits(job, model, settings.validate.serial && job.leads() ? serial_bytes(problem) : 0)),
+      strategy(first_strategy(job, settings, model)),
       watchdog(job.rank(), settings.exchange.options.timeout) {}
 
 }  // namespace halox::app

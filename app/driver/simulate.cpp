@@ -35,11 +35,18 @@ class Observer final : public LoopObserver {
 };
 
 /// From the checkpoint, or else from the run file.
-LoopState set_first_fields(const Problem& problem, Solver& solver, OutputDirectory& output) {
+LoopState set_first_fields(const Job& job, const Problem& problem, Solver& solver, OutputDirectory& output) {
   std::optional<LoopState> state = output.resume(solver.views());
-  if (!state) {
+  if (state) {
+    solver.resume_at(state->step);
+  } else {
     solver.initialise();
     state = {.changes = std::vector<double>(problem.fields.size())};
+    for (const FieldView& field : solver.views().current) {
+      const std::vector<double> row =
+          probe_values(job, problem.decomposition.block(job.rank()), field, problem.receivers);
+      if (job.leads() && !row.empty()) state->traces.push_back(row);
+    }
   }
   state->converged = has_converged(problem, *state);
   output.begin(solver.views(), *state);
@@ -84,7 +91,7 @@ StoredFields open_snapshot(const std::filesystem::path& path, const std::vector<
 Results simulate_with(const Job& job, const Settings& settings, Setup& setup, Solver& solver, OutputDirectory& output,
                       bool show_progress, const kernels::Stopwatch& since_start) {
   const Problem& problem = setup.problem;
-  Results results{set_first_fields(problem, solver, output)};
+  Results results{set_first_fields(job, problem, solver, output)};
   results.first_step = results.state.step;
   job.rest_until_all_arrive();
   const double first_output = output.seconds();
@@ -98,6 +105,7 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
 
   const std::vector<FieldView> fields = solver.views().current;
   results.fields = summarise_fields(job, problem, solver, results.state);
+  results.integrals = solver.integrals();
   for (std::size_t n = 0; n < fields.size(); ++n) {
     const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
     results.fields[n].probes =
@@ -110,7 +118,7 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
   }
 
   const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
-  add_costs(job, problem, solver.exchange(), seconds, results);
+  add_costs(job, problem, solver.counters(), seconds, results);
   results.placement = placement_of(job, setup.resources);
   results.bytes_between_nodes = bytes_between_nodes(job, problem, setup.resources.nodes, results.strategy.tuning.depth);
   results.outliers = outliers_of(job, setup.watchdog, problem, setup.resources, seconds.in_loop.compute, results);

@@ -28,7 +28,8 @@ std::vector<FieldSummary> summarise_fields(const Job& job, const Problem& proble
     const std::size_t field = summaries.size();
     FieldSummary& summary = summaries.emplace_back(solver.summary(field));
     summary.change = state.changes[field];
-    if (is_steady) summary.residual = residual_of(job, problem, solver.strategy().tuning.threads, view);
+    if (is_steady)
+      summary.residual = residual_of(job, problem, solver.strategy().tuning.threads, view, problem.boundary_of(field));
   }
   return summaries;
 }
@@ -48,11 +49,11 @@ std::vector<double> probe_values(const Job& job, const Box& block, const FieldVi
   return values;
 }
 
-void add_costs(const Job& job, const Problem& problem, const Exchange& exchange, const RunSeconds& seconds,
+void add_costs(const Job& job, const Problem& problem, const Counters& counters, const RunSeconds& seconds,
                Results& results) {
   const auto spread = [&](auto mine) { return job.total(Spread::of(static_cast<double>(mine))); };
-  results.messages = spread(exchange.counters().messages);
-  results.message_bytes = spread(exchange.counters().bytes);
+  results.messages = spread(counters.messages);
+  results.message_bytes = spread(counters.bytes);
   results.peak_memory_bytes = spread(peak_memory_bytes());
   results.seconds = {spread(seconds.setup),        spread(seconds.loop),         spread(seconds.in_loop.compute),
                      spread(seconds.in_loop.pack), spread(seconds.in_loop.wait), spread(seconds.output)};
@@ -75,7 +76,7 @@ std::vector<Placement> placement_of(const Job& job, const Resources& resources) 
 }
 
 Index bytes_between_nodes(const Job& job, const Problem& problem, const Nodes& nodes, int depth) {
-  return job.total(bytes_to_other_nodes(traffic_of(problem, depth, job.rank()), nodes.of_rank, job.rank()));
+  return job.total(bytes_to_other_nodes(problem, depth, nodes.of_rank, job.rank()));
 }
 
 std::vector<Outlier> outliers_of(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources,

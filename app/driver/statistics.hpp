@@ -20,7 +20,7 @@ struct RunSeconds {
 };
 
 /// Sets the results' times, speed, traffic and memory.
-void add_costs(const Job& job, const Problem& problem, const Exchange& exchange, const RunSeconds& seconds,
+void add_costs(const Job& job, const Problem& problem, const Counters& counters, const RunSeconds& seconds,
                Results& results);
 
 std::vector<Placement> placement_of(const Job& job, const Resources& resources);

@@ -48,6 +48,10 @@ void choose(double* results, const Operands& operands, Index count) {
   for (Index n = 0; n < count; ++n) results[n] = operands[operands[0][n] != 0 ? 1 : 2][n];
 }
 
+void fuse(double* results, const Operands& operands, Index count) {
+  for (Index n = 0; n < count; ++n) results[n] = std::fma(operands[0][n], operands[1][n], operands[2][n]);
+}
+
 constexpr std::array all_functions{
     unary<::fabs>("abs"),    unary<::acos>("acos"),   unary<::acosh>("acosh"),  unary<::asin>("asin"),
     unary<::asinh>("asinh"), unary<::atan>("atan"),   binary<::atan2>("atan2"), unary<::atanh>("atanh"),
@@ -72,7 +76,8 @@ constexpr std::array all_operators{binary<infix<std::plus<>>>("+"),
                                    binary<infix<std::logical_and<>>>("&&"),
                                    binary<infix<std::logical_or<>>>("||"),
                                    unary<negate>("negate"),
-                                   Operation{"?", 3, choose}};
+                                   Operation{"?", 3, choose},
+                                   Operation{"fused", 3, fuse}};
 
 }  // namespace
 

@@ -21,7 +21,8 @@ struct Operation {
 /// Those that a formula calls by name. `noise` takes the cell's number after its seed.
 std::span<const Operation> functions();
 
-/// A function, or an operator by its symbol; the sign is "negate", and the conditional "?". Null for other names.
+/// A function, or an operator by its symbol; the sign is "negate", the conditional "?", and a * b + c rounded once
+/// "fused". Null for other names.
 const Operation* operation_named(std::string_view name);
 
 }  // namespace halox::app

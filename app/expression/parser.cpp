@@ -4,11 +4,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "app/common/limits.hpp"
 #include "app/common/numbers.hpp"
 #include "app/common/words.hpp"
+#include "app/expression/term_list.hpp"
 #include "app/expression/tokens.hpp"
+#include "kernels/stencil/stencil.hpp"
 
 namespace halox::app {
 namespace {
@@ -50,7 +53,7 @@ class Parser {
     chain(conditional);
     if (next().text == ")") throw FormulaError("a ')' closes nothing; remove it or add the '('");
     if (next().kind != Token::Kind::end) refuse_after_operand();
-    return std::move(tree_);
+    return {terms_.take(), canonical_};
   }
 
  private:
@@ -64,7 +67,7 @@ class Parser {
       if (precedence == conditional) return branches(left);
       if (precedence == comparison && !last_comparison.empty()) refuse_chain(last_comparison, symbol);
       if (precedence == comparison) last_comparison = symbol;
-      left = add(symbol, {left, chain(precedence == exponent ? exponent : precedence + 1)});
+      left = terms_.add(symbol, {left, chain(precedence == exponent ? exponent : precedence + 1)});
     }
     return left;
   }
@@ -74,16 +77,16 @@ class Parser {
     if (next().text == ")" || next().kind == Token::Kind::end) refuse_as_unreadable("a '?' has no ':'");
     if (next().text != ":") refuse_after_operand();
     take();
-    return add("?", {condition, if_true, chain(conditional)});
+    return terms_.add("?", {condition, if_true, chain(conditional)});
   }
 
   std::size_t signed_operand() {
     if (next().text != "-" && next().text != "+") return operand();
-    if (!tree_.canonical.empty() && tree_.canonical.back() != '(') tree_.canonical += ' ';
+    if (!canonical_.empty() && canonical_.back() != '(') canonical_ += ' ';
     const bool negates = take() == "-";
     if (next().text == "-" || next().text == "+") refuse_next();  // C's --i would be taken for i.
     const std::size_t term = chain(exponent);
-    return negates ? add("negate", {term}) : term;
+    return negates ? terms_.add("negate", {term}) : term;
   }
 
   std::size_t operand() {
@@ -100,19 +103,79 @@ class Parser {
     const std::optional<double> value = parse_number(next().text);
     if (!value) throw FormulaError(in_quotes(next().text) + " is out of a double's range");
     take_as(fmt::format("{}", *value));
-    return add({.number = *value});
+    return terms_.add({.number = *value});
   }
 
   std::size_t name() {
     const std::string& word = next().text;
     if (const std::optional<double> value = scope_.parameter(word)) {
       take_as(fmt::format("({})", *value));
-      return add({.number = *value});
+      return terms_.add({.number = *value});
     }
     take();
-    if (const std::optional<Term> variable = scope_.variable(word)) return add(*variable);
+    if (const std::optional<Term> array = scope_.array(word)) return read(*array, offset_after(word));
+    if (word == "laplacian" && scope_.has_fields) return laplacian();
+    if (const std::optional<Term> variable = scope_.variable(word)) return terms_.add(*variable);
     if (const Operation* function = scope_.function(word)) return call(*function);
     throw FormulaError(scope_.why_unknown(word));
+  }
+
+  std::size_t read(Term array, const Offset& offset) {
+    array.offset = offset;
+    if (array.kind == Term::Kind::field) return terms_.add(array);
+    return terms_.add_coefficient(array, scope_.arrays->coefficients[array.number_in_list].second);
+  }
+
+  Offset offset_after(const std::string& name) {
+    Offset offset{};
+    if (next().text != "[") return offset;
+    if (!scope_.has_fields) throw FormulaError("only a stage or an integral may read at an offset; remove the [...]");
+    const auto refuse = [&] {
+      throw FormulaError(fmt::format("an offset is a whole number for each axis, as in {}[{}]", name,
+                                     std::string_view("-1, 0, 0").substr(0, 3 * scope_.axes - 1)));
+    };
+    int axis = 0;
+    do {
+      take();
+      const bool is_negative = (next().text == "-" || next().text == "+") && take() == "-";
+      const std::optional<double> distance = parse_number(next().text);
+      if (!distance || *distance != std::trunc(*distance) || axis == scope_.axes) refuse();
+      if (*distance > kernels::max_offset) {
+        throw FormulaError(fmt::format("{} is read {} cells away, and the limit is {}; use a narrower stencil", name,
+                                       *distance, kernels::max_offset));
+      }
+      take_as(fmt::format("{}", *distance));
+      offset[axis++] = static_cast<int>(is_negative ? -*distance : *distance);
+    } while (next().text == ",");
+    if (next().text != "]" || (axis < scope_.axes && scope_.axes_known)) refuse();
+    take();
+    return offset;
+  }
+
+  /// In the order of the built-in equations: the centre, then x first, and near before far.
+  std::size_t laplacian() {
+    const auto refuse = [] { throw FormulaError("laplacian takes the name of one field, as in laplacian(u)"); };
+    if (next().text != "(") refuse();
+    take();
+    if (next().kind != Token::Kind::name) refuse();
+    const std::string name = take();
+    const std::optional<Term> array = scope_.array(name);
+    if (!array && !scope_.parameter(name) && !is_built_in(name)) throw FormulaError(scope_.why_unknown(name));
+    if (!array || next().text != ")") refuse();
+    take();
+
+    std::size_t sum = terms_.add("*", {terms_.add({.kind = Term::Kind::weight}), read(*array, {})});
+    for (int axis = 0; axis < scope_.axes; ++axis) {
+      for (int m = 1; m <= scope_.order / 2; ++m) {
+        Offset below{};
+        Offset above{};
+        below[axis] = -m;
+        above[axis] = m;
+        const std::size_t weight = terms_.add({.kind = Term::Kind::weight, .axis = axis, .offset = above});
+        sum = terms_.add("fused", {weight, terms_.add("+", {read(*array, below), read(*array, above)}), sum});
+      }
+    }
+    return sum;
   }
 
   std::size_t call(const Operation& function) {
@@ -121,13 +184,14 @@ class Parser {
     take();
     const bool is_noise = name == "noise";
     std::vector<std::size_t> given = arguments(/*may_be_several=*/function.operands > 1 && !is_noise);
-    if (is_noise) given.push_back(add({.kind = Term::Kind::cell_number, .varies_along = (1U << scope_.axes) - 1}));
+    if (is_noise)
+      given.push_back(terms_.add({.kind = Term::Kind::cell_number, .varies_along = (1U << scope_.axes) - 1}));
     if (name != "min" && name != "max" && std::ssize(given) != function.operands) {
       refuse_as_unreadable(fmt::format("{} takes {}", name, counted(function.operands, "argument")));
     }
-    if (function.operands == 1) return add(name, {given[0]});
+    if (function.operands == 1) return terms_.add(name, {given[0]});
     std::size_t term = given[0];
-    for (std::size_t n = 1; n < given.size(); ++n) term = add(name, {term, given[n]});
+    for (std::size_t n = 1; n < given.size(); ++n) term = terms_.add(name, {term, given[n]});
     return term;
   }
 
@@ -152,6 +216,7 @@ class Parser {
 
   [[noreturn]] void refuse_after_operand() const {
     if (next().text == "(") throw FormulaError("an operator is missing before a '('; write 2*(x), not 2(x)");
+    if (next().text == "[") throw FormulaError("only a field or a coefficient can be read at an offset");
     if (next().kind != Token::Kind::symbol) {
       throw FormulaError("an operator is missing before " + in_quotes(next().text) +
                          "; write 2*x, not 2x, and no unit or suffix");
@@ -180,26 +245,16 @@ class Parser {
   std::string take() { return take_as(next().text); }
   std::string take_as(const std::string& spelling) {
     ++taken_;
-    tree_.canonical += spelling;
+    canonical_ += spelling;
     return spelling;
-  }
-
-  std::size_t add(const Term& term) {
-    tree_.terms.push_back(term);
-    return tree_.terms.size() - 1;
-  }
-
-  std::size_t add(std::string_view operation, const std::array<std::size_t, 3>& operands) {
-    Term term{.kind = Term::Kind::operation, .operation = operation_named(operation), .operands = operands};
-    for (int n = 0; n < term.operation->operands; ++n) term.varies_along |= tree_.terms[operands[n]].varies_along;
-    return add(term);
   }
 
   std::string_view text_;
   const Scope& scope_;
   std::vector<Token> tokens_;
   std::size_t taken_ = 0;
-  Expression tree_{{}, ""};
+  TermList terms_;
+  std::string canonical_;
 };
 
 }  // namespace

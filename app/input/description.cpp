@@ -19,17 +19,31 @@ Description describe_physics(const Settings& settings, const std::string& cells)
                           {"equation.type", settings.equation.type}};
   if (grid.length) description["grid.length"] = list(*grid.length);
   for (const auto& [key, value] : settings.equation.description) description["equation." + key] = value;
+  const auto describe_boundary = [&](const std::string& key, const Boundaries& boundary) {
+    for (int axis = 0; axis < grid.axes; ++axis) {
+      for (const int side : {kernels::low_side, kernels::high_side}) {
+        const BoundaryCondition& condition = boundary[axis][side];
+        description[fmt::format("{}.{}.{}", key, axis_names[axis], side == kernels::low_side ? "low" : "high")] =
+            name_of(condition.kind) +
+            (condition.kind == kernels::BoundaryKind::periodic ? "" : " " + condition.value.canonical);
+      }
+    }
+  };
+  describe_boundary("boundary", settings.boundary);
   for (const FieldSettings& field : settings.fields) {
+    if (field.boundary) describe_boundary("fields." + field.name + ".boundary", *field.boundary);
     description["fields." + field.name + ".initial"] = field.initial.canonical;
     if (field.rate) description["fields." + field.name + ".rate"] = field.rate->canonical;
   }
-  for (int axis = 0; axis < grid.axes; ++axis) {
-    for (const int side : {kernels::low_side, kernels::high_side}) {
-      const BoundaryCondition& condition = settings.boundary[axis][side];
-      description[fmt::format("boundary.{}.{}", axis_names[axis], side == kernels::low_side ? "low" : "high")] =
-          name_of(condition.kind) +
-          (condition.kind == kernels::BoundaryKind::periodic ? "" : " " + condition.value.canonical);
-    }
+  for (const auto& [name, formula] : settings.coefficients) description["coefficients." + name] = formula.canonical;
+  for (std::size_t n = 0; n < settings.sources.size(); ++n) {
+    const SourceSettings& source = settings.sources[n];
+    description[fmt::format("sources[{}]", n)] =
+        fmt::format("{} at {} adds {}", settings.fields[source.field].name, cell_text(source.at.cell, grid.axes),
+                    source.series ? "a dataset" : source.add.canonical);
+  }
+  for (const auto& dataset : settings.datasets) {
+    description[dataset->place.key] = fmt::format("a dataset with checksum {:016x}", dataset->checksum);
   }
   return description;
 }
@@ -44,6 +58,9 @@ Description describe_run(const Settings& settings, const std::string& cells) {
   description["time.check_every"] = std::to_string(time.check_every);
   for (const Probe& probe : settings.output.probes) {
     description["output.probes"] += cell_text(probe.cell, settings.grid.axes);
+  }
+  for (const auto& [name, formula] : settings.output.integrals) {
+    description["output.integrals." + name] = formula.canonical;
   }
   return description;
 }

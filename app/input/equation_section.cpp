@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "app/common/limits.hpp"
+#include "app/input/reference.hpp"
 
 namespace halox::app {
 namespace {
@@ -44,7 +45,8 @@ EquationSettings read_heat(const Value& section, const Scope& scope) {
           .description = {{"diffusivity", heat.diffusivity.canonical},
                           {"source", heat.source.canonical},
                           {"order", std::to_string(heat.order)}},
-          .has_time_step = true};
+          .has_time_step = true,
+          .order = heat.order};
 }
 
 EquationSettings read_poisson(const Value& section, const Scope& scope) {
@@ -59,7 +61,8 @@ EquationSettings read_wave(const Value& section, const Scope& scope) {
   return {.values = wave,
           .description = {{"speed", wave.speed.canonical}, {"order", std::to_string(wave.order)}},
           .has_time_step = true,
-          .fields_have_a_rate = true};
+          .fields_have_a_rate = true,
+          .order = wave.order};
 }
 
 EquationSettings read_custom(const Value& section, const Scope& scope) {
@@ -73,6 +76,29 @@ EquationSettings read_custom(const Value& section, const Scope& scope) {
   return {custom, description};
 }
 
+EquationSettings read_system(const Value& section, const Scope& scope) {
+  const Value list = section.required("stages", "[{u: u + dt*laplacian(u)}]");
+  SystemSettings system{{}, read_order(section), list.place()};
+  Description description{{"order", std::to_string(system.order)}};
+  const std::size_t errors_before = section.errors();
+  for (const Value& item : list.items(limits::stages)) {
+    StageSettings stage;
+    const std::vector<Value> entries = item.entries(limits::fields);
+    if (item.is_map() && entries.empty()) item.complain("give a formula for a field, as in {u: u + dt*laplacian(u)}");
+    for (const Value& entry : entries) {
+      const std::optional<std::size_t> field = field_number(entry, scope.arrays->fields);
+      const Formula formula = entry.formula(scope.with_fields(system.order));
+      description[fmt::format("stages[{}].{}", system.stages.size(), entry.key())] = formula.canonical;
+      if (field) stage.emplace_back(*field, formula);
+    }
+    system.stages.push_back(std::move(stage));
+  }
+  if (list && system.stages.empty() && section.errors() == errors_before) {
+    list.complain("give at least one stage, as in [{u: u + dt*laplacian(u)}]");
+  }
+  return {.values = system, .description = description, .has_time_step = true, .order = system.order};
+}
+
 struct EquationType {
   std::string name;
   std::vector<std::string> keys;
@@ -82,7 +108,8 @@ struct EquationType {
 const std::vector<EquationType> equation_types{{"heat", {"diffusivity", "source", "order"}, read_heat},
                                                {"poisson", {"source", "omega"}, read_poisson},
                                                {"wave", {"speed", "order"}, read_wave},
-                                               {"custom", {"points", "source"}, read_custom}};
+                                               {"custom", {"points", "source"}, read_custom},
+                                               {"system", {"stages", "order"}, read_system}};
 
 }  // namespace
 

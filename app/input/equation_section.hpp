@@ -30,12 +30,24 @@ struct CustomSettings {
   Formula source;
 };
 
+/// Formulas by the number of their field.
+using StageSettings = std::vector<std::pair<std::size_t, Formula>>;
+
+struct SystemSettings {
+  std::vector<StageSettings> stages;
+  int order = 2;
+  Place place;  ///< Of the stages.
+};
+
 struct EquationSettings {
-  std::variant<HeatSettings, PoissonSettings, WaveSettings, CustomSettings> values{};
+  std::variant<HeatSettings, PoissonSettings, WaveSettings, CustomSettings, SystemSettings> values{};
   Description description{};  ///< Every key with its value, defaults too.
   bool has_time_step = false;
   bool fields_have_a_rate = false;
+  int order = 2;  ///< Of laplacian() in formulas.
   std::string type{};
+
+  [[nodiscard]] const SystemSettings* system() const { return std::get_if<SystemSettings>(&values); }
 };
 
 /// Empty after an error in `type`.

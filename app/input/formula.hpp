@@ -10,4 +10,9 @@ struct Formula : Expression {
   Place place{};
 };
 
+struct NamedFormula {
+  std::string name;
+  Formula formula;
+};
+
 }  // namespace halox::app

@@ -43,6 +43,18 @@ ExpectedField read_field(const Value& entry, std::size_t field, const std::vecto
   return expected;
 }
 
+void read_expected_integrals(const Value& section, std::optional<Index> step,
+                             const std::vector<NamedFormula>& integrals, Reference& reference) {
+  for (const Value& entry : section.entries(limits::integrals)) {
+    const auto found = std::ranges::find(integrals, entry.key(), &NamedFormula::name);
+    if (found == integrals.end()) {
+      entry.complain("the run has no such integral; add it to output.integrals, or remove it here");
+    } else if (const std::optional<double> value = entry.number({})) {
+      reference.integrals.push_back({step, static_cast<std::size_t>(found - integrals.begin()), *value});
+    }
+  }
+}
+
 bool compares_something(const ExpectedField& field) {
   return field.min || field.max || field.mean || field.rms || field.change || field.residual || field.checksum ||
          !field.probes.empty();
@@ -70,10 +82,11 @@ std::optional<Description> read_recorded_problem(const Value& summary) {
 }
 
 void read_expected_values(const Value& summary, const std::vector<std::string>& field_names,
-                          const std::vector<Probe>& probes, Reference& reference) {
+                          const std::vector<Probe>& probes, const std::vector<NamedFormula>& integrals,
+                          Reference& reference) {
   const std::size_t errors_before = summary.errors();
   const bool is_a_whole_report = summary["glups"] && summary["run_file"];
-  if (!is_a_whole_report) summary.allow_keys({"fields", "steps", "time", "history", "problem", "format"});
+  if (!is_a_whole_report) summary.allow_keys({"fields", "integrals", "steps", "time", "history", "problem", "format"});
   reference.steps = summary["steps"].integer(0, limits::steps);
   reference.time = summary["time"].number({});
   for (const Value& entry : summary["fields"].entries(limits::fields)) {
@@ -81,18 +94,22 @@ void read_expected_values(const Value& summary, const std::vector<std::string>& 
       reference.fields.push_back(read_field(entry, *field, probes));
     }
   }
+  read_expected_integrals(summary["integrals"], std::nullopt, integrals, reference);
   for (const Value& check : summary["history"].items(limits::values)) {
-    check.allow_keys({"step", "change"});
+    check.allow_keys({"step", "change", "integrals"});
     const Value step = check.required("step", "100");
     const std::optional<Index> number = step.integer(1, limits::steps);
-    for (const Value& entry : check.required("change", "{u: 0.02}").entries(limits::fields)) {
+    read_expected_integrals(check["integrals"], number, integrals, reference);
+    const Value changes = check["integrals"] ? check["change"] : check.required("change", "{u: 0.02}");
+    for (const Value& entry : changes.entries(limits::fields)) {
       const std::optional<std::size_t> field = field_number(entry, field_names);
       const std::optional<double> change = entry.number({});
       if (number && field && change) reference.history.push_back({*number, *field, *change, step.place()});
     }
   }
   if (summary.errors() == errors_before && !field_names.empty() && !reference.steps && !reference.time &&
-      reference.history.empty() && std::ranges::none_of(reference.fields, compares_something)) {
+      reference.history.empty() && reference.integrals.empty() &&
+      std::ranges::none_of(reference.fields, compares_something)) {
     summary.complain(
         "this reference compares nothing; give steps, fields or history, or make one with --write-reference");
   }

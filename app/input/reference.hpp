@@ -1,4 +1,4 @@
-// A summary of expected results: any part of a report's `steps`, `time`, `fields` and `history`.
+// A summary of expected results: any part of a report's `steps`, `time`, `fields`, `integrals` and `history`.
 #pragma once
 
 #include <cstdint>
@@ -39,6 +39,12 @@ struct ExpectedChange {
   Place place;
 };
 
+struct ExpectedIntegral {
+  std::optional<Index> step;  ///< Of a check; none for the end.
+  std::size_t integral;
+  double value;
+};
+
 struct Reference {
   Place place;  ///< Of validate.reference in the run file.
   std::string source{};
@@ -47,6 +53,7 @@ struct Reference {
   std::optional<double> time{};
   std::vector<ExpectedField> fields{};
   std::vector<ExpectedChange> history{};
+  std::vector<ExpectedIntegral> integrals{};
 };
 
 /// The number of the field that an entry's key names. Complains if there is none.
@@ -55,8 +62,9 @@ std::optional<std::size_t> field_number(const Value& entry, const std::vector<st
 /// The `problem` entry alone, if there is one.
 std::optional<Description> read_recorded_problem(const Value& summary);
 
-/// Complains of a field or probe that the run lacks, and of a summary that compares nothing.
+/// Complains of a field, probe or integral that the run lacks, and of a summary that compares nothing.
 void read_expected_values(const Value& summary, const std::vector<std::string>& field_names,
-                          const std::vector<Probe>& probes, Reference& reference);
+                          const std::vector<Probe>& probes, const std::vector<NamedFormula>& integrals,
+                          Reference& reference);
 
 }  // namespace halox::app

@@ -3,13 +3,13 @@
 
 #include <fmt/format.h>
 
-#include "app/common/build_options.hpp"
 #include "app/common/failure.hpp"
 #include "app/common/limits.hpp"
 #include "app/common/words.hpp"
 #include "app/expression/tokens.hpp"
 #include "app/input/boundary.hpp"
-#include "app/input/field_names.hpp"
+#include "app/input/field_sections.hpp"
+#include "app/input/output_section.hpp"
 #include "app/input/override.hpp"
 #include "app/input/validate_section.hpp"
 
@@ -75,30 +75,6 @@ bool read_grid(const Value& section, const Scope& scope, GridSettings& grid) {
   return true;
 }
 
-std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope,
-                                       const std::optional<EquationSettings>& equation) {
-  const std::size_t errors_before = section.errors();
-  std::vector<FieldSettings> fields;
-  for (const Value& entry : section.entries(limits::fields)) {
-    const std::string& name = entry.key();
-    if (!is_field_name(name)) {
-      entry.complain(
-          fmt::format("a field's name is one line of printable text, of 1 to {} bytes", limits::name_length));
-    }
-    entry.allow_keys({"initial", "rate"});
-    fields.push_back({name, entry["initial"].formula(scope)});
-    if (!equation || equation->fields_have_a_rate) {
-      fields.back().rate = entry["rate"].formula(scope);
-    } else if (entry["rate"]) {
-      entry["rate"].complain(equation->type + " does not use this key; remove it");
-    }
-  }
-  if (section && fields.empty() && section.errors() == errors_before) {
-    section.complain("give at least one field, as in {u: {initial: 0}}");
-  }
-  return fields;
-}
-
 TimeSettings read_time(const Value& section, const Scope& scope, const std::optional<EquationSettings>& equation) {
   section.allow_keys({"steps", "end", "dt", "check_every", "tolerance"});
   TimeSettings time;
@@ -115,6 +91,9 @@ TimeSettings read_time(const Value& section, const Scope& scope, const std::opti
     if (time.dt) section["dt"].complain(no_time + "remove this key");
     if (time.end) section["end"].complain(no_time + "give time.steps instead");
   }
+  if (equation && equation->system() != nullptr && section["dt"] && !section["dt"].unless_auto()) {
+    section["dt"].complain("halox knows no stability limit for a system; give a number");
+  }
   time.dt_place = section["dt"].place();
   time.end_place = section["end"].place();
   return time;
@@ -126,7 +105,7 @@ std::optional<int> small_integer(const Value& value, Index least, Index most) {
 }
 
 ParallelSettings read_parallel(const Value& section, int axes) {
-  section.allow_keys({"backend", "devices", "process_grid", "placement", "threads", "simd", "tile"});
+  section.allow_keys({"backend", "devices", "process_grid", "placement", "threads", "simd", "tile", "kernels"});
   ParallelSettings parallel;
   if (const auto backend = section["backend"].choice({"auto", "cpu", "cuda"}); backend && backend != "auto") {
     parallel.resources.backend = backend == "cpu" ? BackendKind::cpu : BackendKind::cuda;
@@ -145,6 +124,9 @@ ParallelSettings read_parallel(const Value& section, int axes) {
   parallel.resources.instruction_set =
       section["simd"].unless_auto().choice({"avx512", "avx2", "baseline", "auto"}).value_or("");
   if (const auto tile = section["tile"].unless_auto().extents(2); !tile.empty()) parallel.tile = {tile[0], tile[1]};
+  if (const auto kernels = section["kernels"].unless_auto().choice({"compiled", "evaluator", "auto"})) {
+    parallel.compiles_stages = kernels == "compiled";
+  }
   return parallel;
 }
 
@@ -166,73 +148,6 @@ ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
   return exchange;
 }
 
-std::map<std::string, std::string> read_hints(const Value& section) {
-  std::map<std::string, std::string> hints;
-  for (const Value& entry : section.entries(limits::hints)) {
-    const std::optional<std::string> value = entry.text();
-    if (!value) continue;
-    const auto fits = [](const std::string& text, std::size_t room) {
-      return !text.empty() && text.size() < room && std::ranges::none_of(text, is_control);
-    };
-    if (!fits(entry.key(), MPI_MAX_INFO_KEY) || !fits(*value, MPI_MAX_INFO_VAL)) {
-      entry.complain(fmt::format("this MPI takes a hint's name of 1 to {} bytes and a value of 1 to {}, on one line",
-                                 MPI_MAX_INFO_KEY - 1, MPI_MAX_INFO_VAL - 1));
-    }
-    // MPI-IO divides by these, unchecked.
-    const bool is_a_count = entry.key() == "cb_nodes" || entry.key() == "cb_buffer_size";
-    hints[entry.key()] =
-        is_a_count ? std::to_string(entry.integer(1, std::numeric_limits<int>::max()).value_or(1)) : *value;
-  }
-  return hints;
-}
-
-std::optional<Plane> read_slice(const Value& section, int axes) {
-  if (!section) return std::nullopt;
-  const std::size_t errors_before = section.errors();
-  section.allow_keys({"x", "y", "z"});
-  std::vector<Plane> planes;
-  for (int axis = 0; axis < 3; ++axis) {
-    const Value index = section[std::string(1, axis_names[axis])];
-    if (index) planes.push_back({axis, index.integer(0, limits::cells).value_or(0), index.place()});
-  }
-  if (section.errors() > errors_before) return std::nullopt;
-  if (planes.size() != 1) {
-    section.complain("give one axis and a cell's index along it, as in {y: 12}");
-  } else if (axes == 1 || axes == 2) {
-    section.complain(fmt::format("a picture shows the whole of a grid with {}; remove this key",
-                                 axes == 1 ? "one axis" : "two axes"));
-  }
-  return section.errors() > errors_before ? std::nullopt : std::optional(planes.front());
-}
-
-OutputSettings read_output(const Value& section, int axes, const std::vector<FieldSettings>& fields) {
-  section.allow_keys({"directory", "every", "images", "slice", "checkpoint_every", "probes", "hints"});
-  OutputSettings output;
-  output.directory = section["directory"].path().value_or("");
-  output.every = section["every"].integer(1, limits::steps);
-  output.checkpoint_every = section["checkpoint_every"].integer(1, limits::steps);
-  output.images = section["images"].boolean().value_or(false);
-  if (!output.directory.empty() && !why_no_hdf5().empty()) section["directory"].complain(why_no_hdf5());
-  if (!output.directory.empty() && output.images && !why_no_png().empty()) section["images"].complain(why_no_png());
-  if (output.directory.empty() && (output.every || output.checkpoint_every || output.images)) {
-    section.warn("nothing is written without output.directory");
-  }
-  for (const FieldSettings& field : fields) {
-    if (!output.images || fits_in_a_picture_name(field.name)) continue;
-    section["images"].complain("the name " + in_quotes(field.name) +
-                               " is too long for a file's, with its / \\ : % spelt out; shorten it");
-  }
-  output.slice = read_slice(section["slice"].unless_auto(), axes);
-  if (output.slice && !output.images) section["slice"].warn("no picture is drawn without output.images: true");
-  output.hints = read_hints(section["hints"]);
-  for (const Value& probe : section["probes"].items(limits::probes)) {
-    std::vector<Index> cell;
-    for (const Value& index : probe.per_axis(axes)) cell.push_back(index.integer(0, limits::cells).value_or(0));
-    output.probes.push_back({padded<Index>(cell, 0), probe.place()});
-  }
-  return output;
-}
-
 Node read_document(const RunFile& file, const FileReader& read, InputErrors& errors) {
   std::optional<Node> document = parse_file(read(file.path).value_or(""), file.path.string(), errors);
   if (document && document->kind != Node::Kind::map) {
@@ -245,22 +160,29 @@ Node read_document(const RunFile& file, const FileReader& read, InputErrors& err
   return std::move(*document);
 }
 
-}  // namespace
+// These two look ahead, and leave the errors to the reader of the section.
 
-void check_output_cells(const OutputSettings& output, const Index3& cells, int axes, InputErrors& errors) {
-  if (const std::optional<Plane>& slice = output.slice; slice && slice->index >= cells[slice->axis]) {
-    errors.add(slice->place, fmt::format("plane {} is outside the {} grid; indices count from 0", slice->index,
-                                         extents_text(cells, axes)));
+std::vector<std::string> keys_of(const Node& document, const std::string& section) {
+  std::vector<std::string> keys;
+  const Node* const map = document.find(section);
+  if (map == nullptr || map->kind != Node::Kind::map || std::ssize(map->children) > limits::fields) return keys;
+  for (const Node& entry : map->children) {
+    if (entry.kind != Node::Kind::removed) keys.push_back(entry.key);
   }
-  for (const Probe& probe : output.probes) {
-    if (Box{{}, cells}.contains(probe.cell)) continue;
-    errors.add(probe.place, fmt::format("cell {} is outside the {} grid; indices count from 0",
-                                        cell_text(probe.cell, axes), extents_text(cells, axes)));
-  }
+  return keys;
 }
 
+bool is_a_system(const Node& document) {
+  InputErrors passed_over;
+  return Value(&document, {}, passed_over)["equation"]["type"].choice({"system"}).has_value();
+}
+
+}  // namespace
+
 RunPaths paths_of(const Settings& settings) {
-  return {settings.output.directory, settings.validate.reference_file, settings.validate.snapshot.has_value()};
+  RunPaths paths{settings.output.directory, settings.validate.reference_file, settings.validate.snapshot.has_value()};
+  for (const auto& dataset : settings.datasets) paths.datasets.push_back({dataset->file, "an input of the run"});
+  return paths;
 }
 
 RunPaths read_paths_alone(const RunFile& file, const FileReader& read) {
@@ -276,30 +198,35 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   Settings settings;
   settings.document = read_document(file, read, errors);
   const Value root(&settings.document, {settings.document.origin}, errors);
-  root.allow_keys({"grid", "equation", "fields", "time", "name", "parameters", "boundary", "parallel", "exchange",
-                   "output", "validate"});
+  root.allow_keys({"grid", "equation", "fields", "time", "name", "parameters", "coefficients", "boundary", "sources",
+                   "parallel", "exchange", "output", "validate"});
   settings.name = root["name"].text().value_or(file.path.stem().string());
 
   const std::size_t errors_before = errors.count();
   Parameters parameters = read_parameters(root["parameters"]);
-  Scope scope{&parameters};
+  NamedArrays arrays{.fields = keys_of(settings.document, "fields")};
+  Scope scope{.parameters = &parameters, .arrays = &arrays};
   scope.axes_known = read_grid(root.required("grid", "{cells: [64, 64, 64]}"), scope, settings.grid);
   scope.axes = settings.grid.axes;
+  scope.has_dt = is_a_system(settings.document);  // Elsewhere, dt may follow from the coefficients.
+  DatasetList datasets{file.path.parent_path(), settings.datasets};
+  settings.coefficients = read_coefficients(root["coefficients"], scope, datasets, arrays);
   const std::optional<EquationSettings> equation = read_equation(root.required("equation", "{type: heat}"), scope);
   if (equation) settings.equation = *equation;
-  settings.boundary = read_boundary(root["boundary"], scope);
+  settings.boundary = read_boundary(root["boundary"], boundary_scope(scope, equation));
   settings.time = read_time(root.required("time", "{steps: 100}"), scope, equation);
-  const bool can_be_posed = errors.count() == errors_before && scope.axes_known && equation && root["time"];
+  const bool can_be_posed =
+      errors.count() == errors_before && scope.axes_known && equation && root["time"] && equation->system() == nullptr;
 
   const int axes = scope.axes_known ? settings.grid.axes : 0;
-  settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope, equation);
+  settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope, equation, datasets);
+  agree_on_periodic_axes(root["fields"], settings);
+  settings.sources = read_sources(root["sources"], scope, equation, datasets);
   settings.parallel = read_parallel(root["parallel"], axes);
   settings.exchange = read_exchange(root["exchange"], scope);
-  settings.output = read_output(root["output"], axes, settings.fields);
+  settings.output = read_output(root["output"], scope.with_fields(settings.equation.order), settings.fields);
   settings.validate = read_validate(root["validate"], settings, scope, {file, read, errors});
-  if (scope.axes_known && !settings.grid.per_rank) {
-    check_output_cells(settings.output, settings.grid.cells, axes, errors);
-  }
+  if (scope.axes_known && !settings.grid.per_rank) check_named_cells(settings, settings.grid.cells, errors);
   warn_of_unused(parameters, root["parameters"]);
 
   if (errors.count() > 0 && can_be_posed && check_further) check_further(settings, errors);

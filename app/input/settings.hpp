@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "app/input/datasets.hpp"
 #include "app/input/equation_section.hpp"
 #include "app/input/files.hpp"
 #include "app/input/reference.hpp"
@@ -29,18 +30,26 @@ struct GridSettings {
   [[nodiscard]] std::optional<Index3> cells_per_rank() const { return per_rank ? std::optional(cells) : std::nullopt; }
 };
 
-struct FieldSettings {
-  std::string name;
-  Formula initial;
-  std::optional<Formula> rate{};  ///< Exactly if the equation has two time levels.
-};
-
 struct BoundaryCondition {
   kernels::BoundaryKind kind = kernels::BoundaryKind::periodic;
   Formula value;
 };
 
 using Boundaries = std::array<std::array<BoundaryCondition, 2>, 3>;
+
+struct FieldSettings {
+  std::string name;
+  Formula initial;
+  std::optional<Formula> rate{};         ///< Exactly if the equation has two time levels.
+  std::optional<Boundaries> boundary{};  ///< In the place of the run's.
+};
+
+struct SourceSettings {
+  std::size_t field = 0;
+  Probe at;
+  Formula add{};
+  std::shared_ptr<InputDataset> series{};  ///< In the place of that.
+};
 
 struct TimeSettings {
   std::optional<Index> steps;
@@ -56,7 +65,8 @@ struct ParallelSettings {
   ResourceRequest resources;
   std::optional<Index3> process_grid;
   std::optional<std::array<Index, 2>> tile;
-  bool compact_nodes = true;  ///< Or blocks in rank order.
+  std::optional<bool> compiles_stages;  ///< Or evaluates them.
+  bool compact_nodes = true;            ///< Or blocks in rank order.
   Place process_grid_place;
 };
 
@@ -81,6 +91,8 @@ struct OutputSettings {
   bool images = false;
   std::optional<Plane> slice;
   std::vector<Probe> probes;
+  std::vector<Probe> receivers;
+  std::vector<NamedFormula> integrals;
   std::map<std::string, std::string> hints;  ///< For MPI-IO.
 };
 
@@ -102,8 +114,11 @@ struct Settings {
   std::string name;
   GridSettings grid;
   EquationSettings equation;
+  std::vector<NamedFormula> coefficients;
   std::vector<FieldSettings> fields;
   Boundaries boundary;
+  std::vector<SourceSettings> sources;
+  std::vector<std::shared_ptr<InputDataset>> datasets;
   TimeSettings time;
   ParallelSettings parallel;
   ExchangeSettings exchange;
@@ -125,14 +140,15 @@ using FurtherChecks = std::function<void(const Settings&, InputErrors&)>;
 Settings read_settings(const RunFile& file, const FileReader& read = read_file,
                        const FurtherChecks& check_further = {});
 
-/// That its probes and its slice lie in the grid.
-void check_output_cells(const OutputSettings& output, const Index3& cells, int axes, InputErrors& errors);
+/// That the probes, receivers, sources and slice lie in the grid.
+void check_named_cells(const Settings& settings, const Index3& cells, InputErrors& errors);
 
 /// The places that a run file names.
 struct RunPaths {
   std::filesystem::path output_directory{};
   std::filesystem::path reference{};
   bool reference_is_snapshot = false;
+  std::vector<NamedFile> datasets{};
 };
 
 RunPaths paths_of(const Settings& settings);

@@ -23,12 +23,14 @@ Reference read_summary(const Value& summary, Reference reference, const Settings
     // Under cells_per_rank the grid is not known yet; it is compared when it is.
     const std::string cells = settings.grid.per_rank ? (*reference.problem)["grid.cells"]
                                                      : extents_text(settings.grid.cells, settings.grid.axes);
-    if (const std::string mismatch = mismatch_of(reference, settings, cells); !mismatch.empty()) {
+    // So are the contents of datasets.
+    if (const std::string mismatch = settings.datasets.empty() ? mismatch_of(reference, settings, cells) : "";
+        !mismatch.empty()) {
       errors.add(reference.place, mismatch);
       return reference;
     }
   }
-  read_expected_values(summary, field_names(settings), settings.output.probes, reference);
+  read_expected_values(summary, field_names(settings), settings.output.probes, settings.output.integrals, reference);
   return reference;
 }
 
@@ -82,7 +84,7 @@ ValidateSettings read_validate(const Value& section, const Settings& settings, S
   validate.tolerance = section["tolerance"]
                            .number(scope, Sign::not_negative)
                            .value_or(settings.grid.precision == Precision::single ? 1e-5 : 1e-12);
-  scope.has_time = true;
+  scope = scope.with_time();
   for (const Value& entry : section["exact"].entries(limits::fields)) {
     if (const auto field = field_number(entry, field_names(settings))) {
       validate.exact.emplace_back(*field, entry.formula(scope));

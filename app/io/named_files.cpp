@@ -25,6 +25,7 @@ void check_against_run(const CommandFiles& files, const RunPaths& run) {
     refuse_if_same(files.reference_to_write, run.reference, "the run's reference");
   }
   for (const fs::path& path : {files.report, files.reference_to_write, files.csv}) {
+    for (const NamedFile& dataset : run.datasets) refuse_if_same(path, dataset.path, dataset.role);
     std::error_code ignored;
     for (const fs::path& spelling : {absolute(path, ignored), weakly_canonical(path, ignored)}) {
       if (is_output_name(spelling.filename()) && is_same_file(spelling.parent_path(), run.output_directory)) {

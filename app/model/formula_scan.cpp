@@ -12,7 +12,7 @@ constexpr Index formulas_effort = Index{1} << 22U;
 
 /// The whole of a small box; of a large one, the corners, the middle and rows spread between them.
 std::vector<Box> sample_of(const Box& all, const Formula& formula, Index effort) {
-  const Index cells = effort / std::max<Index>(std::ssize(formula.canonical), 32);
+  const Index cells = effort / std::max<Index>({std::ssize(formula.canonical), std::ssize(formula.terms), 32});
   if (all.volume() <= cells) return {all};
   Index places = 9;
   while (places > 1 && places * places * places > cells) places = (places + 1) / 2;
@@ -76,11 +76,10 @@ MaterialScan sample_material(const Equation& equation, const Mesh& mesh) {
 
 void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputErrors& errors) {
   const Index effort = formulas_effort / (std::ssize(problem.fields) + 1);
-  const double end_time = problem.time_at(problem.steps);
-  const auto sample = [&](const Formula& formula, const Box& box,
-                          const std::function<void(Sampler&, const Box&)>& look) {
+  const auto sample = [&](const Formula& formula, const Box& box, const std::function<void(Sampler&, const Box&)>& look,
+                          double time = 0) {
     errors.attempt([&] {
-      Sampler sampler(formula, problem.mesh, 1, end_time);
+      Sampler sampler(formula, problem.mesh, 1, time);
       for (const Box& part : sample_of(sampler.thinned(box), formula, effort)) look(sampler, part);
     });
   };
@@ -90,7 +89,6 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
     if (problem.precision == Precision::single) sampler.refuse_overflow<float>(samples, std::identity());
   };
 
-  const kernels::Geometry& geometry = problem.geometry;
   const Box grid = problem.mesh.grid.box();
   for (const FieldSettings& field : problem.fields) {
     sample(field.initial, grid, as_cells);
@@ -99,15 +97,29 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
   sample(problem.discretisation.term.formula, grid, at_centres);
   const bool end_is_known = !problem.time.tolerance && (problem.dt || problem.equation->material() == nullptr);
   for (const auto& solution : exact) {
-    if (end_is_known) sample(solution.second, grid, at_centres);
+    if (end_is_known) sample(solution.second, grid, at_centres, problem.time_at(problem.steps));
   }
-  for (int axis = 0; axis < 3; ++axis) {
-    for (const int side : {kernels::low_side, kernels::high_side}) {
-      const BoundaryCondition& condition = problem.boundary[axis][side];
-      const Box ghosts = geometry.boundary_ghosts(geometry.read(grid, 1), axis, side);
-      if (ghosts.empty()) continue;
-      sample(condition.value, ghosts,
-             [&](Sampler& sampler, const Box& part) { sampler.for_ghosts(part, axis, condition.kind); });
+  for (const NamedFormula& coefficient : problem.coefficients) sample(coefficient.formula, grid, at_centres);
+  for (const PointSource& source : problem.sources) {
+    if (problem.steps > 0 && grid.contains(source.cell))
+      errors.attempt([&] { std::ignore = source.amount(problem.mesh, 0, 0); });
+  }
+
+  const auto sample_boundary = [&](const Boundaries& boundary, const kernels::Geometry& geometry) {
+    for (int axis = 0; axis < 3; ++axis) {
+      for (const int side : {kernels::low_side, kernels::high_side}) {
+        const BoundaryCondition& condition = boundary[axis][side];
+        const Box ghosts = geometry.boundary_ghosts(geometry.read(grid, 1), axis, side);
+        if (ghosts.empty()) continue;
+        sample(condition.value, ghosts,
+               [&](Sampler& sampler, const Box& part) { sampler.for_ghosts(part, axis, condition.kind); });
+      }
+    }
+  };
+  if (!problem.program) sample_boundary(problem.boundary, problem.geometry);
+  for (std::size_t field = 0; field < problem.fields.size(); ++field) {
+    if (problem.program || problem.fields[field].boundary) {
+      sample_boundary(problem.boundary_of(field), problem.field_geometries[field]);
     }
   }
 }

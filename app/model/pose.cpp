@@ -4,31 +4,14 @@
 
 #include <cmath>
 
+#include "app/common/limits.hpp"
 #include "app/common/words.hpp"
 #include "app/input/validate_section.hpp"
+#include "app/model/geometry.hpp"
 #include "app/model/time_step.hpp"
 
 namespace halox::app {
 namespace {
-
-kernels::Geometry geometry_of(const Boundaries& boundary, const Mesh& mesh, const kernels::Stencil& stencil,
-                              InputErrors& errors) {
-  kernels::Geometry geometry{mesh.grid.cells, {}, stencil.reach()};
-  for (int axis = 0; axis < mesh.axes; ++axis) {
-    const auto& [low, high] = boundary[axis];
-    geometry.boundaries[axis] = {low.kind, high.kind};
-    if (!mirrors(low.kind) && !mirrors(high.kind)) continue;
-    const Index radius = std::max(geometry.reach.low[axis], geometry.reach.high[axis]);
-    geometry.reach.low[axis] = geometry.reach.high[axis] = radius;
-    if (mesh.grid.cells[axis] < radius) {
-      errors.add((mirrors(low.kind) ? low : high).value.place,
-                 fmt::format("this boundary mirrors {0} cells, but the {1} axis has {2}; give it at least {0}, or use "
-                             "a narrower stencil",
-                             radius, axis_names[axis], mesh.grid.cells[axis]));
-    }
-  }
-  return geometry;
-}
 
 /// A Laplacian divides by the square of the spacing.
 void check_spacing(const Problem& problem, InputErrors& errors) {
@@ -52,6 +35,25 @@ void check_weights(const Problem& problem, InputErrors& errors) {
   errors.add({problem.cells_place.origin},
              fmt::format("the stencil's weights are out of range in {} precision; rescale grid.length or the weights",
                          name_of(problem.precision)));
+}
+
+/// These two grow with the steps.
+void check_series_and_traces(const Settings& settings, const Problem& problem, InputErrors& errors) {
+  if (settings.time.end && problem.dt_is_estimate()) return;
+  for (const auto& dataset : settings.datasets) {
+    if (dataset->series.empty() || std::ssize(dataset->series) >= problem.steps) continue;
+    errors.add(dataset->place,
+               fmt::format("the dataset has {} and the run {}; give one for each step, with zeros "
+                           "after the signal",
+                           counted(std::ssize(dataset->series), "value"), counted(problem.steps, "step")));
+  }
+  const double values =
+      static_cast<double>(problem.receivers.size() * problem.fields.size()) * static_cast<double>(problem.steps + 1);
+  if (values > limits::trace_values) {
+    errors.add({problem.receivers.front().place.origin, "output.receivers"},
+               fmt::format("the traces would hold {:.3g} values, and the limit is 2^27; use fewer receivers or steps",
+                           values));
+  }
 }
 
 /// Under cells_per_rank or time.end, these can be judged only now.
@@ -85,19 +87,24 @@ Problem pose(const Settings& settings, const Domain& domain, const std::optional
                   .fields = settings.fields,
                   .boundary = settings.boundary,
                   .time = settings.time,
+                  .coefficients = settings.coefficients,
+                  .sources = by_cell(settings.sources),
+                  .receivers = settings.output.directory.empty() ? std::vector<Probe>{} : settings.output.receivers,
                   .equation = equation_of(settings.equation)};
   const std::size_t errors_before = errors.count();
   check_spacing(problem, errors);
   if (scan && errors.count() == errors_before) choose_time_step(*scan, resumed, problem, errors);
+  problem.mesh.dt = problem.dt.value_or(1);
   problem.discretisation = problem.discretise(problem.dt.value_or(0));
   if (errors.count() == 0) {  // After another error, these would only repeat it.
     check_weights(problem, errors);
     if (settings.validate.reference) check_reference(settings, *settings.validate.reference, problem, errors);
   }
-  problem.geometry = geometry_of(problem.boundary, mesh, problem.discretisation.stencil, errors);
+  work_out_geometry(settings, problem, errors);
+  check_series_and_traces(settings, problem, errors);
   const bool takes_a_step = resumed.empty() || resumed.back().last_step < problem.steps;
   if (scan && takes_a_step && errors.count() == 0) check_rounded_stability(*scan, problem, errors);
-  if (settings.grid.per_rank) check_output_cells(settings.output, mesh.grid.cells, mesh.axes, errors);
+  if (settings.grid.per_rank) check_named_cells(settings, mesh.grid.cells, errors);
   sample_formulas(problem, settings.validate.exact, errors);
   problem.warnings = errors.warnings();
   return problem;

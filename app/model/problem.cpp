@@ -4,6 +4,16 @@
 
 namespace halox::app {
 
+bool Problem::steps_differ() const {
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    for (const auto& [low, high] : boundary_of(field)) {
+      if (low.value.varies_in_time() || high.value.varies_in_time()) return true;
+    }
+  }
+  return !sources.empty() || !receivers.empty() ||
+         (program && std::ranges::any_of(program->uniforms, &Formula::varies_in_time));
+}
+
 double Problem::time_at(Index step) const {
   double elapsed = dt ? 0 : static_cast<double>(step);
   Index first = 0;
@@ -37,8 +47,7 @@ Description Problem::identity_at(Index step) const {
 
 Discretisation Problem::discretise(double step_length) const {
   Discretisation step = equation->discretise(mesh, step_length);
-  step.stencil.balance(precision == Precision::single ? std::numeric_limits<float>::digits
-                                                      : std::numeric_limits<double>::digits);
+  step.stencil.balance(digits());
   return step;
 }
 
@@ -46,7 +55,10 @@ Discretisation Problem::discretise(double step_length) const {
 std::optional<int> Problem::order_of_accuracy() const {
   const auto has_a_mirror = [](const auto& sides) { return mirrors(sides[0].kind) || mirrors(sides[1].kind); };
   const std::optional<int> order = equation->order();
-  return order && std::ranges::any_of(boundary, has_a_mirror) ? 2 : order;
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    if (order && std::ranges::any_of(boundary_of(field), has_a_mirror)) return 2;
+  }
+  return order;
 }
 
 }  // namespace halox::app

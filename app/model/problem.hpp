@@ -3,6 +3,8 @@
 
 #include "app/input/settings.hpp"
 #include "app/model/equations/equation.hpp"
+#include "app/model/sources.hpp"
+#include "app/model/system_program.hpp"
 
 namespace halox::app {
 
@@ -26,10 +28,17 @@ struct Problem {
   std::vector<FieldSettings> fields{};
   Boundaries boundary{};
   TimeSettings time{};
+  std::vector<NamedFormula> coefficients{};
+  std::vector<PointSource> sources{};
+  std::vector<Probe> receivers{};  ///< None without an output directory.
 
   std::shared_ptr<const Equation> equation{};
   Discretisation discretisation{};
+  std::shared_ptr<const SystemProgram> program{};  ///< For a system, whose stencil then has only axes and a radius.
   kernels::Geometry geometry{};
+  std::vector<kernels::Geometry> field_geometries{};
+  std::vector<NamedFormula> integrals{};
+  Halo reach_of_integrals{};
   std::optional<double> dt{};
   std::optional<double> dt_limit{};
   bool material_is_sampled = false;
@@ -42,9 +51,19 @@ struct Problem {
   [[nodiscard]] Decomposition in_rank_order() const { return {mesh.grid, process_grid()}; }
   [[nodiscard]] Box largest_block() const { return in_rank_order().block(0); }
   [[nodiscard]] Index cell_bytes() const { return bytes_of(precision); }
+  /// Binary digits of a cell.
+  [[nodiscard]] int digits() const {
+    return precision == Precision::single ? std::numeric_limits<float>::digits : std::numeric_limits<double>::digits;
+  }
   [[nodiscard]] double cell_count() const { return static_cast<double>(mesh.grid.box().volume()); }
   /// dt follows from a sample of the material, which may even have given none.
   [[nodiscard]] bool dt_is_estimate() const { return material_is_sampled && !time.dt; }
+
+  [[nodiscard]] const Boundaries& boundary_of(std::size_t field) const {
+    return fields[field].boundary ? *fields[field].boundary : boundary;
+  }
+  /// By sources, receivers, or formulas with t.
+  [[nodiscard]] bool steps_differ() const;
 
   /// The step count, for an equation without dt.
   [[nodiscard]] double time_at(Index step) const;

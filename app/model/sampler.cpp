@@ -21,7 +21,10 @@ Index3 Samples::strides() const {
 }
 
 Sampler::Sampler(const Formula& formula, const Mesh& mesh, int threads, double time)
-    : formula_(formula), mesh_(mesh), evaluators_(formula.varies_in_space() ? threads : 1, {formula, mesh, time}) {}
+    : formula_(formula),
+      mesh_(mesh),
+      time_(time),
+      evaluators_(formula.varies_in_space() ? threads : 1, {formula, mesh, time}) {}
 
 Box Sampler::thinned(Box box) const {
   for (int axis = 0; axis < 3; ++axis) {
@@ -43,8 +46,18 @@ Samples Sampler::evaluate(const Box& box, std::optional<int> boundary_axis) {
   return samples;
 }
 
-// Rows are taken strip by strip, so that one after another has the same range of x.
 void Sampler::fill(const View<double>& values, const Box& box, std::optional<int> boundary_axis) {
+  if (fill_unchecked(values, box, boundary_axis)) return;
+  for_each_cell(box, [&](const Index3& cell) {
+    if (!std::isfinite(values[cell])) refuse(cell, values[cell], "it must be finite there");
+  });
+}
+
+// Rows are taken strip by strip, so that one after another has the same range of x.
+bool Sampler::fill_unchecked(const View<double>& values, const Box& box, std::optional<int> boundary_axis) {
+  if (box.empty()) return true;
+  evaluators_.front().read_ahead(box);
+  for (Evaluator& evaluator : evaluators_) evaluator.share_data_of(evaluators_.front());
   const Index rows = box.extent(1) * box.extent(2);
   const Index pieces = rows * kernels::divide_up(box.extent(0), Evaluator::longest_row);
   std::atomic<bool> all_finite = true;
@@ -58,10 +71,7 @@ void Sampler::fill(const View<double>& values, const Box& box, std::optional<int
       if (!are_finite(row)) all_finite = false;
     }
   });
-  if (all_finite) return;
-  for_each_cell(box, [&](const Index3& cell) {
-    if (!std::isfinite(values[cell])) refuse(cell, values[cell], "it must be finite there");
-  });
+  return all_finite;
 }
 
 void Sampler::refuse_if(const Samples& samples, const std::function<bool(double)>& is_wrong,
@@ -73,8 +83,10 @@ void Sampler::refuse_if(const Samples& samples, const std::function<bool(double)
 }
 
 void Sampler::refuse(const Index3& cell, double value, const std::string& what_is_needed) const {
-  formula_.place.refuse(fmt::format("gives {} at cell {}; {}", std::isnan(value) ? "NaN" : fmt::format("{}", value),
-                                    cell_text(mesh_.wrapped(cell), mesh_.axes), what_is_needed));
+  formula_.place.refuse(fmt::format("gives {} at cell {}{}; {}", std::isnan(value) ? "NaN" : fmt::format("{}", value),
+                                    cell_text(mesh_.wrapped(cell), mesh_.axes),
+                                    formula_.varies_in_time() ? fmt::format(" and t = {}", time_) : "",
+                                    what_is_needed));
 }
 
 }  // namespace halox::app

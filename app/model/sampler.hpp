@@ -47,6 +47,9 @@ class Sampler {
   /// Sets `box` of an array, also along axes that the formula does not use.
   void fill(const View<double>& values, const Box& box, std::optional<int> boundary_axis = {});
 
+  /// The same, for values that need not be finite. Returns whether they are.
+  bool fill_unchecked(const View<double>& values, const Box& box, std::optional<int> boundary_axis = {});
+
   /// `box`, one cell thick along the axes that the formula does not use.
   [[nodiscard]] Box thinned(Box box) const;
 
@@ -68,6 +71,7 @@ class Sampler {
 
   const Formula& formula_;
   Mesh mesh_;
+  double time_;
   std::vector<Evaluator> evaluators_;  ///< One a thread.
 };
 

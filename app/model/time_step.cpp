@@ -58,6 +58,13 @@ bool plan_resumed_steps(const std::vector<Stretch>& resumed, double dt, bool may
   return true;
 }
 
+void plan(double dt, const std::vector<Stretch>& resumed, bool may_change_dt, Problem& problem, InputErrors& errors) {
+  if (resumed.empty() ? plan_steps(dt, {}, problem) : plan_resumed_steps(resumed, dt, may_change_dt, problem)) return;
+  problem.dt.reset();
+  errors.add(problem.time.end_place, fmt::format("takes {:.3g} steps of {:.3g}; use an earlier end or fewer cells",
+                                                 *problem.time.end / dt, dt));
+}
+
 /// The logarithm of the factor by which a step multiplies the checkerboard mode, where that exceeds one.
 double growth_rate(const Discretisation& discretisation, double largest_material, Precision precision) {
   const auto stored = [&](double weight) -> long double {
@@ -75,10 +82,10 @@ double growth_rate(const Discretisation& discretisation, double largest_material
 }
 
 /// Other boundaries, and odd periods, keep the eigenvalues below their bound.
-bool admits_a_checkerboard(const Problem& problem) {
-  for (int axis = 0; axis < problem.mesh.axes; ++axis) {
-    const bool even_period = problem.geometry.periodic(axis) && problem.mesh.grid.cells[axis] % 2 == 0;
-    if (!even_period && std::ranges::count(problem.geometry.boundaries[axis], kernels::BoundaryKind::dirichlet) < 2) {
+bool admits_a_checkerboard(const kernels::Geometry& geometry, int axes) {
+  for (int axis = 0; axis < axes; ++axis) {
+    const bool even_period = geometry.periodic(axis) && geometry.cells[axis] % 2 == 0;
+    if (!even_period && std::ranges::count(geometry.boundaries[axis], kernels::BoundaryKind::dirichlet) < 2) {
       return false;
     }
   }
@@ -93,6 +100,8 @@ void choose_time_step(const MaterialScan& scan, const std::vector<Stretch>& resu
   problem.steps = time.steps.value_or(0);
   problem.material_is_sampled = scan.sampled;
   const Formula* material = problem.equation->material();
+  if (problem.equation_type == "system")
+    return plan(time.dt.value_or(1), resumed, /*may_change_dt=*/false, problem, errors);
   if (material == nullptr) return;
 
   const bool has_two_levels = problem.equation->discretise(problem.mesh, 0).stencil.has_two_levels();
@@ -110,12 +119,7 @@ void choose_time_step(const MaterialScan& scan, const std::vector<Stretch>& resu
                       fmt::format("{} breaks the CFL condition, so it is unstable; use at most {}{}, or auto", *time.dt,
                                   *problem.dt_limit, scan.sampled ? " (by a sample of the cells)" : ""));
   }
-  const double dt = time.dt.value_or(share_of_limit * limit);
-  if (!(resumed.empty() ? plan_steps(dt, {}, problem) : plan_resumed_steps(resumed, dt, !has_two_levels, problem))) {
-    problem.dt.reset();
-    errors.add(time.end_place,
-               fmt::format("takes {:.3g} steps of {:.3g}; use an earlier end or fewer cells", *time.end / dt, dt));
-  }
+  plan(time.dt.value_or(share_of_limit * limit), resumed, !has_two_levels, problem, errors);
 }
 
 void check_rounded_stability(const MaterialScan& scan, const Problem& problem, InputErrors& errors) {
@@ -129,7 +133,10 @@ void check_rounded_stability(const MaterialScan& scan, const Problem& problem, I
   const std::string advice = fmt::format("use at most {}", problem.dt_limit.value_or(safe_share));
   const std::string cause = fmt::format("with its weights rounded to {} precision", name_of(problem.precision));
   // A run with a tolerance may end long before its last step, and cannot meet the tolerance once it grows.
-  const bool is_certain = admits_a_checkerboard(problem) && !problem.time.tolerance &&
+  const auto admits_one = [&](const kernels::Geometry& field) {
+    return admits_a_checkerboard(field, problem.mesh.axes);
+  };
+  const bool is_certain = std::ranges::any_of(problem.field_geometries, admits_one) && !problem.time.tolerance &&
                           (material == nullptr || !material->varies_in_space());
   if (is_certain && growth > ruinous_growth) {
     errors.add(place,

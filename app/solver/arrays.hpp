@@ -1,9 +1,8 @@
-// A rank's arrays, in the back end's memory: the fields, and the coefficients and boundary values of their scheme.
+// A rank's arrays, in the back end's memory: the fields, and all that their scheme points to.
 #pragma once
 
-#include "app/model/sampler.hpp"
 #include "app/solver/footprint.hpp"
-#include "kernels/runtime/device.hpp"
+#include "app/solver/timetable.hpp"
 
 namespace halox::app {
 
@@ -14,46 +13,28 @@ class Arrays {
   Arrays(const Problem& problem, const Resources& resources, int rank, int depth);
 
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return scheme_; }
-  [[nodiscard]] std::size_t fields() const { return fields_.size(); }
-  [[nodiscard]] T* current(std::size_t field) const { return fields_[field][0]; }
-  /// The step before `current`. On a GPU, only if that was an advance of its own or the stencil has two levels.
-  [[nodiscard]] T* predecessor(std::size_t field) const { return fields_[field][1]; }
+  [[nodiscard]] ArrayStore<T>& store() { return store_; }
+  [[nodiscard]] Timetable<T>& timetable() { return timetable_; }
+  [[nodiscard]] std::size_t fields() const { return scheme_.boundaries.size(); }
 
-  /// What an advance of `steps` steps reads and writes.
-  [[nodiscard]] kernels::Levels<T> levels(std::size_t field, int steps) const;
-  /// Makes what that advance wrote current.
-  void rotate(int steps);
+  /// A system's slots, or a stencil's levels.
+  [[nodiscard]] std::span<T* const> slots() const { return slots_; }
+  [[nodiscard]] View<T> in_slot(int slot) const { return {slots_[slot], scheme_.layout.shape}; }
+  [[nodiscard]] View<T> current(std::size_t field) const;
+  /// The step before `current`, for a stencil with two levels. On a GPU, also after a checked step.
+  [[nodiscard]] View<T> predecessor(std::size_t field) const;
 
-  /// What an exchange of this depth carries. Valid until the next call.
-  std::span<const Field> exchanged(int depth);
-
-  /// Sets `box` of an array to a coefficient's values.
-  void evaluate(T* array, const Box& box, const Coefficient& coefficient);
-
-  /// Copies the cells of `host` from or to an array.
-  void read(const T* array, const View<T>& host);
-  void write(T* array, const View<T>& host);
-  void read_doubles(const T* array, const View<double>& host);
-  void write_doubles(T* array, const View<double>& host);
+  /// On a GPU, before a checked step: copies the fields that it will overwrite.
+  void keep_predecessors(Stream stream);
+  /// Makes what a round has written current.
+  void rotate(int steps, kernels::StageRange stages);
 
  private:
-  T* allocate(Index elements);
-  T* allocate_cells() { return allocate(scheme_.layout.elements) + scheme_.layout.lead; }
-  [[nodiscard]] View<T> view(T* array) const { return {array, scheme_.layout.shape}; }
-  /// Has compute(first cell, values) set each row of `box`, on all threads.
-  template <class Compute>
-  void set_rows(T* array, const Box& box, Compute compute);
-  void evaluate_faces(const Discretisation& discretisation, const Box& cells);
-  kernels::CellTable<T> boundary_values(const BoundaryCondition& condition, int axis, const Box& ghosts);
-
-  Mesh mesh_;
-  int threads_;
-  bool on_host_;
-  std::unique_ptr<kernels::Device> device_;
-  std::vector<kernels::Buffer> buffers_;
+  ArrayStore<T> store_;
   kernels::Scheme<T> scheme_;
-  std::vector<std::array<T*, 4>> fields_;  ///< The last two only on a GPU, for two levels with a deep halo.
-  std::vector<Field> exchanged_;
+  Timetable<T> timetable_;
+  std::vector<T*> slots_;
+  std::unique_ptr<kernels::Queue> copies_;
 };
 
 }  // namespace halox::app

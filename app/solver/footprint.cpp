@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "app/common/words.hpp"
 #include "comm/packing.hpp"
 #include "kernels/stencil/scratch.hpp"
@@ -33,20 +35,45 @@ void check_halo(const Problem& problem, int depth) {
 
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend) {
   const Box block = problem.decomposition.block(rank);
-  return {block, problem.geometry.read(block, depth), cell_bytes, backend == BackendKind::cuda ? 128 : 64};
+  const Box stored = kernels::bounding(problem.geometry.read(block, depth), problem.reach_of_integrals.around(block));
+  return {block, stored, cell_bytes, backend == BackendKind::cuda ? 128 : 64};
 }
 
-detail::Traffic traffic_of(const Problem& problem, int depth, int rank) {
-  const std::size_t arrays = problem.fields.size() * levels_exchanged(problem.discretisation.stencil, depth);
-  return detail::traffic_of(detail::make_plan(problem.decomposition, problem.geometry.halo(depth), rank),
-                            std::vector(arrays, problem.cell_bytes()));
-}
-
-Index bytes_to_other_nodes(const detail::Traffic& traffic, std::span<const int> node_of_rank, int rank) {
-  Index bytes = 0;
-  for (const detail::Link& link : traffic.links) {
-    if (node_of_rank[link.rank] != node_of_rank[rank]) bytes += link.send.bytes;
+Index coefficient_arrays(const Problem& problem) {
+  if (problem.program) {
+    const auto is_full = [&](const Axes& axes) { return static_cast<int>(axes.count()) == problem.mesh.axes; };
+    return std::ranges::count_if(problem.program->system.tables, is_full);
   }
+  const Discretisation& discretisation = problem.discretisation;
+  const int faces = discretisation.stencil.form == kernels::Form::flux ? discretisation.stencil.axes : 0;
+  return faces + (discretisation.term.formula.varies_in_space() ? 1 : 0);
+}
+
+Index all_arrays(const Problem& problem, int depth, bool on_gpu) {
+  const std::vector<bool> slots = slots_with_arrays(problem, depth, on_gpu);
+  const bool has_scratch = on_gpu && !problem.program;
+  return std::count(slots.begin(), slots.end(), true) + coefficient_arrays(problem) +
+         (has_scratch ? kernels::cuda_scratch_arrays(problem.discretisation.stencil, depth) : 0);
+}
+
+void for_each_plan(const Problem& problem, int depth, int rank,
+                   const std::function<void(const detail::Plan&, Index arrays, std::size_t phase)>& visit) {
+  const std::vector<Phase> phases = phases_of(problem, depth);
+  for (std::size_t phase = 0; phase < phases.size(); ++phase) {
+    for (std::vector<Halo> left = phases[phase].halos; !left.empty();) {
+      const Halo halo = left.front();
+      visit(detail::make_plan(problem.decomposition, halo, rank), static_cast<Index>(std::erase(left, halo)), phase);
+    }
+  }
+}
+
+Index bytes_to_other_nodes(const Problem& problem, int depth, std::span<const int> node_of_rank, int rank) {
+  Index bytes = 0;
+  for_each_plan(problem, depth, rank, [&](const detail::Plan& plan, Index arrays, std::size_t /*phase*/) {
+    for (const detail::Link& link : detail::traffic_of(plan, std::vector(arrays, problem.cell_bytes())).links) {
+      if (node_of_rank[link.rank] != node_of_rank[rank]) bytes += link.send.bytes;
+    }
+  });
   return bytes;
 }
 
@@ -65,27 +92,26 @@ int inner_rank(const Problem& problem) {
 
 Footprint footprint_of(const Problem& problem, const Strategy& strategy, int rank) {
   const bool on_gpu = strategy.exchange.memory == Memory::device;
-  const kernels::Stencil& stencil = problem.discretisation.stencil;
   const int depth = strategy.tuning.depth;
   const int deepest = strategy.deepest;
   const auto cell_bytes = static_cast<double>(problem.cell_bytes());
-  const auto fields = static_cast<double>(problem.fields.size());
   check_halo(problem, depth);
 
   Footprint footprint;
-  for (const detail::Neighbor& neighbor :
-       detail::make_plan(problem.decomposition, problem.geometry.halo(depth), rank).neighbors) {
-    footprint.messages += neighbor.sends.empty() ? 0 : 1;
-    footprint.message_bytes +=
-        static_cast<double>(detail::cells_in(neighbor.sends)) * cell_bytes * fields * levels_exchanged(stencil, depth);
-  }
+  std::set<std::pair<std::size_t, int>> messages;  // By phase and rank.
+  for_each_plan(problem, depth, rank, [&](const detail::Plan& plan, Index arrays, std::size_t phase) {
+    for (const detail::Neighbor& neighbor : plan.neighbors) {
+      if (!neighbor.sends.empty()) messages.emplace(phase, neighbor.rank);
+      footprint.message_bytes +=
+          static_cast<double>(detail::cells_in(neighbor.sends)) * cell_bytes * static_cast<double>(arrays);
+    }
+  });
+  footprint.messages = std::ssize(messages);
 
   const kernels::Layout layout =
       layout_of(problem, rank, deepest, problem.cell_bytes(), on_gpu ? BackendKind::cuda : BackendKind::cpu);
   const double array_bytes = static_cast<double>(layout.elements) * cell_bytes;
-  const double arrays = arrays_per_field(stencil, deepest, on_gpu) * fields +
-                        coefficient_arrays(problem.discretisation) +
-                        (on_gpu ? kernels::cuda_scratch_arrays(stencil, deepest) : 0);
+  const auto arrays = static_cast<double>(all_arrays(problem, deepest, on_gpu));
   const double buffers = 3 * footprint.message_bytes;  // An outbox, and an inbox that may have two halves.
 
   footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes);

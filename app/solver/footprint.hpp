@@ -1,8 +1,9 @@
 // How much a rank will allocate and send, worked out before it does.
 #pragma once
 
+#include "app/solver/phases.hpp"
 #include "app/solver/strategy.hpp"
-#include "comm/methods/method.hpp"
+#include "comm/plan/plan.hpp"
 
 namespace halox::app {
 
@@ -10,31 +11,22 @@ namespace halox::app {
 struct Footprint {
   double host_bytes = 0;
   double device_bytes = 0;
-  double message_bytes = 0;  ///< Sent in one exchange.
+  double message_bytes = 0;  ///< Sent in one round.
   Index messages = 0;
 };
 
-/// A deep halo of a stencil with two levels holds both.
-inline int levels_exchanged(const kernels::Stencil& stencil, int depth) {
-  return stencil.has_two_levels() && depth > 1 ? 2 : 1;
-}
-/// A GPU does not step in place, and needs two more arrays to write both to.
-inline int arrays_per_field(const kernels::Stencil& stencil, int depth, bool on_gpu) {
-  return on_gpu ? 2 * levels_exchanged(stencil, depth) : 2;
-}
-
-/// The arrays that all fields share.
-inline int coefficient_arrays(const Discretisation& discretisation) {
-  const int faces = discretisation.stencil.form == kernels::Form::flux ? discretisation.stencil.axes : 0;
-  return faces + (discretisation.term.formula.varies_in_space() ? 1 : 0);
-}
+/// Those as large as a field that are only read.
+Index coefficient_arrays(const Problem& problem);
+/// Those, and the fields'.
+Index all_arrays(const Problem& problem, int depth, bool on_gpu);
 
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend);
 
-/// A rank's messages in one exchange.
-detail::Traffic traffic_of(const Problem& problem, int depth, int rank);
-/// Those of its bytes that leave its node.
-Index bytes_to_other_nodes(const detail::Traffic& traffic, std::span<const int> node_of_rank, int rank);
+/// Calls visit(plan, arrays, phase) for a rank's part in the exchanges of a round, where so many arrays have that plan.
+void for_each_plan(const Problem& problem, int depth, int rank,
+                   const std::function<void(const detail::Plan&, Index arrays, std::size_t phase)>& visit);
+/// What a rank sends out of its node in a round.
+Index bytes_to_other_nodes(const Problem& problem, int depth, std::span<const int> node_of_rank, int rank);
 /// The cells that a rank computes in a step on average, over all fields, and with the ghosts of a deep halo.
 double updates_per_step(const Problem& problem, int depth, const Box& block);
 

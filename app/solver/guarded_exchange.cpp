@@ -32,10 +32,7 @@ class FirstTransferGuard {
   std::array<struct sigaction, fatal_signals.size()> earlier_{};
 };
 
-}  // namespace
-
-Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decomposition& decomposition, const Halo& halo,
-                          std::span<const Field> fields, Options options) {
+Exchange guarded(Watchdog& watchdog, Options options, const std::function<Exchange(const Options&)>& make) {
   std::optional<FirstTransferGuard> guard;
   options.on_first_device_transfer = [&](bool begins) {
     guard.reset();
@@ -44,7 +41,7 @@ Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decompositio
   std::optional<Watchdog::Watch> watch;  // NCCL's set-up has no deadline of its own.
   if (detail::is_in_stream(options.method)) watch.emplace(watchdog, Watchdog::Call::exchange);
   try {
-    return {job.world(), decomposition, halo, fields, options};
+    return make(options);
   } catch (const detail::NotOffered& error) {
     throw MethodNotOffered(Status::failed, error.what());
   } catch (const UnavailableError& error) {
@@ -54,6 +51,23 @@ Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decompositio
   } catch (const UsageError& error) {
     throw bad_input(error.what());
   }
+}
+
+}  // namespace
+
+Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decomposition& decomposition, const Halo& halo,
+                          std::span<const Field> fields, const Options& options) {
+  return guarded(watchdog, options, [&](const Options& with_guard) {
+    return Exchange(job.world(), decomposition, halo, fields, with_guard);
+  });
+}
+
+Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decomposition& decomposition,
+                          std::span<const Halo> halos, std::span<const Field> fields, const Options& options) {
+  std::vector<DistributedField> distributed;
+  for (std::size_t n = 0; n < fields.size(); ++n) distributed.push_back({fields[n], decomposition, halos[n]});
+  return guarded(watchdog, options,
+                 [&](const Options& with_guard) { return Exchange(job.world(), distributed, with_guard); });
 }
 
 }  // namespace halox::app

@@ -13,6 +13,9 @@ struct MethodNotOffered : Failure {
 
 /// An exchange whose errors are the program's, and whose first device transfer cannot crash or hang without a word.
 Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decomposition& decomposition, const Halo& halo,
-                          std::span<const Field> fields, Options options);
+                          std::span<const Field> fields, const Options& options);
+/// The same, with a halo for each field.
+Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decomposition& decomposition,
+                          std::span<const Halo> halos, std::span<const Field> fields, const Options& options);
 
 }  // namespace halox::app

@@ -30,11 +30,12 @@ struct ResidualSums {
 /// All terms carry the factor that makes r the change of a step, so they stay in the field's own range.
 class ResidualScan {
  public:
-  ResidualScan(const Job& job, const Problem& problem, int threads, const FieldView& field)
+  ResidualScan(const Job& job, const Problem& problem, int threads, const FieldView& field, const Boundaries& boundary)
       : job_(job),
         problem_(problem),
         threads_(threads),
         field_(field),
+        boundary_(boundary),
         step_(problem.equation->discretise(mesh_, 0)),
         source_(step_.term.formula, mesh_, threads) {}
 
@@ -67,7 +68,7 @@ class ResidualScan {
       for (const int side : {kernels::low_side, kernels::high_side}) {
         const Box ghosts =
             geometry.boundary_ghosts(chunk.with_range(axis, padded.lo[axis], padded.hi[axis]), axis, side);
-        if (!ghosts.empty()) split_ghosts(problem_.boundary[axis][side], axis, ghosts);
+        if (!ghosts.empty()) split_ghosts(boundary_[axis][side], axis, ghosts);
       }
     }
   }
@@ -119,6 +120,7 @@ class ResidualScan {
   const Mesh& mesh_ = problem_.mesh;
   int threads_;
   const FieldView& field_;
+  const Boundaries& boundary_;
   Discretisation step_;  ///< With its weights unrounded.
   Sampler source_;
   kernels::VectorKernels<double> vector_ = kernels::vector_kernels<double>({}, "");
@@ -133,8 +135,9 @@ bool fixes_the_level(const BoundaryCondition& condition) {
 
 }  // namespace
 
-Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field) {
-  ResidualScan scan(job, problem, threads, field);
+Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field,
+                     const Boundaries& boundary) {
+  ResidualScan scan(job, problem, threads, field, boundary);
   std::map<double, ResidualSums> by_scale;
   const auto sum_of = [&](BinnedSum ResidualSums::* part) {
     return [&, part](double scale) {
@@ -149,7 +152,7 @@ Residual residual_of(const Job& job, const Problem& problem, int threads, const 
 
   // Where no boundary fixes the level, L u sums to zero, so the mean of b stays in every residual.
   const auto on_either_side = [](const auto& sides) { return std::ranges::any_of(sides, fixes_the_level); };
-  if (b_rms > 0 && std::ranges::none_of(problem.boundary, on_either_side)) {
+  if (b_rms > 0 && std::ranges::none_of(boundary, on_either_side)) {
     const double mean = mean_of(sum_of(&ResidualSums::b), cells);
     residual.excess_source = mean / scan.factor();
     residual.least_change = std::abs(mean) * std::sqrt(cells);

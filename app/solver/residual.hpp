@@ -8,6 +8,7 @@
 namespace halox::app {
 
 /// Collective. The equation must be steady, and the field's ghosts must have been exchanged.
-Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field);
+Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field,
+                     const Boundaries& boundary);
 
 }  // namespace halox::app

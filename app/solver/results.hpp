@@ -6,10 +6,19 @@
 
 namespace halox::app {
 
+struct Integral {
+  double value = 0;
+  double magnitude = 0;  ///< The same of |formula|.
+};
+
 struct Check {
   Index step = 0;
-  std::vector<double> changes{};  ///< By field.
+  std::vector<double> changes{};                     ///< By field.
+  std::vector<std::optional<Integral>> integrals{};  ///< Empty for one that was added at a restart after this.
 };
+
+/// By field: a row of the receivers' values for each step, and first one for the initial state.
+using Traces = std::vector<std::vector<double>>;
 
 /// How far a run has come.
 struct LoopState {
@@ -18,6 +27,7 @@ struct LoopState {
   std::vector<Check> history{};
   bool converged = false;
   bool interrupted = false;
+  Traces traces{};  ///< On the leader.
 };
 
 struct Residual {
@@ -82,19 +92,20 @@ struct Placement {
 };
 
 /// What came of `exchange.graph`.
-enum class GraphUse { not_asked, ran, needs_host, no_round_repeated };
+enum class GraphUse { not_asked, ran, needs_host, no_round_repeated, steps_differ };
 
 struct Results {
   LoopState state;
   Index first_step = 0;  ///< That of the checkpoint, after a restart.
   std::vector<FieldSummary> fields{};
+  std::vector<Integral> integrals{};
   std::optional<Validation> validation{};
 
   Strategy strategy{};
   TuningRecord tuning{};
   Path path{};
   GraphUse graph = GraphUse::not_asked;
-  Spread messages{};  ///< Per exchange.
+  Spread messages{};  ///< Per round.
   Spread message_bytes{};
   Index bytes_between_nodes = 0;
   Spread peak_memory_bytes{};

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <tuple>
 
 #include "halox/exchange.hpp"
 
@@ -11,8 +12,8 @@ namespace halox::app {
 /// A graph holds its arrays' addresses, so there is one for each number of steps and each turn of the arrays.
 class RoundGraphs {
  public:
-  /// The steps, and the addresses of one field's levels.
-  using Key = std::pair<int, std::array<const void*, 4>>;
+  /// The steps, the phase, and the address in each slot.
+  using Key = std::tuple<int, std::size_t, std::vector<const void*>>;
 
   /// The first round of a kind runs as it is, since it also does what is done once, such as filling fixed ghosts.
   void run(const Key& key, Exchange& exchange, Stream stream, const std::function<void()>& round) {

@@ -1,10 +1,12 @@
 #include "app/solver/solver.hpp"
 
-#include "app/common/chunks.hpp"
-#include "app/solver/arrays.hpp"
-#include "app/solver/guarded_exchange.hpp"
+#include "app/solver/coefficients.hpp"
+#include "app/solver/integrals.hpp"
+#include "app/solver/leapfrog_start.hpp"
 #include "app/solver/norms.hpp"
+#include "app/solver/round_exchanges.hpp"
 #include "app/solver/round_graphs.hpp"
+#include "app/solver/traces.hpp"
 #include "comm/methods/registry.hpp"
 
 namespace halox::app {
@@ -15,17 +17,6 @@ using kernels::Change;
 using kernels::Summand;
 using Call = Watchdog::Call;
 
-/// An exchange, and what it was made for.
-struct MadeExchange {
-  Strategy strategy;
-  Exchange exchange;
-
-  [[nodiscard]] bool serves(const Strategy& other) const {
-    return strategy.tuning.depth == other.tuning.depth && strategy.exchange.method == other.exchange.method &&
-           strategy.exchange.buffers == other.exchange.buffers;
-  }
-};
-
 template <class T>
 class TypedSolver final : public Solver {
  public:
@@ -34,38 +25,44 @@ class TypedSolver final : public Solver {
         watchdog_(watchdog),
         problem_(problem),
         on_gpu_(resources.backend == BackendKind::cuda),
-        threads_(resources.threads),
         arrays_(problem, resources, job.rank(), depth) {}
 
   void advance(int steps) override {
+    prepare_rows(steps);
     std::optional<Watchdog::Watch> watch;  // Behind a GPU that waits for other ranks, even a launch may block.
     if (gpu_waits_for_ranks_) watch.emplace(watchdog_, Call::exchange);
-    if (strategy_.graph && exchange().can_be_captured()) {
-      replay(steps);
-    } else {
-      step(steps);
+    if (on_gpu_ && !checks_.empty()) arrays_.keep_predecessors(backend_->stream());
+    const bool replays = strategy_.graph && !problem_.steps_differ() && in_use_->can_be_captured();
+    for (std::size_t phase = 0; phase < in_use_->phases().size(); ++phase) {
+      const kernels::Round<T> round{arrays_.slots(), steps, in_use_->phases()[phase].stages,
+                                    arrays_.timetable().row_of(step_), checks_};
+      if (replays) {
+        const RoundGraphs::Key key{steps, phase, {round.arrays.begin(), round.arrays.end()}};
+        graphs_.run(key, in_use_->of(phase), backend_->stream(), [&] { take(phase, round); });
+      } else {
+        take(phase, round);
+      }
+      arrays_.rotate(steps, round.stages);
     }
-    arrays_.rotate(steps);
+    step_ += steps;
   }
 
-  void plan_check(int step) override {
-    for (std::vector<kernels::Check>& checks : checks_) checks.push_back({step});
-  }
+  void plan_check(int step) override { checks_.push_back({step, std::vector<Change>(arrays_.fields())}); }
 
   std::vector<std::vector<FieldChange>> take_checks() override {
-    std::vector<std::vector<FieldChange>> by_check(checks_.front().size());
+    std::vector<std::vector<FieldChange>> by_check(checks_.size());
     std::vector<Change> changes;  // One reduction serves all.
-    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-      for (kernels::Check& check : std::exchange(checks_[field], {})) {
-        if (on_gpu_) check.change.add([&](Summand summand, int /*least_top*/) { return local_sum(summand, field); });
-        changes.push_back(check.change);
+    for (kernels::Check& check : std::exchange(checks_, {})) {
+      for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+        Change& change = changes.emplace_back(check.changes[field]);
+        if (on_gpu_) change.add([&](Summand summand, int /*least_top*/) { return local_sum(summand, field); });
       }
     }
     add_up(std::span(changes));
 
     for (std::size_t n = 0; n < changes.size(); ++n) {
       const double norm = root_of([&](double scale) { return changes[n].at_scale(scale); });
-      by_check[n % by_check.size()].push_back({norm, changes[n].field_is_finite});
+      by_check[n / arrays_.fields()].push_back({norm, changes[n].field_is_finite});
     }
     return by_check;
   }
@@ -76,7 +73,7 @@ class TypedSolver final : public Solver {
   // host overcommits and then kills: so there the old goes first.
   void adopt(const Strategy& strategy) override {
     if (on_gpu_ || !in_use_) return replace_with(strategy);
-    if (!in_use_->serves(strategy)) retire_exchange();
+    if (!in_use_->serve(strategy)) retire_exchange();
     retire_backend();
     try {
       replace_with(strategy);
@@ -97,26 +94,50 @@ class TypedSolver final : public Solver {
   }
 
   [[nodiscard]] const Strategy& strategy() const override { return strategy_; }
-  [[nodiscard]] const Exchange& exchange() const override { return in_use_->exchange; }
+  [[nodiscard]] const Exchange& exchange() const override { return in_use_->of(0); }
+  [[nodiscard]] Counters counters() const override { return in_use_->counters(); }
 
   [[nodiscard]] GraphUse graph_use() const override {
     if (!strategy_.graph) return GraphUse::not_asked;
     if (graphs_.any_ran()) return GraphUse::ran;
-    return exchange().can_be_captured() ? GraphUse::no_round_repeated : GraphUse::needs_host;
+    if (!in_use_->can_be_captured()) return GraphUse::needs_host;
+    return problem_.steps_differ() ? GraphUse::steps_differ : GraphUse::no_round_repeated;
   }
 
   void initialise() override {
+    resume_at(0);
     job_.together([&] {
       for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-        arrays_.evaluate(current(field), scheme().layout.block, {problem_.fields[field].initial});
+        evaluate_into(arrays_.store(), scheme().layout, current(field), scheme().layout.block,
+                      {problem_.fields[field].initial}, problem_.mesh);
       }
     });
     if (scheme().stencil.has_two_levels()) start_leapfrog();
   }
 
+  void resume_at(Index step) override {
+    step_ = last_traced_ = step;
+    arrays_.timetable().start_at(step);
+  }
+
   void exchange_ghosts() override {
-    Pending pending = start_exchange();
-    wait_for(pending);
+    const Watchdog::Watch watch(watchdog_, Call::exchange);
+    in_use_->start(0, backend_->stream()).wait();
+  }
+
+  std::vector<Integral> integrals() override {
+    if (problem_.integrals.empty()) return {};
+    const Watchdog::Watch watch(watchdog_, Call::reduction);
+    in_use_->run_for_integrals(backend_->stream());
+    return integrals_of(job_, problem_, arrays_.store().threads(), views().current, step_);
+  }
+
+  void extend(Traces& traces) override {
+    if (problem_.receivers.empty()) return;
+    finish();
+    const Watchdog::Watch watch(watchdog_, Call::reduction);
+    gather_traces(job_, problem_, arrays_.timetable().take_traces(step_), step_ - last_traced_, traces);
+    last_traced_ = step_;
   }
 
   FieldSummary summary(std::size_t field) override {
@@ -142,33 +163,33 @@ class TypedSolver final : public Solver {
 
   LoopSeconds seconds() override {
     const double compute = waiting_backend().finish();
-    const Counters& counters = exchange().counters();
+    const Counters counters = in_use_->counters();
     return {earlier_.compute + compute, earlier_.pack + counters.pack_seconds, earlier_.wait + counters.wait_seconds};
   }
 
  private:
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return arrays_.scheme(); }
-  [[nodiscard]] T* current(std::size_t field) const { return arrays_.current(field); }
+  [[nodiscard]] T* current(std::size_t field) const { return arrays_.current(field).data; }
 
   /// For the back end's calls that wait for the device. They have no deadline, and it may be waiting for other ranks.
   kernels::Backend<T>& waiting_backend() {
-    in_use_->exchange.finish();
+    in_use_->finish();
     return *backend_;
   }
 
-  FieldView view_of(std::size_t field, T* (Arrays<T>::*level)(std::size_t) const) {
+  FieldView view_of(std::size_t field, View<T> (Arrays<T>::*level)(std::size_t) const) {
     const auto array = [this, field, level] { return (arrays_.*level)(field); };
     return {problem_.fields[field].name,
             [this, array](const View<double>& host) {
               finish();
-              arrays_.read_doubles(array(), host);
+              arrays_.store().read_doubles(array(), host);
             },
-            [this, array](const View<double>& host) { arrays_.write_doubles(array(), host); },
-            [this, array] { return total(waiting_backend().fingerprint(array())).checksum; }};
+            [this, array](const View<double>& host) { arrays_.store().write_doubles(array(), host); },
+            [this, array] { return total(waiting_backend().fingerprint(array().data)).checksum; }};
   }
 
   BinnedSum local_sum(Summand summand, std::size_t field) {
-    return waiting_backend().sum(summand, current(field), arrays_.predecessor(field));
+    return waiting_backend().sum(summand, current(field), arrays_.predecessor(field).data);
   }
 
   ScaledSum sum_of(Summand::Kind kind, std::size_t field) {
@@ -177,18 +198,17 @@ class TypedSolver final : public Solver {
 
   /// Changes nothing if it fails.
   void replace_with(const Strategy& strategy) {
-    if (in_use_) in_use_->exchange.finish();
+    if (in_use_) in_use_->finish();
     std::unique_ptr<kernels::Backend<T>> backend;
     job_.together([&] {
       if (backend_ && strategy.tuning == strategy_.tuning) return;
-      backend = on_gpu_ ? kernels::make_cuda_backend(scheme(), strategy.tuning)
-                        : kernels::make_cpu_backend(scheme(), strategy.tuning);
+      backend = backend_for(strategy.tuning);
     });
-    const std::shared_ptr<MadeExchange> made = exchange_for(strategy);
+    const std::shared_ptr<RoundExchanges<T>> made = exchanges_for(strategy);
     retire_exchange();
     in_use_ = made;
-    earlier_.pack -= exchange().counters().pack_seconds;  // It may have been used before.
-    earlier_.wait -= exchange().counters().wait_seconds;
+    earlier_.pack -= counters().pack_seconds;  // It may have been used before.
+    earlier_.wait -= counters().wait_seconds;
     if (backend) {
       retire_backend();
       backend_ = std::move(backend);
@@ -197,22 +217,25 @@ class TypedSolver final : public Solver {
     gpu_waits_for_ranks_ = detail::is_in_stream(strategy.exchange.method);
   }
 
-  std::shared_ptr<MadeExchange> exchange_for(const Strategy& strategy) {
-    for (const std::shared_ptr<MadeExchange>& made : {in_use_, held_}) {
-      if (made && made->serves(strategy)) return made;
+  [[nodiscard]] std::unique_ptr<kernels::Backend<T>> backend_for(const kernels::Tuning& tuning) const {
+    if (problem_.program)
+      return (on_gpu_ ? kernels::make_cuda_system_backend<T> : kernels::make_cpu_system_backend<T>)(scheme(), tuning);
+    return (on_gpu_ ? kernels::make_cuda_backend<T> : kernels::make_cpu_backend<T>)(scheme(), tuning);
+  }
+
+  std::shared_ptr<RoundExchanges<T>> exchanges_for(const Strategy& strategy) {
+    for (const std::shared_ptr<RoundExchanges<T>>& made : {in_use_, held_}) {
+      if (made && made->serve(strategy)) return made;
     }
-    const int depth = strategy.tuning.depth;
-    return std::make_shared<MadeExchange>(
-        MadeExchange{strategy, guarded_exchange(job_, watchdog_, problem_.decomposition, scheme().geometry.halo(depth),
-                                                arrays_.exchanged(depth), strategy.exchange)});
+    return std::make_shared<RoundExchanges<T>>(job_, watchdog_, problem_, arrays_, strategy);
   }
 
   void retire_exchange() {
     if (!in_use_) return;
-    in_use_->exchange.finish();
+    in_use_->finish();
     graphs_.clear();
-    earlier_.pack += exchange().counters().pack_seconds;
-    earlier_.wait += exchange().counters().wait_seconds;
+    earlier_.pack += counters().pack_seconds;
+    earlier_.wait += counters().wait_seconds;
     in_use_.reset();
   }
 
@@ -221,81 +244,35 @@ class TypedSolver final : public Solver {
     backend_.reset();
   }
 
-  void step(int steps) {
-    Pending pending = start_exchange();
-    const Box early = strategy_.overlap ? exchange().interior() : Box{};
-    if (!early.empty()) compute({early}, steps, [&] { progress(pending); });
-    wait_for(pending);
-    compute({scheme().layout.block, early}, steps, {});
+  void prepare_rows(int steps) {
+    if (arrays_.timetable().holds(step_, steps)) return;
+    finish();
+    const Watchdog::Watch watch(watchdog_, Call::reduction);
+    job_.together([&] { arrays_.timetable().turn_to(step_, steps); });
   }
 
-  void replay(int steps) {
-    const kernels::Levels<T> levels = arrays_.levels(0, steps);
-    const RoundGraphs::Key key{steps, {levels.current, levels.next, levels.previous, levels.before_next}};
-    graphs_.run(key, in_use_->exchange, backend_->stream(), [&] { step(steps); });
+  void take(std::size_t phase, const kernels::Round<T>& round) {
+    Pending pending = watched([&] { return in_use_->start(phase, backend_->stream()); });
+    const Box early = strategy_.overlap ? in_use_->interior(phase) : Box{};
+    if (!early.empty()) backend_->advance(round, {early}, [&] { watched([&] { pending.progress(); }); });
+    watched([&] { pending.wait(); });
+    backend_->advance(round, {scheme().layout.block, early}, {});
   }
 
-  /// Sets the level before the first to u - dt rate + K / 2, where K is dt^2 c^2 L u. A step from two equal levels
-  /// gives u + K, so the stencil itself does the work.
   void start_leapfrog() {
-    std::vector<T> now;
-    std::vector<T> stepped;
-    const auto read_chunk = [&](const T* array, const Box& chunk, std::vector<T>& host) {
-      host.resize(chunk.volume());
-      const View<T> view{host.data(), ArrayShape::dense(chunk)};
-      arrays_.read(array, view);
-      return view;
-    };
-    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-      for_each_chunk(scheme().layout.block, [&](const Box& chunk) {
-        arrays_.write(arrays_.predecessor(field), read_chunk(current(field), chunk, now));
-      });
-    }
+    make_levels_equal(arrays_);
     job_.rest_until_all_arrive();
-    step(1);
+    prepare_rows(1);
+    take(0, {.arrays = arrays_.slots(), .visits_points = false});
     const LoopSeconds so_far = seconds();  // Also waits for the device.
     earlier_ = {earlier_.compute - so_far.compute, earlier_.pack - so_far.pack, earlier_.wait - so_far.wait};
-
-    const double dt = problem_.dt.value_or(1);
-    job_.together([&] {
-      for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-        const Formula rate = problem_.fields[field].rate.value_or(Formula{});
-        Sampler sampler(rate, problem_.mesh, threads_);
-        for_each_chunk(scheme().layout.block, [&](const Box& chunk) {
-          const Samples rates = sampler.at_centres(chunk);
-          const kernels::CellTable<double> table = rates.table();
-          const View<T> u = read_chunk(current(field), chunk, now);
-          const View<T> before = read_chunk(arrays_.predecessor(field), chunk, stepped);
-          for_each_cell(chunk, [&](const Index3& cell) {
-            before[cell] = static_cast<T>(0.5 * u[cell] + 0.5 * before[cell] - dt * table[cell]);
-          });
-          arrays_.write(arrays_.predecessor(field), before);
-        });
-      }
-    });
+    job_.together([&] { set_level_before_the_first(arrays_, problem_); });
   }
 
-  Pending start_exchange() {
+  template <class Work>
+  auto watched(Work part_of_an_exchange) {
     const Watchdog::Watch watch(watchdog_, Call::exchange);
-    return in_use_->exchange.start(arrays_.exchanged(strategy_.tuning.depth), backend_->stream());
-  }
-
-  void progress(Pending& pending) {
-    const Watchdog::Watch watch(watchdog_, Call::exchange);
-    pending.progress();
-  }
-
-  void wait_for(Pending& pending) {
-    const Watchdog::Watch watch(watchdog_, Call::exchange);
-    pending.wait();
-  }
-
-  void compute(const kernels::HollowBox& cells, int steps, const kernels::Progress& now_and_then) {
-    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
-      kernels::Levels<T> levels = arrays_.levels(field, steps);
-      levels.checks = checks_[field];
-      backend_->advance(levels, cells, steps, now_and_then);
-    }
+    return part_of_an_exchange();
   }
 
   template <class Item>
@@ -314,13 +291,14 @@ class TypedSolver final : public Solver {
   Watchdog& watchdog_;
   const Problem& problem_;
   bool on_gpu_;
-  int threads_;
   Arrays<T> arrays_;
-  std::vector<std::vector<kernels::Check>> checks_{arrays_.fields()};  ///< By field, for the advance at hand.
+  Index step_ = 0;
+  Index last_traced_ = 0;
+  std::vector<kernels::Check> checks_;  ///< For the advance at hand.
   Strategy strategy_;
   std::unique_ptr<kernels::Backend<T>> backend_;
-  std::shared_ptr<MadeExchange> in_use_;
-  std::shared_ptr<MadeExchange> held_;
+  std::shared_ptr<RoundExchanges<T>> in_use_;
+  std::shared_ptr<RoundExchanges<T>> held_;
   RoundGraphs graphs_;
   bool gpu_waits_for_ranks_ = false;
   LoopSeconds earlier_;  ///< Under earlier strategies.

@@ -35,13 +35,18 @@ class Solver {
   /// Frees the exchange and the back end, so that the next need not fit beside them. Only adopt() may follow.
   virtual void drop_strategy() = 0;
   [[nodiscard]] virtual const Strategy& strategy() const = 0;
+  /// That of a round's first phase.
   [[nodiscard]] virtual const Exchange& exchange() const = 0;
+  /// Of all phases.
+  [[nodiscard]] virtual Counters counters() const = 0;
   [[nodiscard]] virtual GraphUse graph_use() const = 0;
 
   /// Sets the fields to their initial values.
   virtual void initialise() = 0;
+  /// For fields that have been set to those of this step.
+  virtual void resume_at(Index step) = 0;
 
-  /// One exchange, and up to `depth` steps.
+  /// One round, of up to `depth` steps.
   virtual void advance(int steps) = 0;
   /// Has the next advance() check this step of its own, counted from 1.
   virtual void plan_check(int step) = 0;
@@ -49,6 +54,10 @@ class Solver {
   virtual std::vector<std::vector<FieldChange>> take_checks() = 0;
   /// If not, a step that is checked must be an advance of its own.
   [[nodiscard]] virtual bool checks_within_rounds() const = 0;
+
+  virtual std::vector<Integral> integrals() = 0;
+  /// Appends the rows of the steps since the last call.
+  virtual void extend(Traces& traces) = 0;
 
   /// All but `change`, `probes` and `residual`.
   virtual FieldSummary summary(std::size_t field) = 0;

@@ -15,8 +15,7 @@ Index radius_of(const Problem& problem) { return std::max(problem.discretisation
 
 /// Of all arrays of the largest block, at depth 1.
 Index working_bytes(const Problem& problem) {
-  const double arrays =
-      static_cast<double>(2 * std::ssize(problem.fields) + coefficient_arrays(problem.discretisation));
+  const auto arrays = static_cast<double>(all_arrays(problem, 1, /*on_gpu=*/false));
   const auto cell_bytes = static_cast<double>(problem.largest_block().volume() * problem.cell_bytes());
   return static_cast<Index>(std::min(arrays * cell_bytes, 0x1p62));
 }
@@ -38,11 +37,12 @@ Index depth_that_the_block_repays(const Problem& problem, Index cells_per_ghost)
   return depth;
 }
 
-/// The most steps that checks allow. A GPU takes a checked step alone, and a tolerance may end the run at any check.
+/// The most steps that checks allow. A GPU takes a checked step alone, and a tolerance or an integral ends a round at
+/// each.
 Index longest_round(const Problem& problem, const Resources& resources) {
   const Index to_check = std::min(problem.time.check_every, problem.steps);
   if (resources.backend == BackendKind::cuda) return std::max<Index>(to_check - 1, 1);
-  return std::max<Index>(problem.time.tolerance ? to_check : problem.steps, 1);
+  return std::max<Index>(problem.time.tolerance || !problem.integrals.empty() ? to_check : problem.steps, 1);
 }
 
 int model_depth(const Problem& problem, const Resources& resources) {
@@ -69,7 +69,9 @@ int model_depth(const Problem& problem, const Resources& resources) {
 Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
   const Index cell_bytes = problem.cell_bytes();
   const Index radius = radius_of(problem);
-  const Index planes = (depth + 4) * radius * (2 + coefficient_arrays(problem.discretisation));
+  // A stencil takes one field after another, and a system all at once.
+  const Index arrays = problem.program ? all_arrays(problem, depth, /*on_gpu=*/false) : 2 + coefficient_arrays(problem);
+  const Index planes = (depth + 4) * radius * arrays;
   const Index cells = (resources.caches.level2 + resources.caches.level3 / 4) / (planes * cell_bytes);
   if (problem.mesh.axes < 3) return {std::clamp<Index>(cells / 512 * 512, 1024, (Index{32} << 10U) / cell_bytes), 1};
   const Index cells_x = problem.largest_block().extent(0);

@@ -9,12 +9,20 @@ namespace halox::app {
 
 using Tile = std::array<Index, 2>;
 
+/// Where a system's stages come from.
+struct StageOrigin {
+  std::string name{};  ///< compiled, cached or evaluator; empty for a built-in equation.
+  std::string detail{};
+  double seconds = 0;
+};
+
 struct Strategy {
   kernels::Tuning tuning;
   bool overlap = false;
   bool graph = false;  ///< Replay rounds as CUDA graphs, if the exchange allows.
   Options exchange;
   int deepest = 1;  ///< The depth that the arrays have room for.
+  StageOrigin stages{};
 };
 
 /// The choices that the run file makes. Those that it leaves at `auto` are empty.

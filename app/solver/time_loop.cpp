@@ -31,6 +31,7 @@ void TimeLoop::run_until(Index step) {
     if (state_.step != stop) continue;
     state_.converged = has_converged(problem_, state_);
     state_.interrupted = interrupting_ && !has_ended();
+    solver_.extend(state_.traces);
     observer_.stopped_at(state_, has_ended());
   }
 }
@@ -64,7 +65,9 @@ void TimeLoop::record_check(Index step, const std::vector<FieldChange>& changes)
                     in_quotes(problem_.fields[field].name), last_finite_step_, step));
   }
   last_finite_step_ = step;
-  if (step % problem_.time.check_every == 0) state_.history.push_back({step, state_.changes});
+  if (step % problem_.time.check_every != 0) return;
+  const std::vector<Integral> integrals = solver_.integrals();
+  state_.history.push_back({step, state_.changes, {integrals.begin(), integrals.end()}});
 }
 
 bool has_converged(const Problem& problem, const LoopState& state) {

@@ -30,8 +30,11 @@ class TimeLoop {
   [[nodiscard]] bool has_ended() const {
     return state_.step >= problem_.steps || state_.converged || state_.interrupted;
   }
-  /// Steps are taken in place, so there is no way back to a check at which a tolerance should have ended the run.
-  [[nodiscard]] bool stops_at_checks() const { return !solver_.checks_within_rounds() || problem_.time.tolerance; }
+  /// Steps are taken in place, so there is no way back to a check at which a tolerance should have ended the run, or
+  /// integrals should have been taken.
+  [[nodiscard]] bool stops_at_checks() const {
+    return !solver_.checks_within_rounds() || problem_.time.tolerance || !problem_.integrals.empty();
+  }
   /// The next step that no round may pass.
   [[nodiscard]] Index next_stop() const;
 

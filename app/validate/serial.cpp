@@ -2,111 +2,54 @@
 
 #include <cmath>
 
-#include "app/expression/evaluator.hpp"
 #include "app/model/harmonic_mean.hpp"
+#include "app/validate/serial_system.hpp"
 
 namespace halox::app {
 namespace {
 
-using kernels::BoundaryKind;
 using kernels::Form;
 
 template <class T>
 class PlainSolver {
  public:
   PlainSolver(const Problem& problem, std::size_t field)
-      : mesh_(problem.mesh), stencil_(problem.discretisation.stencil), inside_(mesh_.grid.box()) {
-    padded_ = Halo::uniform(stencil_.radius, mesh_.axes).around(inside_);
-    stride_ = {1, padded_.extent(0), padded_.extent(0) * padded_.extent(1)};
-    list_ghosts(problem.boundary);
-    u_ = sample({problem.fields[field].initial});
+      : problem_(problem),
+        field_(field),
+        stencil_(problem.discretisation.stencil),
+        grid_(problem.mesh, stencil_.radius) {
+    u_ = grid_.sample({problem.fields[field].initial});
     next_ = u_;
-    adopt(problem.discretisation);
-    if (const std::optional<Formula>& rate = problem.fields[field].rate) step_back(*rate, problem.dt.value_or(1));
+    adopt(problem.discretisation, problem.mesh.dt);
+    if (const std::optional<Formula>& rate = problem.fields[field].rate) step_back(*rate, problem.mesh.dt);
   }
 
-  void adopt(const Discretisation& discretisation) {
+  void adopt(const Discretisation& discretisation, double dt) {
     stencil_ = discretisation.stencil;
+    grid_.mesh.dt = dt;
     term_ = std::vector<T>();  // Or there would be two at once.
-    term_ = sample(discretisation.term);
+    term_ = grid_.sample(discretisation.term);
     if (stencil_.form == Form::flux) list_faces(discretisation);
   }
 
-  void step() {
-    for (const Ghost& ghost : ghosts_) u_[ghost.place] = ghost.value(u_);
-    for_each_cell(inside_, [&](const Index3& cell) { next_[place_of(cell)] = updated(place_of(cell)); });
+  void step(Index number) {
+    sweep(problem_.time_at(number));
     u_.swap(next_);
+    grid_.add_sources(problem_, field_, number, u_);
   }
 
   double operator()(const Index3& cell) const { return u_[place_of(cell)]; }
 
  private:
-  struct Ghost {
-    BoundaryKind kind;
-    Index place;
-    Index source;
-    T addend;
+  [[nodiscard]] Index place_of(const Index3& cell) const { return grid_.place_of(cell); }
 
-    [[nodiscard]] T value(const std::vector<T>& u) const {
-      switch (kind) {
-        case BoundaryKind::periodic:
-          return u[source];
-        case BoundaryKind::dirichlet:
-          return addend - u[source];
-        case BoundaryKind::neumann:
-          return u[source] + addend;
-        case BoundaryKind::fixed:
-          break;
-      }
-      return addend;
-    }
-  };
-
-  [[nodiscard]] Index place_of(const Index3& cell) const {
-    Index place = 0;
-    for (int axis = 0; axis < 3; ++axis) place += (cell[axis] - padded_.lo[axis]) * stride_[axis];
-    return place;
-  }
-
-  [[nodiscard]] std::vector<T> sample(const Coefficient& coefficient) const {
-    std::vector<T> values(padded_.volume());
-    Evaluator formula(coefficient.formula, mesh_);
-    for_each_cell(inside_, [&](const Index3& cell) {
-      values[place_of(cell)] = static_cast<T>(coefficient.value_for(formula.at(cell)));
-    });
-    return values;
-  }
-
-  /// In the order in which they are filled: x, then y, then z, each over the ghosts of the axes before it.
-  void list_ghosts(const Boundaries& boundary) {
-    Box filled = inside_;
-    for (int axis = 0; axis < mesh_.axes; ++axis) {
-      const Index n = mesh_.grid.cells[axis];
-      for (const int side : {0, 1}) {
-        const BoundaryCondition& condition = boundary[axis][side];
-        Evaluator g(condition.value, mesh_);
-        for (Index m = 1; m <= stencil_.radius; ++m) {
-          const Index index = side == 0 ? -m : n - 1 + m;
-          for_each_cell(filled.with_range(axis, index, index + 1), [&](const Index3& ghost) {
-            Index3 source = ghost;
-            source[axis] = std::clamp<Index>(side == 0 ? m - 1 : n - m, 0, n - 1);
-            if (condition.kind == BoundaryKind::periodic) source[axis] = (index + m * n) % n;
-            double addend = 0;
-            if (condition.kind == BoundaryKind::fixed) addend = g.at(ghost);
-            if (condition.kind == BoundaryKind::dirichlet) addend = 2 * g.on_boundary(ghost, axis);
-            if (condition.kind == BoundaryKind::neumann) {
-              addend = static_cast<double>(2 * m - 1) * mesh_.spacing[axis] * g.on_boundary(ghost, axis);
-            }
-            ghosts_.push_back({condition.kind, place_of(ghost), place_of(source), static_cast<T>(addend)});
-          });
-        }
-      }
-      filled = filled.with_range(axis, padded_.lo[axis], padded_.hi[axis]);
-    }
+  void sweep(double time) {
+    grid_.fill_ghosts(problem_.boundary_of(field_), time, u_);
+    for_each_cell(grid_.inside, [&](const Index3& cell) { next_[place_of(cell)] = updated(place_of(cell)); });
   }
 
   [[nodiscard]] T plus_arms(T sum, Index here) const {
-    for (int axis = 0; axis < mesh_.axes; ++axis) {
+    for (int axis = 0; axis < grid_.mesh.axes; ++axis) {
       for (Index m = 1; m <= stencil_.radius; ++m) {
         const T pair = u_[here - m * stride_[axis]] + u_[here + m * stride_[axis]];
         sum = std::fma(static_cast<T>(stencil_.arms[axis][m - 1]), pair, sum);
@@ -117,14 +60,14 @@ class PlainSolver {
 
   /// The coefficient of the face below each cell, and of the one above the last.
   void list_faces(const Discretisation& discretisation) {
-    Evaluator conductivity(discretisation.conductivity, mesh_);
-    for (int axis = 0; axis < mesh_.axes; ++axis) {
-      const Index n = mesh_.grid.cells[axis];
+    Evaluator conductivity = grid_.evaluator_of(discretisation.conductivity);
+    for (int axis = 0; axis < grid_.mesh.axes; ++axis) {
+      const Index n = grid_.mesh.grid.cells[axis];
       faces_[axis].resize(u_.size());
-      for_each_cell(inside_.with_range(axis, 0, n + 1), [&](const Index3& face) {
+      for_each_cell(grid_.inside.with_range(axis, 0, n + 1), [&](const Index3& face) {
         const auto value_at = [&](Index index) {
           Index3 cell = face;
-          cell[axis] = mesh_.grid.periodic[axis] ? (index + n) % n : std::clamp<Index>(index, 0, n - 1);
+          cell[axis] = grid_.mesh.grid.periodic[axis] ? (index + n) % n : std::clamp<Index>(index, 0, n - 1);
           return conductivity.at(cell);
         };
         const double mean = harmonic_mean(value_at(face[axis] - 1), value_at(face[axis]));
@@ -135,10 +78,9 @@ class PlainSolver {
 
   /// For a wave, `next_` holds the level before `u_` until it is overwritten.
   void step_back(const Formula& rate, double dt) {
-    step();
-    u_.swap(next_);
-    Evaluator velocity(rate, mesh_);
-    for_each_cell(inside_, [&](const Index3& cell) {
+    sweep(0);
+    Evaluator velocity = grid_.evaluator_of(rate);
+    for_each_cell(grid_.inside, [&](const Index3& cell) {
       const Index here = place_of(cell);
       next_[here] = static_cast<T>(0.5 * u_[here] + 0.5 * next_[here] - dt * velocity.at(cell));
     });
@@ -154,7 +96,7 @@ class PlainSolver {
       case Form::leapfrog:
         return std::fma(term_[here], plus_arms(centre * u, here), 2 * u - next_[here]);
       case Form::flux:
-        for (int axis = 0; axis < mesh_.axes; ++axis) {
+        for (int axis = 0; axis < grid_.mesh.axes; ++axis) {
           sum = std::fma(faces_[axis][here], u_[here - stride_[axis]] - u, sum);
           sum = std::fma(faces_[axis][here + stride_[axis]], u_[here + stride_[axis]] - u, sum);
         }
@@ -168,12 +110,11 @@ class PlainSolver {
     }
   }
 
-  Mesh mesh_;
+  const Problem& problem_;
+  std::size_t field_;
   kernels::Stencil stencil_;
-  Box inside_;
-  Box padded_;
-  Index3 stride_{};
-  std::vector<Ghost> ghosts_;
+  PlainGrid<T> grid_;
+  Index3 stride_{grid_.stride(0), grid_.stride(1), grid_.stride(2)};
   std::vector<T> u_;
   std::vector<T> next_;
   std::vector<T> term_;
@@ -185,26 +126,37 @@ CellValues recompute(const Problem& problem, std::size_t field, Index steps) {
   PlainSolver<T> solver(problem, field);
   Index step = 0;
   for (const Stretch& stretch : problem.earlier) {
-    solver.adopt(problem.discretise(stretch.dt));
-    for (; step < stretch.last_step; ++step) solver.step();
+    solver.adopt(problem.discretise(stretch.dt), stretch.dt);
+    for (; step < stretch.last_step; ++step) solver.step(step);
   }
-  if (!problem.earlier.empty()) solver.adopt(problem.discretisation);
-  for (; step < steps; ++step) solver.step();
+  if (!problem.earlier.empty()) solver.adopt(problem.discretisation, problem.mesh.dt);
+  for (; step < steps; ++step) solver.step(step);
   return solver;
+}
+
+template <class T>
+SerialFields recompute_all(const Problem& problem, Index steps) {
+  if (!problem.program) return [&problem, steps](std::size_t field) { return recompute<T>(problem, field, steps); };
+  const auto system = std::make_shared<PlainSystem<T>>(problem);
+  for (Index step = 0; step < steps; ++step) system->step(step);
+  return [system](std::size_t field) -> CellValues {
+    return [system, field](const Index3& cell) { return system->value(field, cell); };
+  };
 }
 
 }  // namespace
 
 double serial_bytes(const Problem& problem) {
   const kernels::Stencil& stencil = problem.discretisation.stencil;
-  const int arrays = 3 + (stencil.form == Form::flux ? stencil.axes : 0);
-  return arrays * cells_in(problem.geometry.read(problem.mesh.grid.box(), 1)) *
-         static_cast<double>(problem.cell_bytes());
+  const std::size_t arrays = problem.program ? 2 * problem.fields.size() + problem.program->tables.size()
+                                             : 3 + (stencil.form == Form::flux ? stencil.axes : 0);
+  return static_cast<double>(arrays * problem.cell_bytes()) *
+         cells_in(problem.geometry.read(problem.mesh.grid.box(), 1));
 }
 
-CellValues recompute_serially(const Problem& problem, std::size_t field, Index steps) {
-  return problem.precision == Precision::single ? recompute<float>(problem, field, steps)
-                                                : recompute<double>(problem, field, steps);
+SerialFields recompute_serially(const Problem& problem, Index steps) {
+  return problem.precision == Precision::single ? recompute_all<float>(problem, steps)
+                                                : recompute_all<double>(problem, steps);
 }
 
 }  // namespace halox::app

@@ -7,10 +7,12 @@
 namespace halox::app {
 
 using CellValues = std::function<double(const Index3&)>;
+using SerialFields = std::function<CellValues(std::size_t field)>;
 
 /// The memory that it takes.
 double serial_bytes(const Problem& problem);
 
-CellValues recompute_serially(const Problem& problem, std::size_t field, Index steps);
+/// A stencil's fields are recomputed one at a time, as they are asked for.
+SerialFields recompute_serially(const Problem& problem, Index steps);
 
 }  // namespace halox::app

@@ -28,6 +28,19 @@ class Comparer {
   std::vector<std::string> failures;
 };
 
+void compare_integral(const Problem& problem, const ExpectedIntegral& expected, double tolerance,
+                      const Results& results, Comparer& comparer) {
+  std::string quantity = "integrals." + problem.integrals[expected.integral].name;
+  std::optional<Integral> actual = results.integrals[expected.integral];
+  if (expected.step) {
+    const auto check = std::ranges::find(results.state.history, *expected.step, &Check::step);
+    quantity += fmt::format(" at step {}", *expected.step);
+    actual = check == results.state.history.end() ? std::nullopt : check->integrals[expected.integral];
+  }
+  if (!actual) return comparer.record(false, quantity + " is missing from the history");
+  comparer.compare(quantity, actual->value, expected.value, tolerance * actual->magnitude);
+}
+
 }  // namespace
 
 void compare_with_summary(const Problem& problem, const Reference& reference, double tolerance, const Results& results,
@@ -87,6 +100,9 @@ void compare_with_summary(const Problem& problem, const Reference& reference, do
                        allowed_change(expected.field, expected.change));
     }
   }
+
+  for (const ExpectedIntegral& expected : reference.integrals)
+    compare_integral(problem, expected, tolerance, results, comparer);
 
   if (comparer.failures.empty()) {
     validation.passed.push_back(fmt::format("{} of {}", counted(comparer.compared, "value"), reference.source));

@@ -38,11 +38,9 @@ void compare_with_stored(FieldComparison comparison, const Job& job, const Box& 
   comparison.conclude(source, validation);
 }
 
-/// The leader recomputes the field, and hands each rank its block in chunks.
-void compare_with_serial(FieldComparison comparison, const Job& job, const Problem& problem, std::size_t field,
-                         Index steps, Validation& validation) {
-  CellValues serial;
-  if (job.leads()) serial = recompute_serially(problem, field, steps);
+/// The leader has recomputed the field, and hands each rank its block in chunks.
+void compare_with_serial(FieldComparison comparison, const Job& job, const Problem& problem, const CellValues& serial,
+                         Validation& validation) {
   job.rest_until_all_arrive();
 
   for (int owner = 0; owner < job.ranks(); ++owner) {
@@ -88,8 +86,9 @@ Validation validate(const Job& job, const Problem& problem, const ValidateSettin
   if (snapshot.step && snapshot.step != static_cast<double>(step)) {
     validation.failed.push_back(fmt::format("steps is {} and the reference has {}", step, *snapshot.step));
   }
+  const SerialFields serial = wanted.serial && job.leads() ? recompute_serially(problem, step) : SerialFields{};
   for (std::size_t field = 0; wanted.serial && field < fields.size(); ++field) {
-    compare_with_serial(comparison_of(field), job, problem, field, step, validation);
+    compare_with_serial(comparison_of(field), job, problem, serial ? serial(field) : CellValues{}, validation);
   }
   return validation;
 }

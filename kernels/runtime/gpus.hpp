@@ -20,6 +20,7 @@ struct Gpu {
   std::string bus_id{};  ///< Of the card, which its MIG slices share.
   std::array<char, 16> uuid{};
   Index free_bytes = 0;
+  int capability = 0;  ///< 90 for compute capability 9.0.
 };
 
 /// Makes no context, so another process can still open a GPU that is in exclusive mode.

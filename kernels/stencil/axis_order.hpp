@@ -18,27 +18,55 @@ constexpr Box in_sweep_order(const Box& box, int axes) {
   return {in_sweep_order(box.lo, axes), in_sweep_order(box.hi, axes)};
 }
 
+constexpr HollowBox in_sweep_order(const HollowBox& cells, int axes) {
+  return {in_sweep_order(cells.box, axes), in_sweep_order(cells.hole, axes)};
+}
+
+constexpr Halo in_sweep_order(const Halo& halo, int axes) {
+  return {in_sweep_order(halo.low, axes), in_sweep_order(halo.high, axes), halo.corners};
+}
+
+constexpr Geometry in_sweep_order(const Geometry& geometry, int axes) {
+  return {in_sweep_order(geometry.cells, axes), in_sweep_order(geometry.boundaries, axes),
+          in_sweep_order(geometry.reach, axes), in_sweep_order(geometry.varies, axes)};
+}
+
+template <class T>
+constexpr CellTable<T> in_sweep_order(const CellTable<T>& table, int axes) {
+  return {table.data, in_sweep_order(table.first, axes), in_sweep_order(table.stride, axes), table.row_length};
+}
+
+inline System in_sweep_order(System system) {
+  const auto turn = [&](auto& item) { item = in_sweep_order(item, system.axes); };
+  for (SystemField& field : system.fields) turn(field.geometry);
+  for (Stage& stage : system.stages) {
+    turn(stage.reach);
+    for (FieldRead& read : stage.reads) turn(read.reach);
+    for (Instruction& instruction : stage.instructions) turn(instruction.offset);
+  }
+  return system;
+}
+
 /// The stencil keeps its own axes; a back end's Cells turn each offset as they read it.
 template <class T>
 Scheme<T> in_sweep_order(Scheme<T> scheme) {
-  const int axes = scheme.stencil.axes;
-  Geometry& geometry = scheme.geometry;
-  geometry.cells = in_sweep_order(geometry.cells, axes);
-  geometry.boundaries = in_sweep_order(geometry.boundaries, axes);
-  geometry.reach.low = in_sweep_order(geometry.reach.low, axes);
-  geometry.reach.high = in_sweep_order(geometry.reach.high, axes);
+  const auto turn = [&](auto& item) { item = in_sweep_order(item, scheme.stencil.axes); };
+  turn(scheme.geometry);
+  turn(scheme.layout.block);
+  turn(scheme.layout.shape.box);
+  if (scheme.stencil.axes == 2) scheme.layout.shape.plane_pitch = scheme.layout.shape.row_pitch;
 
-  Layout& layout = scheme.layout;
-  layout.block = in_sweep_order(layout.block, axes);
-  layout.shape.box = in_sweep_order(layout.shape.box, axes);
-  if (axes == 2) layout.shape.plane_pitch = layout.shape.row_pitch;
-
-  scheme.boundary_values = in_sweep_order(scheme.boundary_values, axes);
-  for (auto& sides : scheme.boundary_values) {
-    for (CellTable<T>& values : sides) {
-      values = {values.data, in_sweep_order(values.first, axes), in_sweep_order(values.stride, axes)};
-    }
+  for (auto& [geometry, tables] : scheme.boundaries) {
+    turn(geometry);
+    turn(tables);
+    for (auto& sides : tables) std::ranges::for_each(sides, turn);
   }
+  for (CellTable<T>& table : scheme.tables) turn(table);
+  for (PointCells& cells : scheme.sources) {
+    for (PointCell& point : cells) turn(point.cell);
+  }
+  for (PointCell& point : scheme.receivers) turn(point.cell);
+  if (scheme.system) scheme.system = std::make_shared<const System>(in_sweep_order(*scheme.system));
   return scheme;
 }
 

@@ -9,43 +9,82 @@
 #include "kernels/stencil/boundaries.hpp"
 #include "kernels/stencil/change.hpp"
 #include "kernels/stencil/layout.hpp"
+#include "kernels/stencil/stage_code.hpp"
 #include "kernels/stencil/stencil.hpp"
+#include "kernels/stencil/system.hpp"
 
 namespace halox::kernels {
+
+/// Values in the back end's memory, with a row for each of some steps. The length is zero if one row serves all.
+template <class T>
+struct StepRows {
+  T* data = nullptr;
+  Index length = 0;
+
+  [[nodiscard]] T* operator[](Index row) const { return data + row * length; }
+};
+
+/// A source or a receiver, and its place in a row of values.
+struct PointCell {
+  Index3 cell;
+  Index column;
+};
+
+using PointCells = std::vector<PointCell>;  ///< In memory order.
+
+template <class T>
+struct FieldBoundaries {
+  Geometry geometry;
+  BoundaryTables<T> values{};
+};
 
 /// All that stays the same from step to step. Pointers are to the back end's memory; those to arrays of cells
 /// point at the first stored cell of `layout`.
 template <class T>
 struct Scheme {
-  Stencil stencil;
+  Stencil stencil;  ///< For a system, only its axes count.
   Geometry geometry;
   Layout layout;
-  BoundaryTables<T> boundary_values{};
-  const T* term = nullptr;  ///< The stencil's term per cell, or null for `constant_term`.
+  std::vector<FieldBoundaries<T>> boundaries{};  ///< By field.
+
+  std::vector<PointCells> sources{};  ///< By field, with their periodic images among the ghosts.
+  StepRows<T> amounts{};              ///< That those add.
+  PointCells receivers{};             ///< Those in the block.
+  StepRows<T> traces{};               ///< What they record, field after field.
+
+  // For a stencil.
+  const T* term = nullptr;  ///< Its term per cell, or null for `constant_term`.
   T constant_term{};
   std::array<const T*, 3> faces{};  ///< For Form::flux: the coefficient of each cell's low face, by axis.
+
+  // For a system.
+  std::shared_ptr<const System> system{};
+  std::vector<CellTable<T>> tables{};
+  StepRows<T> uniforms{};
 };
 
 struct Check {
-  int step = 1;  ///< Of one call of advance(), from 1.
-  Change change{};
+  int step = 1;                   ///< Of a round, from 1.
+  std::vector<Change> changes{};  ///< By field.
 };
 
-/// The arrays of one field in one call of advance().
-///
-/// The CPU steps in place, from `current` to `next` and back, so that they end as the last two levels. A stencil with
-/// two levels finds the earlier one in `next`. A GPU writes only the last level, to `next`.
+/// A stencil's field has its current level and the one before. The CPU steps in place, from one to the other and back.
+/// A GPU writes only the last level, to the second array; but for several steps of a stencil with two levels, it writes
+/// those to the third and fourth.
+constexpr int levels_of_a_field = 4;
+
+/// What follows one exchange: some steps, or some stages of one step.
 template <class T>
-struct Levels {
-  T* current = nullptr;  ///< Nothing but the back end may write the boundary ghosts of these two.
-  T* next = nullptr;
-
-  // On a GPU, for a stencil with two levels. One step alone overwrites `previous`, which `next` must then be. More
-  // steps need separate arrays, and write the level before the last to `before_next`.
-  T* previous = nullptr;
-  T* before_next = nullptr;
-
+struct Round {
+  /// A system's slots, or a stencil's levels. Nothing but the back end may write their boundary ghosts.
+  std::span<T* const> arrays;
+  int steps = 1;
+  StageRange stages{};
+  Index row = 0;              ///< Of its first step, among the values that vary in time.
   std::span<Check> checks{};  ///< The CPU adds to these while the cells are in its cache.
+  bool visits_points = true;
+
+  [[nodiscard]] T* level(std::size_t field, int number) const { return arrays[field * levels_of_a_field + number]; }
 };
 
 /// A box without its hole: a block, its interior, or its rim.
@@ -75,6 +114,7 @@ struct Tuning {
   std::array<Index, 2> tile{};    ///< Cells along x and y in a CPU tile, or threads in a CUDA block.
   bool streaming = false;         ///< CPU: the grid does not fit in the cache, so prefetch, and write past it.
   std::string instruction_set{};  ///< CPU: one of instruction_sets(); empty for the best.
+  std::shared_ptr<const StageCode> code{};  ///< Of a system. Without it, the CPU evaluates the stages.
 
   friend bool operator==(const Tuning&, const Tuning&) = default;
 };
@@ -87,9 +127,9 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// Takes `cells` through `steps` steps, applying the boundaries before each. They are the block; or its interior, and
-  /// in the next call the rest. Reads geometry.read(cells.box, steps). On a GPU this only enqueues the work.
-  virtual void advance(const Levels<T>& levels, const HollowBox& cells, int steps, const Progress& progress) = 0;
+  /// Takes `part` through a round, applying the boundaries before each step or stage. It is the block; or its interior,
+  /// and in the next call the rest. On a GPU this only enqueues the work.
+  virtual void advance(const Round<T>& round, const HollowBox& part, const Progress& progress) = 0;
 
   // Reductions over the block. `other` is read for Summand::squared_difference alone.
   virtual BinnedSum sum(Summand summand, const T* field, const T* other) = 0;
@@ -105,5 +145,9 @@ template <class T>
 std::unique_ptr<Backend<T>> make_cpu_backend(const Scheme<T>& scheme, const Tuning& tuning);
 template <class T>
 std::unique_ptr<Backend<T>> make_cuda_backend(const Scheme<T>& scheme, const Tuning& tuning);
+template <class T>
+std::unique_ptr<Backend<T>> make_cpu_system_backend(const Scheme<T>& scheme, const Tuning& tuning);
+template <class T>
+std::unique_ptr<Backend<T>> make_cuda_system_backend(const Scheme<T>& scheme, const Tuning& tuning);
 
 }  // namespace halox::kernels

@@ -13,13 +13,45 @@ constexpr bool mirrors(BoundaryKind kind) { return kind == BoundaryKind::dirichl
 
 enum Side { low_side, high_side };
 
+/// What reading at one offset takes.
+constexpr Halo reach_of(const std::array<int, 3>& offset) {
+  Halo reach{.corners = std::ranges::count(offset, 0) < 2};
+  for (int axis = 0; axis < 3; ++axis) {
+    reach.low[axis] = std::max(-offset[axis], 0);
+    reach.high[axis] = std::max(offset[axis], 0);
+  }
+  return reach;
+}
+
+constexpr Halo widest(Halo a, const Halo& b) {
+  for (int axis = 0; axis < 3; ++axis) {
+    a.low[axis] = std::max(a.low[axis], b.low[axis]);
+    a.high[axis] = std::max(a.high[axis], b.high[axis]);
+  }
+  a.corners = a.corners || b.corners;
+  return a;
+}
+
+constexpr Box bounding(Box a, const Box& b) {
+  for (int axis = 0; axis < 3; ++axis) {
+    a = a.with_range(axis, std::min(a.lo[axis], b.lo[axis]), std::max(a.hi[axis], b.hi[axis]));
+  }
+  return a;
+}
+
 /// What the stencil reads around a cell, and where the grid ends.
 struct Geometry {
   Index3 cells{1, 1, 1};
   std::array<std::array<BoundaryKind, 2>, 3> boundaries{};
-  Halo reach;  ///< Of one step. Symmetric along an axis with a mirroring boundary, so that it covers the mirrors.
+  Halo reach;                                   ///< Of one step. It covers the mirrors of the ghosts within it.
+  std::array<std::array<bool, 2>, 3> varies{};  ///< Even a fixed boundary's ghosts differ from step to step.
 
   [[nodiscard]] constexpr bool periodic(int axis) const { return boundaries[axis][0] == BoundaryKind::periodic; }
+
+  /// Other ghosts are filled once for each array.
+  [[nodiscard]] constexpr bool is_refilled(int axis, int side) const {
+    return mirrors(boundaries[axis][side]) || (varies[axis][side] && !periodic(axis));
+  }
 
   /// `box` without the cells beyond boundaries. Periodic images stay.
   [[nodiscard]] constexpr Box inside_boundaries(Box box) const {
@@ -46,6 +78,11 @@ struct Geometry {
 
   /// The cells that the first of `steps` steps towards `box` reads, boundary ghosts included.
   [[nodiscard]] constexpr Box read(const Box& box, int steps) const { return reach.around(computed(box, steps - 1)); }
+
+  /// `box` without the cells that lie farther beyond a boundary than the reach.
+  [[nodiscard]] constexpr Box readable(const Box& box) const {
+    return box.intersect(reach.around(inside_boundaries(box)));
+  }
 
   /// The part of `box` that one boundary fills. Boundaries are applied in the order of their axes; where the stencil
   /// reads corners, each also covers the ghosts of those before it.
@@ -74,6 +111,9 @@ struct CellTable {
   const T* data = nullptr;
   Index3 first{};
   Index3 stride{};
+  Index row_length = 0;  ///< For values that vary in time, there is a row of them for each step.
+
+  [[nodiscard]] constexpr CellTable in_row(Index row) const { return {data + row * row_length, first, stride}; }
 
   [[nodiscard]] constexpr const T& operator[](const Index3& cell) const {
     return data[(cell[0] - first[0]) * stride[0] + (cell[1] - first[1]) * stride[1] + (cell[2] - first[2]) * stride[2]];

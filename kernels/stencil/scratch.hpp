@@ -12,7 +12,7 @@ constexpr int max_fused_steps = 4;
 inline bool cuda_fuses_steps(const Stencil& stencil) {
   bool fuses = false;
   with_formula(stencil, [&]<class Formula>(Formula) { fuses = fuses_steps<Formula>; });
-  return fuses;
+  return fuses && !stencil.is_driven;
 }
 
 /// The CUDA back end's passes over memory for so many steps.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/stencil/boundaries.hpp"
+
 namespace halox::kernels {
 
 Stencil Stencil::weighted_sum(int axes, std::vector<Point<double>> points) {
@@ -23,13 +25,7 @@ Stencil Stencil::weighted_sum(int axes, std::vector<Point<double>> points) {
 Halo Stencil::reach() const {
   Halo halo = Halo::uniform(form == Form::weighted_sum ? 0 : radius, axes);
   halo.corners = false;
-  for (const Point<double>& point : points) {
-    for (int axis = 0; axis < 3; ++axis) {
-      halo.low[axis] = std::max<Index>(halo.low[axis], -point.offset[axis]);
-      halo.high[axis] = std::max<Index>(halo.high[axis], point.offset[axis]);
-    }
-    halo.corners = halo.corners || std::ranges::count(point.offset, 0) < 2;
-  }
+  for (const Point<double>& point : points) halo = widest(halo, reach_of(point.offset));
   return halo;
 }
 

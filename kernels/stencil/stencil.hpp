@@ -36,6 +36,7 @@ struct Stencil {
   double centre = 0;
   Arms<double> arms{};
   std::vector<Point<double>> points{};  ///< In memory order, each offset once.
+  bool is_driven = false;               ///< Sources, receivers or new boundary values come between its steps.
 
   /// Sorts the points, and adds up those with the same offset.
   static Stencil weighted_sum(int axes, std::vector<Point<double>> points);

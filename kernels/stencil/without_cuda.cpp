@@ -10,6 +10,13 @@ std::unique_ptr<Backend<T>> make_cuda_backend(const Scheme<T>& /*scheme*/, const
   throw DeviceError(count_gpus().why_none);
 }
 
+template <class T>
+std::unique_ptr<Backend<T>> make_cuda_system_backend(const Scheme<T>& scheme, const Tuning& tuning) {
+  return make_cuda_backend(scheme, tuning);
+}
+
+template std::unique_ptr<Backend<float>> make_cuda_system_backend(const Scheme<float>&, const Tuning&);
+template std::unique_ptr<Backend<double>> make_cuda_system_backend(const Scheme<double>&, const Tuning&);
 template std::unique_ptr<Backend<float>> make_cuda_backend(const Scheme<float>&, const Tuning&);
 template std::unique_ptr<Backend<double>> make_cuda_backend(const Scheme<double>&, const Tuning&);
 

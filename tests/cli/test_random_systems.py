@@ -280,6 +280,7 @@ class RandomSystems(WithOracle):
         """Returns the report, the last snapshot and the traces."""
         out = path.parent / backend
         flags = sets(f"output.directory={out.relative_to(self.folder)}", f"parallel.backend={backend}")
+        flags += sets("parallel.kernels=auto") if backend == "cuda" else []
         report = self.run_halox(*flags, file=path, ranks=problem.ranks, **how).report
         self.assertTrue(report["validation"]["passed"])
         snapshot = self.read_arrays(out / f"step_{problem.steps:06}.h5", problem.fields)

@@ -34,6 +34,17 @@ std::vector<LinkKind> kinds_of(std::span<const LinkTiming> links) {
 }
 
 double bytes_per_update(const Problem& problem) {
+  if (problem.program) {
+    Index accesses = 0;
+    for (const kernels::Stage& stage : problem.program->system.stages) {
+      accesses += std::ssize(stage.outputs) + std::ranges::count_if(stage.instructions, [](const auto& instruction) {
+                    return instruction.kind == kernels::Instruction::Kind::field ||
+                           instruction.kind == kernels::Instruction::Kind::table;
+                  });
+    }
+    return static_cast<double>(std::max<Index>(accesses, 1) * problem.cell_bytes()) /
+           static_cast<double>(problem.fields.size());
+  }
   const kernels::Stencil& stencil = problem.discretisation.stencil;
   const Index points =
       stencil.form == kernels::Form::weighted_sum ? std::ssize(stencil.points) : 1 + 2 * stencil.radius * stencil.axes;

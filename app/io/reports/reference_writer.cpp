@@ -47,6 +47,11 @@ std::string reference_of(const Description& run, const Problem& problem, const R
       text += fmt::format("    probes: [{}]\n", fmt::join(field.probes, ", "));
     }
   }
+  std::string integrals;
+  for (std::size_t n = 0; n < results.integrals.size(); ++n) {
+    integrals += entry("  ", as_text(problem.integrals[n].name), results.integrals[n].value);
+  }
+  if (!integrals.empty()) text += "integrals:\n" + integrals;
 
   const Index checks = std::ssize(state.history);
   const Index stride = 1 + checks * std::ssize(problem.fields) / most_history_values;

@@ -40,6 +40,9 @@ Json history_of(const Problem& problem, const LoopState& state) {
     Json changes = Json::object();
     for (std::size_t n = 0; n < check.changes.size(); ++n) changes[problem.fields[n].name] = check.changes[n];
     history.push_back({{"step", check.step}, {"change", changes}});
+    for (std::size_t n = 0; n < check.integrals.size(); ++n) {
+      if (check.integrals[n]) history.back()["integrals"][problem.integrals[n].name] = check.integrals[n]->value;
+    }
   }
   return history;
 }
@@ -117,6 +120,10 @@ Json json_of(const std::vector<Outlier>& outliers, const Nodes& nodes) {
   return list;
 }
 
+Json json_of(const StageOrigin& origin) {
+  return {{"origin", origin.name}, {"detail", origin.detail}, {"seconds", origin.seconds}};
+}
+
 Json report_origin(const std::vector<std::string>& hosts) {
   const std::string job = detail::environment("SLURM_JOB_ID");
   const std::time_t now = std::time(nullptr);
@@ -154,6 +161,10 @@ Json report_of(const Node& run_file, const Problem& problem, const Resources& re
                  {"exchange", exchange_of(results)},
                  {"fields", fields_of(problem, results)},
                  {"history", history_of(problem, results.state)}});
+  for (std::size_t n = 0; n < results.integrals.size(); ++n) {
+    report["integrals"][problem.integrals[n].name] = results.integrals[n].value;
+  }
+  if (problem.program) report["kernels"] = json_of(results.strategy.stages);
   add_seconds(report, results.seconds, problem.decomposition.ranks());
   report["glups"] = results.glups;
   report["peak_memory_bytes"] = json_of(results.peak_memory_bytes, problem.decomposition.ranks());

@@ -24,6 +24,7 @@ Json per_axis(const Index3& numbers, int axes);
 Json versions();
 /// The run file with the --set flags applied.
 Json json_of(const Node& node);
+Json json_of(const StageOrigin& origin);
 
 std::string report_text(const Json& report);
 /// Does nothing for an empty path.

@@ -19,6 +19,7 @@ std::string residual_text(const std::optional<Residual>& residual) {
 std::string graph_text(GraphUse use, BackendKind backend) {
   if (use == GraphUse::ran) return "rounds were replayed as CUDA graphs";
   if (use == GraphUse::no_round_repeated) return "none ran, since no round came twice";
+  if (use == GraphUse::steps_differ) return "none ran, since sources, receivers or t make each round differ";
   return backend == BackendKind::cuda
              ? "none ran, since MPI needs the host in every round; use nccl, or ipc in one node"
              : "none ran, since this is a CPU run";
@@ -74,6 +75,12 @@ std::string steps_text(const Problem& problem, Index steps) {
   return fmt::format("{} of dt = {:.6g}{}, to time {:.6g}", steps, stretches.back().dt, since, problem.time_at(steps));
 }
 
+std::string stages_text(const StageOrigin& origin) {
+  if (origin.name == "evaluator") return "the evaluator, since " + origin.detail;
+  return fmt::format("compiled{} {}, in {}", origin.name == "cached" ? " earlier; loaded from" : " by", origin.detail,
+                     duration_text(origin.seconds));
+}
+
 std::string headline(const Problem& problem) {
   return fmt::format("{}: {} on {} cells in {} precision, {}\n", problem.name, problem.equation_type,
                      extents_text(problem.mesh.grid.cells, problem.mesh.axes), name_of(problem.precision),
@@ -98,6 +105,7 @@ std::string summary_of(const StrategyModel& model, const std::filesystem::path& 
   const Path& path = results.path;
   std::string text = headline(problem);
   text += labelled("ran on", hardware_text(problem, resources));
+  if (problem.program) text += labelled("kernels", stages_text(results.strategy.stages));
   text += labelled("exchange",
                    fmt::format("{} on {} buffers, depth {}, overlap {}: {}", path.method, name_of(path.buffers),
                                results.strategy.tuning.depth, results.strategy.overlap ? "on" : "off", path.reason));
@@ -119,6 +127,9 @@ std::string summary_of(const StrategyModel& model, const std::filesystem::path& 
     text += labelled("field " + problem.fields[n].name,
                      fmt::format("min {:.6g}, max {:.6g}, mean {:.6g}, change {:.3g}{}, checksum {:016x}", field.min,
                                  field.max, field.mean, field.change, residual_text(field.residual), field.checksum));
+  }
+  for (std::size_t n = 0; n < results.integrals.size(); ++n) {
+    text += labelled("integral", fmt::format("{} = {:.15g}", problem.integrals[n].name, results.integrals[n].value));
   }
   text += labelled("speed", fmt::format("{:.3g} GLUP/s; loop {} (compute {}, pack {}, wait {}), set-up {}",
                                         results.glups, duration_text(seconds.loop.max),

@@ -6,6 +6,7 @@
 namespace halox::app {
 
 /// "heat3d: heat on 64 x 64 x 64 cells in double, 1 field"
+std::string stages_text(const StageOrigin& origin);
 std::string headline(const Problem& problem);
 
 /// "500 of dt = 0.1, to time 50"

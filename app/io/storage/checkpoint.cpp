@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "app/common/numbers.hpp"
+#include "app/common/words.hpp"
 #include "app/io/storage/names.hpp"
 #include "app/io/storage/snapshot.hpp"
 #include "app/io/storage/store.hpp"
+#include "app/io/storage/traces_file.hpp"
 
 namespace halox::app {
 namespace {
@@ -95,12 +97,12 @@ void Checkpoint::write(const DirectoryLock& lock, const FieldViews& fields, cons
   std::span<const Check> inside = std::span(state.history).subspan(is_last ? 0 : checks_in_journal_);
   if (!is_last && inside.size() > most_checks_inside(problem_)) {
     job_.on_leader([&] { lock.confirm(); });
-    journal_ = append_to_journal(job_, journal_path_, journal_, problem_.fields, std::exchange(inside, {}));
+    journal_ = append_to_journal(job_, journal_path_, journal_, problem_, std::exchange(inside, {}));
     checks_in_journal_ = state.history.size();
   }
 
   const std::optional<Index3>& cells_per_rank = problem_.cells_per_rank;
-  json record = json_of(inside, problem_.fields);
+  json record = json_of(inside, problem_);
   record.update({{"cells", problem_.mesh.grid.cells},
                  {"cells_per_rank", cells_per_rank ? json(*cells_per_rank) : json()},
                  {"run_had_ended", state.converged || state.step == problem_.steps},
@@ -116,6 +118,11 @@ void Checkpoint::write(const DirectoryLock& lock, const FieldViews& fields, cons
   for (const FieldView& array : stored_arrays(fields)) {
     record["checksums"][array.name] = array.checksum();
     contents.datasets.push_back({array.name, array.read});
+  }
+  if (!problem_.receivers.empty()) {
+    add_traces(problem_, state.traces, state.step, traces_suffix, contents);
+    record["traces"] = {{"receivers", receivers_text(problem_)},
+                        {"checksum", job_.of_leader(checksum_of(state.traces))}};
   }
   std::map<std::string, std::string>& texts = contents.attributes.texts;
   texts["state"] = record.dump();
@@ -143,11 +150,31 @@ LoopState Checkpoint::restore(const FieldViews& fields, const CheckpointRecord& 
   }
   try {
     const json stored = json::parse(record.stored);
-    return {record.step, changes_in(stored.at("changes"), stored.at("fields"), problem_.fields),
-            restore_history(record, stored)};
+    return {.step = record.step,
+            .changes = changes_in(stored.at("changes"), stored.at("fields"), problem_.fields),
+            .history = restore_history(record, stored),
+            .traces = restore_traces(record, stored)};
   } catch (const json::exception& error) {
     refuse_as_damaged(path_, error.what());
   }
+}
+
+Traces Checkpoint::restore_traces(const CheckpointRecord& record, const json& stored) {
+  const std::string theirs = stored.contains("traces") ? stored["traces"].at("receivers").get<std::string>() : "[]";
+  if (theirs != receivers_text(problem_)) {
+    throw bad_input(
+        fmt::format("{} cannot be resumed with other receivers, since their traces would not be whole: "
+                    "output.receivers is {} there; give those, or start afresh with --overwrite and without --restart",
+                    path_.string(), in_quotes(theirs)));
+  }
+  if (problem_.receivers.empty()) return {};
+  const auto checksum = stored["traces"].at("checksum").get<std::uint64_t>();
+  Traces traces;
+  job_.on_leader([&] {
+    traces = read_traces(problem_, FieldFileReader(path_), record.step, traces_suffix);
+    if (traces.empty() || checksum_of(traces) != checksum) refuse_as_damaged(path_, "its traces fail their checksum");
+  });
+  return traces;
 }
 
 // Only the checks that this run would have made itself.
@@ -158,13 +185,13 @@ std::vector<Check> Checkpoint::restore_history(const CheckpointRecord& record, c
     std::ranges::copy_if(checks, std::back_inserter(history),
                          [&](const Check& check) { return check.step % period == 0; });
   };
-  const std::optional<std::vector<Check>> older = read_journal(job_, journal_path_, record.journal, problem_.fields);
+  const std::optional<std::vector<Check>> older = read_journal(job_, journal_path_, record.journal, problem_);
   if (older) {
     keep(*older);
     journal_ = record.journal;
     checks_in_journal_ = history.size();
   }
-  keep(checks_in(stored, problem_.fields));
+  keep(checks_in(stored, problem_));
 
   if (const Index missing = record.step / period - std::ssize(history); missing > 0 && job_.leads()) {
     const std::string cause =

@@ -35,6 +35,7 @@ class Checkpoint {
   void write(const DirectoryLock& lock, const FieldViews& fields, const LoopState& state, bool is_last);
 
  private:
+  Traces restore_traces(const CheckpointRecord& record, const nlohmann::json& stored);
   std::vector<Check> restore_history(const CheckpointRecord& record, const nlohmann::json& stored);
 
   const Job& job_;

@@ -4,6 +4,7 @@
 
 #include "app/io/storage/names.hpp"
 #include "app/io/storage/snapshot.hpp"
+#include "app/io/storage/traces_file.hpp"
 
 namespace halox::app {
 namespace {
@@ -28,6 +29,12 @@ void look_at_checkpoint(const Job& job, const Problem& problem, const fs::path& 
         "{} cannot be resumed: {}. A wave cannot change dt, since its two stored levels lie one old step apart; to go "
         "further, give time.dt={} and time.steps",
         name, difference, record->identity["time.dt"]));
+  }
+  if (flags.restart && difference.starts_with("time.dt") && problem.program) {
+    throw bad_input(
+        fmt::format("{} cannot be resumed: {}. A system cannot change dt, since its fields may lie a step apart; "
+                    "to go further, give time.dt={} and time.steps",
+                    name, difference, record->identity["time.dt"]));
   }
   if (!difference.empty()) {
     throw bad_input(fmt::format("{} belongs to another problem: {}; {}", name, difference, fix));
@@ -75,6 +82,26 @@ void look_at_snapshot(const Problem& problem, bool overwrite, const fs::path& pa
   for (const std::string& field : fields) survey.stale.push_back(path.parent_path() / picture_name(field, step));
 }
 
+/// Traces may give way only to the same ones, for at least as many steps. A restart has them in its checkpoint.
+void look_at_traces(const Problem& problem, bool overwrite, const fs::path& path, DirectorySurvey& survey) {
+  std::string difference = "halox did not write it";
+  try {
+    const FieldFileReader file(path);
+    if (const std::optional<Description> theirs = recorded_identity(file, path)) {
+      const auto step = static_cast<Index>(file.number("step").value_or(0));
+      difference = first_difference(*theirs, problem.identity_at(step));
+      if (difference.empty() && file.text("receivers") != receivers_text(problem))
+        difference = "it has other receivers";
+      if (difference.empty() && step > problem.steps) difference = fmt::format("it goes on to step {}", step);
+      if (overwrite && !difference.empty()) survey.stale.push_back(path);
+    }
+  } catch (const Failure&) {
+    difference = "it cannot be read";
+  }
+  if (difference.empty() || overwrite || problem.receivers.empty()) return;
+  throw bad_input(fmt::format("{} is another run's result: {}; {}", path.string(), difference, or_elsewhere));
+}
+
 /// `path` has a name that a run may write or remove. An input may be that file under any other name.
 void spare_inputs(const Problem& problem, const OutputFlags& flags, const fs::path& path, DirectorySurvey& survey) {
   const auto refuse_if_it_is = [&](const NamedFile& file) {
@@ -111,6 +138,7 @@ DirectorySurvey survey_directory(const Job& job, const Problem& problem, const f
         const bool is_the_reference = is_same_file(path, flags.reference);
         look_at_snapshot(problem, flags.overwrite || is_the_reference, path, *step, survey);
       }
+      if (path.filename() == traces_name) look_at_traces(problem, flags.overwrite, path, survey);
       spare_inputs(problem, flags, path, survey);
       if (is_draft_name(path.filename())) survey.stale.push_back(path);  // Left by a run that was killed.
     }

@@ -33,11 +33,24 @@ struct BlockAccess {
   IoHints hints;
 };
 
+/// A dataset of two axes, whose values the leader alone has.
+struct Table {
+  std::string name;
+  Index3 extents;
+  std::span<const double> values;
+};
+
+struct DatasetForm {
+  std::vector<Index> shape;  ///< Slowest axis first.
+  bool holds_numbers;
+};
+
 struct FieldFileContents {
   Attributes attributes;
   Index3 cells;
   BlockAccess access;
   std::vector<Dataset> datasets;
+  std::vector<Table> tables{};
 };
 
 // These two are collective. An error in HDF5 is thrown on the ranks that meet it, which ends the job.
@@ -60,6 +73,8 @@ class FieldFileReader {
   [[nodiscard]] std::optional<std::string> text(const std::string& attribute) const;
 
   [[nodiscard]] std::vector<std::string> datasets() const;
+  /// Empty if the path leads to no dataset.
+  [[nodiscard]] std::optional<DatasetForm> form_of(const std::string& dataset) const;
   [[nodiscard]] Index3 cells_of(const std::string& dataset) const;
   /// `host` has no padding.
   void read(const std::string& dataset, const View<double>& host) const;

@@ -18,19 +18,19 @@ struct JournalExtent {
 /// `first` is the place of the text in a longer one, whose checksum is the sum of its parts'.
 std::uint64_t checksum_of(std::string_view text, Index first = 0);
 
-/// The stored form of checks, here and in a checkpoint, is a map with `fields` and `history`.
-nlohmann::json json_of(std::span<const Check> checks, const std::vector<FieldSettings>& fields);
-/// These two put the stored fields in the order of `fields`, and throw nlohmann's exceptions.
-std::vector<Check> checks_in(const nlohmann::json& stored, const std::vector<FieldSettings>& fields);
+/// The stored form of checks, here and in a checkpoint, is a map with `fields`, `history` and perhaps `integrals`.
+nlohmann::json json_of(std::span<const Check> checks, const Problem& problem);
+/// These two put the stored fields in the order of the run, and throw nlohmann's exceptions.
+std::vector<Check> checks_in(const nlohmann::json& stored, const Problem& problem);
 std::vector<double> changes_in(const nlohmann::json& list, const nlohmann::json& names,
                                const std::vector<FieldSettings>& fields);
 
 // These two are collective.
 
 JournalExtent append_to_journal(const Job& job, const std::filesystem::path& path, const JournalExtent& extent,
-                                const std::vector<FieldSettings>& fields, std::span<const Check> checks);
+                                const Problem& problem, std::span<const Check> checks);
 /// Empty if the journal is missing or damaged.
 std::optional<std::vector<Check>> read_journal(const Job& job, const std::filesystem::path& path,
-                                               const JournalExtent& extent, const std::vector<FieldSettings>& fields);
+                                               const JournalExtent& extent, const Problem& problem);
 
 }  // namespace halox::app

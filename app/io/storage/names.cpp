@@ -32,7 +32,7 @@ std::string draft_name(const std::string& file_name) { return "." + file_name + 
 // Open MPI keeps two files of its own for each rank beside an open one, and a kill leaves them.
 bool is_draft_name(const std::string& file_name) {
   static const std::regex draft(
-      R"(\.(checkpoint|step_\d{6,})\.h5\.part(\.(meta)?data\.\d+)?|\.halox-[0-9a-f]{16}\.part)");
+      R"(\.(checkpoint|traces|step_\d{6,})\.h5\.part(\.(meta)?data\.\d+)?|\.halox-[0-9a-f]{16}\.part)");
   return file_name.starts_with('.') && std::regex_match(file_name, draft);
 }
 
@@ -41,7 +41,7 @@ bool is_output_name(const std::string& file_name) {
   const bool is_picture = before_step != std::string::npos &&
                           file_name == picture_name(file_name.substr(0, before_step), step_in(file_name));
   return is_picture || step_of_snapshot(file_name) || is_draft_name(file_name) || file_name == checkpoint_name ||
-         file_name == series_name || file_name == journal_name || file_name == lock_name;
+         file_name == traces_name || file_name == series_name || file_name == journal_name || file_name == lock_name;
 }
 
 }  // namespace halox::app

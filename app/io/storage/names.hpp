@@ -10,9 +10,12 @@
 namespace halox::app {
 
 constexpr const char* checkpoint_name = "checkpoint.h5";
+constexpr const char* traces_name = "traces.h5";
 constexpr const char* series_name = "fields.xdmf";
 constexpr const char* journal_name = "checkpoint.history";
 constexpr const char* lock_name = ".halox-lock";
+
+constexpr const char* traces_suffix = ":traces";  ///< Of their datasets in a checkpoint.
 
 std::string snapshot_name(Index step);
 std::optional<Index> step_of_snapshot(const std::string& file_name);

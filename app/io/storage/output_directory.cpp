@@ -6,6 +6,7 @@
 #include "app/io/storage/slice.hpp"
 #include "app/io/storage/snapshot.hpp"
 #include "app/io/storage/store.hpp"
+#include "app/io/storage/traces_file.hpp"
 #include "app/io/whole_file.hpp"
 #include "kernels/runtime/stopwatch.hpp"
 
@@ -96,8 +97,16 @@ void OutputDirectory::write_what_is_due(const FieldViews& fields, const LoopStat
     checkpoint_.write(*lock_, fields, state, is_last);
     found_.checkpoint_step = state.step;
   }
+  if (is_last && !problem_.receivers.empty()) write_traces(state);
   if (is_last) change([&] { series_->flush(); });
   seconds_ += watch.seconds();
+}
+
+void OutputDirectory::write_traces(const LoopState& state) {
+  FieldFileContents contents =
+      snapshot_contents(problem_, block_access(problem_, job_.rank(), wanted_.hints), {}, state.step);
+  add_traces(problem_, state.traces, state.step, "", contents);
+  store(job_, *lock_, wanted_.directory / traces_name, contents);
 }
 
 void OutputDirectory::write_snapshot(const std::vector<FieldView>& fields, Index step) {

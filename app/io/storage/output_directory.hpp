@@ -27,6 +27,7 @@ class OutputDirectory {
 
  private:
   void write_snapshot(const std::vector<FieldView>& fields, Index step);
+  void write_traces(const LoopState& state);
   /// Has the leader change files, if the directory is still this run's.
   void change(const std::function<void()>& work) const;
 

@@ -55,7 +55,8 @@ void check_reference_snapshot(const std::filesystem::path& path, const Place& pl
     refuse(fmt::format("holds step {}, and this run ends at step {}", step, problem.steps));
   }
 
-  const std::vector<std::string> datasets = file.datasets();
+  std::vector<std::string> datasets = file.datasets();
+  std::erase_if(datasets, [](const std::string& name) { return name.ends_with(traces_suffix); });
   if (datasets.empty()) refuse("holds no field, so it compares nothing");
   for (const std::string& dataset : datasets) {
     if (std::ranges::none_of(problem.fields,

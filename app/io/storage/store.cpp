@@ -23,6 +23,7 @@ void require_room(const fs::path& path, double bytes) {
   }
 }
 
+/// All that the leader has written alone, and the datasets' shapes.
 bool headers_read_back(const fs::path& path, const FieldFileContents& contents) {
   try {
     const FieldFileReader file(path);
@@ -31,10 +32,15 @@ bool headers_read_back(const fs::path& path, const FieldFileContents& contents) 
     };
     const auto has_text = [&](const auto& entry) { return file.text(entry.first) == entry.second; };
     const auto has_dataset = [&](const Dataset& dataset) { return file.cells_of(dataset.name) == contents.cells; };
+    const auto has_table = [&](const Table& table) {
+      std::vector<double> found(table.values.size());
+      file.read(table.name, {found.data(), ArrayShape::dense({{}, table.extents})});
+      return std::memcmp(found.data(), table.values.data(), table.values.size_bytes()) == 0;
+    };
     const Attributes& attributes = contents.attributes;
     return std::ranges::all_of(attributes.integers, has_number) &&
            std::ranges::all_of(attributes.numbers, has_number) && std::ranges::all_of(attributes.texts, has_text) &&
-           std::ranges::all_of(contents.datasets, has_dataset);
+           std::ranges::all_of(contents.datasets, has_dataset) && std::ranges::all_of(contents.tables, has_table);
   } catch (const Failure&) {
     return false;
   }
@@ -62,6 +68,7 @@ bool cells_read_back(const Job& job, const fs::path& path, const FieldFileConten
 double bytes_on_disk(const FieldFileContents& contents) {
   double bytes = 16384;
   for (const auto& text : contents.attributes.texts) bytes += static_cast<double>(text.second.size());
+  for (const Table& table : contents.tables) bytes += static_cast<double>(4096 + table.values.size_bytes());
   const auto cells = static_cast<double>(Box{{}, contents.cells}.volume());
   return bytes +
          static_cast<double>(contents.datasets.size()) * (4096 + cells * (contents.access.single_precision ? 4 : 8));

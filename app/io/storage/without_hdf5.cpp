@@ -27,6 +27,7 @@ FieldFileReader::~FieldFileReader() = default;
 std::optional<double> FieldFileReader::number(const std::string& /*attribute*/) const { refuse(); }
 std::optional<std::string> FieldFileReader::text(const std::string& /*attribute*/) const { refuse(); }
 std::vector<std::string> FieldFileReader::datasets() const { refuse(); }
+std::optional<DatasetForm> FieldFileReader::form_of(const std::string& /*dataset*/) const { refuse(); }
 Index3 FieldFileReader::cells_of(const std::string& /*dataset*/) const { refuse(); }
 void FieldFileReader::read(const std::string& /*dataset*/, const View<double>& /*host*/) const { refuse(); }
 // NOLINTEND(readability-convert-member-functions-to-static)

@@ -49,6 +49,7 @@ std::unique_ptr<Equation> make_equation(const HeatSettings& settings);
 std::unique_ptr<Equation> make_equation(const PoissonSettings& settings);
 std::unique_ptr<Equation> make_equation(const WaveSettings& settings);
 std::unique_ptr<Equation> make_equation(const CustomSettings& settings);
+std::unique_ptr<Equation> make_equation(const SystemSettings& settings);
 
 inline std::unique_ptr<Equation> equation_of(const EquationSettings& settings) {
   return std::visit([](const auto& values) { return make_equation(values); }, settings.values);

@@ -79,7 +79,12 @@ Gpu current_gpu() {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-  return {index, properties.name, bus_id.data(), std::to_array(properties.uuid.bytes), static_cast<Index>(free)};
+  return {index,
+          properties.name,
+          bus_id.data(),
+          std::to_array(properties.uuid.bytes),
+          static_cast<Index>(free),
+          10 * properties.major + properties.minor};
 }
 
 std::function<void()> prepare_halt() {

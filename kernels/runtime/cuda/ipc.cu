@@ -1,25 +1,10 @@
-#include <cuda.h>
-
 #include <bit>
 
-#include "kernels/runtime/cuda/runtime.cuh"
+#include "kernels/runtime/cuda/driver.cuh"
 #include "kernels/runtime/ipc.hpp"
 
 namespace halox::kernels {
 namespace {
-
-/// Found through the runtime, so that halox starts where there is no driver to link to.
-auto* find_batch_call() {
-  constexpr const char* name = "cuStreamBatchMemOp";
-  void* call = nullptr;
-#if CUDART_VERSION >= 12050
-  check(cudaGetDriverEntryPointByVersion(name, &call, 12000, cudaEnableLegacyStream), name);
-#else
-  check(cudaGetDriverEntryPoint(name, &call, cudaEnableLegacyStream), name);
-#endif
-  if (call == nullptr) throw DeviceError(std::string("this CUDA driver lacks ") + name);
-  return reinterpret_cast<decltype(&cuStreamBatchMemOp)>(call);
-}
 
 CUstreamBatchMemOpParams operation_for(const FlagStep& step) {
   CUstreamBatchMemOpParams operation{};
@@ -54,13 +39,12 @@ Buffer map_memory(const IpcHandle& handle) {
 
 void enqueue(const std::vector<FlagStep>& steps, Stream stream) {
   constexpr std::size_t longest_batch = 255;
-  static auto* const run_batch = find_batch_call();
+  static auto* const run_batch = find_driver_call<decltype(cuStreamBatchMemOp)>("cuStreamBatchMemOp");
   std::vector<CUstreamBatchMemOpParams> operations(steps.size());
   std::transform(steps.begin(), steps.end(), operations.begin(), operation_for);
   for (std::size_t first = 0; first < steps.size(); first += longest_batch) {
     const auto count = static_cast<unsigned>(std::min(longest_batch, steps.size() - first));
-    const CUresult status = run_batch(static_cast<CUstream>(stream.handle), count, &operations[first], 0);
-    check(static_cast<cudaError_t>(status), "cuStreamBatchMemOp");  // The two interfaces number their errors alike.
+    check(run_batch(static_cast<CUstream>(stream.handle), count, &operations[first], 0), "cuStreamBatchMemOp");
   }
 }
 

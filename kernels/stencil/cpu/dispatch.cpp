@@ -6,6 +6,14 @@
 
 namespace halox::kernels {
 
+std::vector<std::string> built_instruction_sets() {
+#ifdef __x86_64__
+  return {"avx512", "avx2", "baseline"};
+#else
+  return {"baseline"};
+#endif
+}
+
 std::vector<std::string> instruction_sets() {
   std::vector<std::string> names;
 #ifdef __x86_64__

@@ -1,67 +1,49 @@
-// Temporal blocking: takes a tile through several steps while it is in the cache, for any stencil.
+// Temporal blocking: takes a tile through several sweeps while it is in the cache, for any stencil or system.
 //
-// Steps alternate between a field's two arrays. Each lies one stencil radius behind the step before it, along every
-// axis:
+// Each sweep lies one stencil radius behind the sweep before it, along every axis:
 //
-//     step 3  |  tile 1  |    tile 2    |     tile 3       |
-//     step 2  |   tile 1   |    tile 2    |    tile 3      |
-//     step 1  |    tile 1    |    tile 2    |   tile 3     |
+//     sweep 3  |  tile 1  |    tile 2    |     tile 3       |
+//     sweep 2  |   tile 1   |    tile 2    |    tile 3      |
+//     sweep 1  |    tile 1    |    tile 2    |   tile 3     |
 //
-// So what a step reads has been computed, by this tile or an earlier one, and what it overwrites has been read for the
+// So what a sweep reads has been computed, by this tile or an earlier one, and what it overwrites has been read for the
 // last time. No cell is computed twice, and no scratch memory is needed. Along z, a tile is a wave a few planes thick.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "kernels/stencil/backend.hpp"
-#include "kernels/stencil/cpu/vector_kernels.hpp"
+#include "kernels/stencil/sweeps.hpp"
 
 namespace halox::kernels {
 
-/// How far a step must lie behind the one before it.
-constexpr Index lag_along(const Geometry& geometry, int axis) {
-  return std::max(geometry.reach.low[axis], geometry.reach.high[axis]);
-}
-
-template <class T>
-struct Step {
+/// The part of a sweep that one thread is to take now.
+struct SweepPart {
   HollowBox cells;
-  T* in = nullptr;
-  T* out = nullptr;                ///< For a stencil with two levels, it holds the level before `in`.
-  std::optional<Change> change{};  ///< If there is one, the cells of the block are added to it.
+  std::size_t number = 0;
+  Index3 lag{};  ///< At the high sides.
 };
 
-/// The scheme is in sweep order, and must outlive this. Threads may share one.
-template <class T>
+Box bounds_of(std::span<const SweepPart> parts);
+
+/// Boxes are in sweep order. Threads may share one.
 class SkewedTiles {
  public:
-  SkewedTiles(const Scheme<T>& scheme, const Tuning& tuning);
+  using Update = std::function<void(std::size_t sweep, const Box& cells)>;
 
-  /// The boundary ghosts that the first step reads must be filled already, and all fixed ones.
-  void advance(std::span<Step<T>> steps, const Progress& progress) const;
+  /// Waves are a multiple of `bundle` planes thick, and at least `least_planes`.
+  SkewedTiles(const Box& block, Index cell_bytes, const std::array<Index, 2>& tile, Index bundle, Index least_planes);
+
+  void advance(std::span<const SweepPart> parts, const Update& update, const Progress& progress) const;
+
+  /// The cells of one update, more or less.
+  [[nodiscard]] const Index3& wave() const { return wave_; }
 
  private:
-  /// Tiles begin, and lag, by multiples of this, so that vectors stay aligned.
-  static constexpr Index3 grain{cache_line_bytes / sizeof(T), 1, 1};
-
-  /// Where tile `number` of `count` begins at the first step. The outer ends are open.
+  /// Where tile `number` of `count` begins at the first sweep. The outer ends are open.
   [[nodiscard]] Index cut(const Box& bounds, int axis, Index number, Index count) const;
-  void take_steps(std::span<Step<T>> steps, Box wave) const;
-  /// From a cell to the one that the kernel updates a row later.
-  [[nodiscard]] Index to_next_row() const;
-  void fill_mirrors(T* field, const Box& cells) const;
-  [[nodiscard]] Slab<T> slab_of(const Step<T>& step, const Box& cells) const;
-  void add_change(Step<T>& step, const Box& cells) const;
+  void take_sweeps(std::span<const SweepPart> parts, Box wave, const Update& update) const;
 
-  const Scheme<T>& scheme_;
-  bool streaming_;
-  std::vector<Point<T>> points_;
-  Weights<T> weights_;
-  VectorKernels<T> kernels_;
-  Index3 wave_{};  ///< The cells that one call of the kernel updates, more or less.
-  Index3 skew_{};
-  bool has_mirrors_ = false;
+  Box block_;
+  Index3 grain_;  ///< Tiles begin, and lag, by multiples of this, so that vectors stay aligned.
+  Index3 wave_{};
 };
 
 }  // namespace halox::kernels

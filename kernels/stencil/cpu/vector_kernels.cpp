@@ -1,6 +1,7 @@
 // Compiled once per instruction set, with HALOX_INSTRUCTION_SET naming it.
 #include "kernels/stencil/cpu/vector_kernels.hpp"
 
+#include "kernels/stencil/cpu/row_operations.hpp"
 #include "kernels/stencil/cpu/row_reductions.hpp"
 #include "kernels/stencil/cpu/slab_update.hpp"
 #include "kernels/stencil/formula_choice.hpp"
@@ -24,8 +25,10 @@ constexpr int bundle_planes() {
 
 template <InstructionSet Set, class T>
 [[gnu::flatten]] VectorKernels<T> vector_kernels_for(const Stencil& stencil) {
-  VectorKernels<T> kernels{
-      .sum = simd::sum_patch<T>, .fingerprint = simd::fingerprint_run<T>, .fence = simd::fence_streams};
+  VectorKernels<T> kernels{.sum = simd::sum_patch<T>,
+                           .fingerprint = simd::fingerprint_run<T>,
+                           .fence = simd::fence_streams,
+                           .row_operation = simd::row_operation<T>};
   with_formula(stencil, [&]<class Formula>(Formula) {
     kernels.update = simd::update_slab<T, Formula, bundle_planes<Formula>()>;
     kernels.planes = bundle_planes<Formula>();

@@ -41,7 +41,7 @@ struct Patch {
   Index row_pitch = 0;
 };
 
-/// Calls visit(first cell, patch) for patches that cover `box`.
+/// Calls visit(cells, patch) for patches that cover `box`.
 template <class Visit>
 void for_each_patch(const Box& box, Index row_pitch, Visit visit) {
   for (Index x = box.lo[0]; x < box.hi[0]; x += Patch::max_cells) {
@@ -49,11 +49,17 @@ void for_each_patch(const Box& box, Index row_pitch, Visit visit) {
     const Index rows = Patch::max_cells / length;
     for (Index z = box.lo[2]; z < box.hi[2]; ++z) {
       for (Index y = box.lo[1]; y < box.hi[1]; y += rows) {
-        visit(Index3{x, y, z}, Patch{length, std::min(box.hi[1] - y, rows), row_pitch});
+        const Box cells{{x, y, z}, {x + length, std::min(box.hi[1], y + rows), z + 1}};
+        visit(cells, Patch{length, cells.extent(1), row_pitch});
       }
     }
   }
 }
+
+template <class T>
+using RowOperands = std::array<const T*, 3>;
+template <class T>
+using RowOperation = void (*)(T* results, const RowOperands<T>& operands, Index count);
 
 template <class T>
 struct VectorKernels {
@@ -65,6 +71,8 @@ struct VectorKernels {
   Fingerprint (*fingerprint)(const T* field, Index first_number, Index count) = nullptr;
   /// Makes this thread's streaming stores visible to other threads.
   void (*fence)() = nullptr;
+  /// By its name in formulas/. Null for another name.
+  RowOperation<T> (*row_operation)(std::string_view name) = nullptr;
 };
 
 enum class InstructionSet { baseline, avx2, avx512 };
@@ -72,7 +80,9 @@ enum class InstructionSet { baseline, avx2, avx512 };
 template <InstructionSet Set, class T>
 VectorKernels<T> vector_kernels_for(const Stencil& stencil);
 
-/// The names of the instruction sets that this CPU can run, best first.
+/// The names of the instruction sets that halox has code for, best first.
+std::vector<std::string> built_instruction_sets();
+/// Those that this CPU can run.
 std::vector<std::string> instruction_sets();
 
 /// The best one for an empty name. Throws UnavailableError for one that this CPU cannot run.

@@ -48,15 +48,14 @@ __global__ void __launch_bounds__(boundary_block_threads)
 
 /// In one launch, or in one an axis where corners build on earlier boundaries.
 template <class T>
-void launch_boundaries(const Scheme<T>& scheme, T* field, const BoundaryGhosts& ghosts, cudaStream_t stream) {
+void launch_boundaries(BoundaryArguments<T> arguments, const BoundaryGhosts& ghosts, cudaStream_t stream) {
   constexpr int warp = 32;
-  BoundaryArguments<T> arguments{{field, scheme.layout.shape}, scheme.geometry, scheme.boundary_values};
   for (int axis = 0; axis < 3; ++axis) {
     for (const Box& box : ghosts[axis]) {
       const TileShape tile = tile_for(box, warp, boundary_block_threads / warp, march_for(box), box.lo[0]);
-      arguments.ghosts.add(box, tile, scheme.layout.shape);
+      arguments.ghosts.add(box, tile, arguments.field.shape);
     }
-    if (axis == 2 || scheme.geometry.reach.corners) {
+    if (axis == 2 || arguments.geometry.reach.corners) {
       launch_tiles(fill_ghosts<T>, arguments, arguments.ghosts, stream);
       arguments.first_axis = axis + 1;
       arguments.ghosts = {};

@@ -148,11 +148,11 @@ __global__ void __launch_bounds__(max_fused_threads, fused_blocks_per_multiproce
 
 template <class T>
 void launch_fused(void (*kernel)(FusedArguments<T>), const Pass<T>& pass, const std::vector<Box>& boxes, int steps,
-                  const Scheme<T>& scheme, const Tuning& tuning, cudaStream_t stream) {
-  const Box inside = scheme.geometry.inside_boundaries(Halo::uniform(1).around(pass.shape.box));
-  FusedArguments<T> arguments{pass, inside, scheme.geometry.boundaries, scheme.boundary_values};
+                  const FieldBoundaries<T>& boundaries, int axes, const Tuning& tuning, cudaStream_t stream) {
+  const Box inside = boundaries.geometry.inside_boundaries(Halo::uniform(1).around(pass.shape.box));
+  FusedArguments<T> arguments{pass, inside, boundaries.geometry.boundaries, boundaries.values};
   for (const Box& box : boxes) {
-    arguments.tiling.add(box, fused_tile_for(box, steps, scheme.stencil.axes, tuning), pass.shape);
+    arguments.tiling.add(box, fused_tile_for(box, steps, axes, tuning), pass.shape);
   }
   launch_tiles(kernel, arguments, arguments.tiling, stream);
 }

@@ -58,6 +58,12 @@ FatBinary::FatBinary(const std::byte* image) {
   }
 }
 
+FatBinary::FatBinary(std::string_view ptx) {
+  constexpr std::string_view target = ".target sm_";
+  if (ptx.find(target) == std::string_view::npos) stop("this module is no PTX");
+  ptx_[std::stoi(std::string(ptx.substr(ptx.find(target) + target.size(), 4)))] = {ptx};
+}
+
 ptx::Module* FatBinary::module_for(int capability) {
   const auto too_new = ptx_.upper_bound(capability);
   if (too_new == ptx_.begin()) {

@@ -11,6 +11,8 @@ namespace emulator {
 class FatBinary {
  public:
   explicit FatBinary(const std::byte* image);
+  /// PTX alone, which must outlive it.
+  explicit FatBinary(std::string_view ptx);
 
   /// The newest PTX that a GPU of this compute capability can run. Null if a card would find no code either.
   ptx::Module* module_for(int capability);

@@ -7,6 +7,7 @@
 
 #include "tests/emulator/device_memory.hpp"
 #include "tests/emulator/runtime/errors.hpp"
+#include "tests/emulator/runtime/modules.hpp"
 #include "tests/emulator/runtime/streams.hpp"
 #include "tests/emulator/settings.hpp"
 #include "tests/emulator/stop.hpp"
@@ -68,8 +69,8 @@ CUresult run_batch(CUstream stream, unsigned count, CUstreamBatchMemOpParams* gi
 }
 
 cudaError_t find_driver_call(std::string_view name, void** call) {
-  if (name != "cuStreamBatchMemOp") stop("not implemented: " + std::string(name));
-  *call = reinterpret_cast<void*>(run_batch);
+  *call = name == "cuStreamBatchMemOp" ? reinterpret_cast<void*>(run_batch) : module_call_named(name);
+  if (*call == nullptr) stop("not implemented: " + std::string(name));
   return cudaSuccess;
 }
 

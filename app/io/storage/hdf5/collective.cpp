@@ -111,9 +111,24 @@ void write_attributes(hid_t file, const Attributes& attributes) {
   }
 }
 
-void write_datasets(const Job& job, hid_t file, const FieldFileContents& contents) {
-  const Id naming(H5Pcreate(H5P_LINK_CREATE));
+Id names_in_utf8() {
+  Id naming(H5Pcreate(H5P_LINK_CREATE));
   checked(H5Pset_char_encoding(naming, H5T_CSET_UTF8));
+  return naming;
+}
+
+void write_tables(hid_t file, const FieldFileContents& contents) {
+  const hid_t type = contents.access.single_precision ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  for (const Table& table : contents.tables) {
+    const Id space(H5Screate_simple(2, slowest_first(table.extents).data() + 1, nullptr));
+    Id id(H5Dcreate2(file, table.name.c_str(), type, space, names_in_utf8(), H5P_DEFAULT, H5P_DEFAULT));
+    checked(H5Dwrite(id, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, table.values.data()));
+    id.close(H5Dclose);
+  }
+}
+
+void write_datasets(const Job& job, hid_t file, const FieldFileContents& contents) {
+  const Id naming = names_in_utf8();
   const Id creation(H5Pcreate(H5P_DATASET_CREATE));
   checked(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
   BlockTransfer transfer(job, contents.access);
@@ -135,6 +150,7 @@ void write_field_file(const Job& job, const std::filesystem::path& path, const F
       Id file(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
                         access_through_mpi(MPI_COMM_SELF, contents.access.hints)));
       write_attributes(file, contents.attributes);
+      write_tables(file, contents);
       file.close(H5Fclose);
     }
     job.rest_until_all_arrive();

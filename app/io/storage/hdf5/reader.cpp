@@ -86,6 +86,19 @@ std::vector<std::string> FieldFileReader::datasets() const {
   });
 }
 
+std::optional<DatasetForm> FieldFileReader::form_of(const std::string& dataset) const {
+  const hid_t found = H5Dopen2(file_->id, dataset.c_str(), H5P_DEFAULT);
+  if (found < 0) return std::nullopt;
+  return reading(path_, [&] {
+    const Id id(found);
+    const Id space(H5Dget_space(id));
+    std::vector<hsize_t> extents(checked(H5Sget_simple_extent_ndims(space)));
+    checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+    const H5T_class_t kind = H5Tget_class(Id(H5Dget_type(id)));
+    return DatasetForm{{extents.begin(), extents.end()}, kind == H5T_INTEGER || kind == H5T_FLOAT};
+  });
+}
+
 Index3 FieldFileReader::cells_of(const std::string& dataset) const {
   return reading(path_, [&] {
     const Id space(H5Dget_space(Id(H5Dopen2(file_->id, dataset.c_str(), H5P_DEFAULT))));

@@ -1,0 +1,124 @@
+#include "app/codegen/source.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "formula_headers.hpp"
+#include "kernels/stencil/axis_order.hpp"
+
+namespace halox::app {
+namespace {
+
+using kernels::Instruction;
+using Kind = Instruction::Kind;
+
+/// The most instructions for which several planes at once stay in the registers, and compile quickly.
+constexpr Index light_stage = 24;
+
+class StageWriter {
+ public:
+  StageWriter(const kernels::System& system, int number, BackendKind backend)
+      : system_(system), stage_(system.stages[number]), number_(number), on_gpu_(backend == BackendKind::cuda) {}
+
+  std::string kernel() {
+    for (std::size_t n = 0; n < stage_.instructions.size(); ++n) {
+      const Instruction& instruction = stage_.instructions[n];
+      const std::string line = fmt::format("const V v{} = {};\n", n, value_of(instruction));
+      if (instruction.kind == Kind::uniform) before_loops_ += "  " + line;
+      if (instruction.kind != Kind::uniform) in_loops_ += "    " + line;
+    }
+    std::vector<std::string> outputs;
+    for (const auto& [slot, value] : stage_.outputs) {
+      in_loops_ += fmt::format("    results[{}] = v{};\n", outputs.size(), value);
+      outputs.push_back(array_in(slot));
+      farthest_.try_emplace(outputs.back());
+    }
+    std::vector<std::string> inputs;
+    for (const auto& [array, offset] : farthest_) inputs.push_back(array + shift({0, offset[1], offset[2]}));
+    return fmt::format(R"(
+HALOX_KERNEL {}(HALOX_ARGUMENT(StageArguments<T>) given, HALOX_ARGUMENT(Cells) cells) {{
+  const long row = given.row_pitch, plane = given.plane_pitch;
+{}  T* const outputs[] = {{{}}};
+  const T* const inputs[] = {{{}}};
+  sweep<{}>(cells, row, plane, outputs, inputs, [&](long x, long y, long z, long here, V* results) HALOX_INLINE {{
+{}  }});
+}}
+)",
+                       kernels::kernel_name(number_), before_loops_, fmt::join(outputs, ", "), fmt::join(inputs, ", "),
+                       planes(), in_loops_);
+  }
+
+ private:
+  [[nodiscard]] int planes() const {
+    if (system_.axes == 1 || std::ssize(stage_.instructions) > light_stage) return 1;
+    return on_gpu_ ? 4 : 2;
+  }
+
+  std::string value_of(const Instruction& instruction) {
+    const auto& [kind, source, offset, operation, operands] = instruction;
+    if (kind == Kind::uniform) return fmt::format("broadcast(given.uniforms + {})", source);
+    if (kind == Kind::arithmetic) return fmt::format("{}(v{})", operation, fmt::join(operands, ", v"));
+    if (kind == Kind::function) return fmt::format("in_double<{}>(v{})", operation, fmt::join(operands, ", v"));
+    if (kind == Kind::field) {
+      const bool is_output = std::ranges::count(stage_.outputs, source, &kernels::Assignment::target) > 0;
+      return from_array(is_output ? "load_own" : "load", array_in(source), offset);
+    }
+    const std::string table =
+        declared(fmt::format("table{}", source), "const Table<T>", fmt::format("given.tables[{}]", source));
+    if (system_.is_full(source)) return from_array("load", table + ".data", offset);
+    const std::string row =
+        fmt::format("{0}.data + (y + {1}) * {0}.row_pitch + (z + {2}) * {0}.plane_pitch", table, offset[1], offset[2]);
+    return system_.tables[source][0] ? fmt::format("load({} + x + {})", row, offset[0])
+                                     : fmt::format("broadcast({})", row);
+  }
+
+  std::string from_array(std::string_view load, const std::string& array, const std::array<int, 3>& offset) {
+    std::array<int, 3>& farthest = farthest_.try_emplace(array, offset).first->second;
+    if (std::pair(offset[2], offset[1]) > std::pair(farthest[2], farthest[1])) farthest = offset;
+    return fmt::format("{}({} + (here{}))", load, array, shift(offset));
+  }
+
+  static std::string shift(const std::array<int, 3>& offset) {
+    std::string text;
+    for (const auto& [by, pitch] : {std::pair{offset[2], " * plane"}, {offset[1], " * row"}, {offset[0], ""}}) {
+      if (by != 0) text += fmt::format(" {} {}{}", by < 0 ? '-' : '+', std::abs(by), pitch);
+    }
+    return text;
+  }
+
+  std::string array_in(int slot) {
+    return declared(fmt::format("array{}", slot), "T* const", fmt::format("given.arrays[{}]", slot));
+  }
+
+  std::string declared(const std::string& name, std::string_view type, const std::string& value) {
+    if (names_.insert(name).second) before_loops_ += fmt::format("  {} {} = {};\n", type, name, value);
+    return name;
+  }
+
+  const kernels::System& system_;
+  const kernels::Stage& stage_;
+  int number_;
+  bool on_gpu_;
+  std::string before_loops_;
+  std::string in_loops_;
+  std::set<std::string> names_;
+  std::map<std::string, std::array<int, 3>> farthest_;  ///< By array: the offset that is the first to reach a row.
+};
+
+}  // namespace
+
+std::string source_of(const kernels::System& system, Precision precision, BackendKind backend) {
+  const kernels::System swept = kernels::in_sweep_order(system);
+  std::string source =
+      fmt::format("{}{}\nnamespace halox::kernels::portable {{\n\nusing T = {};\nusing V = ValueOf<T>;\n",
+                  formula_headers::common, backend == BackendKind::cuda ? formula_headers::gpu : formula_headers::cpu,
+                  precision == Precision::single ? "float" : "double");
+  for (int number = 0; number < std::ssize(swept.stages); ++number) {
+    if (!swept.stages[number].outputs.empty()) source += StageWriter(swept, number, backend).kernel();
+  }
+  return source + "\n}\n";
+}
+
+}  // namespace halox::app

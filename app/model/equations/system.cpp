@@ -1,0 +1,21 @@
+// system: the user's own stages. They are no stencil; app/model/system_program.hpp turns them into instructions.
+
+#include "app/model/equations/equation.hpp"
+
+namespace halox::app {
+namespace {
+
+class CoupledSystem final : public Equation {
+ public:
+  [[nodiscard]] Discretisation discretise(const Mesh& mesh, double /*dt*/) const override {
+    return {kernels::Stencil::weighted_sum(mesh.axes, {}), {}};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Equation> make_equation(const SystemSettings& /*settings*/) {
+  return std::make_unique<CoupledSystem>();
+}
+
+}  // namespace halox::app

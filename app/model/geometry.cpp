@@ -1,0 +1,102 @@
+#include "app/model/geometry.hpp"
+
+#include <fmt/format.h>
+
+#include "app/common/words.hpp"
+#include "app/model/equations/laplacian.hpp"
+
+namespace halox::app {
+namespace {
+
+kernels::Geometry geometry_of(const Boundaries& boundary, const Mesh& mesh) {
+  kernels::Geometry geometry{mesh.grid.cells, {}, {}};
+  for (int axis = 0; axis < mesh.axes; ++axis) {
+    for (const int side : {kernels::low_side, kernels::high_side}) {
+      geometry.boundaries[axis][side] = boundary[axis][side].kind;
+      geometry.varies[axis][side] = boundary[axis][side].value.varies_in_time();
+    }
+  }
+  return geometry;
+}
+
+/// Makes `reach` cover the mirrors of its ghosts, which the grid must have.
+Halo with_mirrors(Halo reach, const Boundaries& boundary, const Mesh& mesh, InputErrors& errors) {
+  for (int axis = 0; axis < mesh.axes; ++axis) {
+    const auto& [low, high] = boundary[axis];
+    if (!mirrors(low.kind) && !mirrors(high.kind)) continue;
+    const Index radius = reach.low[axis] = reach.high[axis] = std::max(reach.low[axis], reach.high[axis]);
+    if (mesh.grid.cells[axis] < radius) {
+      errors.add((mirrors(low.kind) ? low : high).value.place,
+                 fmt::format("this boundary mirrors {0} cells, but the {1} axis has {2}; give it at least {0}, or use "
+                             "a narrower stencil",
+                             radius, axis_names[axis], mesh.grid.cells[axis]));
+    }
+  }
+  return reach;
+}
+
+void add_system(const SystemSettings& settings, const kernels::Stencil& laplacian, Problem& problem,
+                InputErrors& errors) {
+  std::vector<kernels::SystemField> fields;
+  for (const kernels::Geometry& geometry : problem.field_geometries) fields.push_back({geometry});
+  for (const PointSource& source : problem.sources) fields[source.field].has_source = true;
+  SystemProgram program = program_of(settings, fields, problem.mesh, laplacian);
+
+  kernels::System& system = program.system;
+  Halo& reach = problem.geometry.reach;
+  reach = kernels::dependence_of(system, {0, static_cast<int>(system.stages.size())}, 1).read;
+  reach.corners = std::ranges::any_of(system.stages, [](const kernels::Stage& stage) { return stage.reach.corners; });
+  for (const kernels::Stage& stage : system.stages) {
+    for (const kernels::FieldRead& read : stage.reads) {
+      with_mirrors(read.reach, problem.boundary_of(read.field), problem.mesh, errors);
+      Halo& own = system.fields[read.field].geometry.reach;
+      own = kernels::widest(own, read.reach);
+    }
+  }
+  std::ranges::transform(system.fields, problem.field_geometries.begin(), &kernels::SystemField::geometry);
+  problem.discretisation.stencil.radius =
+      static_cast<int>(std::max(std::ranges::max(reach.low), std::ranges::max(reach.high)));
+  problem.program = std::make_shared<const SystemProgram>(std::move(program));
+}
+
+void add_integrals(const Settings& settings, const kernels::Stencil& laplacian, Problem& problem, InputErrors& errors) {
+  for (const auto& [name, formula] : settings.output.integrals) {
+    problem.integrals.push_back({name, with_weights(formula, laplacian)});
+    for (const Term& term : formula.terms) {
+      if (term.kind != Term::Kind::field) continue;
+      const Halo reach =
+          with_mirrors(kernels::reach_of(term.offset), problem.boundary_of(term.number_in_list), problem.mesh, errors);
+      problem.reach_of_integrals = kernels::widest(problem.reach_of_integrals, reach);
+    }
+  }
+  Halo& reach = problem.reach_of_integrals;
+  reach = kernels::widest(reach, {reach.high, reach.low});
+}
+
+}  // namespace
+
+void work_out_geometry(const Settings& settings, Problem& problem, InputErrors& errors) {
+  const Mesh& mesh = problem.mesh;
+  problem.geometry = geometry_of(problem.boundary, mesh);
+  for (std::size_t field = 0; field < problem.fields.size(); ++field) {
+    problem.field_geometries.push_back(geometry_of(problem.boundary_of(field), mesh));
+    problem.field_geometries.back().reach.corners = false;
+  }
+  kernels::Stencil weights = laplacian(kernels::Form::diffusion, mesh, settings.equation.order, 1);
+  weights.balance(problem.digits());
+
+  if (const SystemSettings* const system = settings.equation.system()) {
+    errors.attempt([&] { add_system(*system, weights, problem, errors); });
+  } else {
+    Halo& reach = problem.geometry.reach;
+    reach = with_mirrors(problem.discretisation.stencil.reach(), problem.boundary, mesh, errors);
+    for (const FieldSettings& field : problem.fields) {
+      if (field.boundary) reach = with_mirrors(reach, *field.boundary, mesh, errors);
+    }
+    for (kernels::Geometry& geometry : problem.field_geometries) geometry.reach = reach;
+  }
+  add_integrals(settings, weights, problem, errors);
+  problem.discretisation.stencil.is_driven = problem.steps_differ();
+}
+
+}  // namespace halox::app

@@ -1,0 +1,104 @@
+#include "app/solver/integrals.hpp"
+
+#include "app/common/chunks.hpp"
+#include "app/model/sampler.hpp"
+#include "kernels/stencil/cpu/vector_kernels.hpp"
+
+namespace halox::app {
+namespace {
+
+using kernels::BinnedSum;
+
+constexpr Index cells_in_a_brick = Index{1} << 16U;  // Of one thread. It stays in the cache.
+
+/// Fills `wanted`, whose ghosts beyond a boundary get the values of that time.
+void read_with_boundaries(const Problem& problem, std::size_t field, const FieldView& view, double time,
+                          const View<double>& wanted) {
+  kernels::Geometry geometry = problem.field_geometries[field];
+  geometry.reach.corners = true;
+  const Box& box = wanted.shape.box;
+  Box whole = box;  // With the mirrors of its ghosts.
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!std::ranges::any_of(geometry.boundaries[axis], kernels::mirrors)) continue;
+    whole.lo[axis] = std::min(box.lo[axis], 2 * geometry.cells[axis] - box.hi[axis]);
+    whole.hi[axis] = std::max(box.hi[axis], -box.lo[axis]);
+  }
+  const Box inside = geometry.inside_boundaries(whole);
+  if (inside == box) return view.read(wanted);
+
+  std::vector<double> values(whole.volume());
+  const View<double> u{values.data(), ArrayShape::dense(whole)};
+  if (!inside.empty()) view.read({&u[inside.lo], {inside, u.shape.row_pitch, u.shape.plane_pitch}});
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const int side : {kernels::low_side, kernels::high_side}) {
+      const Box ghosts = geometry.boundary_ghosts(whole, axis, side).intersect(whole);
+      if (ghosts.empty()) continue;
+      const BoundaryCondition& condition = problem.boundary_of(field)[axis][side];
+      std::vector<double> given(ghosts.volume());
+      const View<double> g{given.data(), ArrayShape::dense(ghosts)};
+      Sampler(condition.value, problem.mesh, 1, time)
+          .fill_unchecked(g, ghosts, mirrors(condition.kind) ? std::optional(axis) : std::nullopt);
+      for_each_cell(ghosts, [&](const Index3& ghost) {
+        Index3 mirror = ghost;
+        if (mirrors(condition.kind)) mirror[axis] = geometry.mirror(axis, ghost[axis]);
+        const double factor =
+            boundary_factor(condition.kind, std::abs(ghost[axis] - mirror[axis]), problem.mesh.spacing[axis]);
+        u[ghost] = kernels::ghost_value(condition.kind, factor * g[ghost], &u[mirror]);
+      });
+    }
+  }
+  for_each_cell(box, [&](const Index3& cell) { wanted[cell] = u[cell]; });
+}
+
+Formula reading(Formula formula, const std::vector<std::shared_ptr<const GridData>>& fields) {
+  for (Term& term : formula.terms) {
+    if (term.kind == Term::Kind::field) term.data = fields[term.number_in_list];
+  }
+  return formula;
+}
+
+/// Of the values, and of their magnitudes.
+void add_sums(Sampler& sampler, const Box& brick, std::vector<double>& values, std::span<BinnedSum> sums) {
+  static const auto sum_of = kernels::vector_kernels<double>({}, "").sum;
+  values.resize(brick.volume());
+  sampler.fill_unchecked({values.data(), ArrayShape::dense(brick)}, brick);
+  for (BinnedSum& sum : sums) {
+    for (Index first = 0; first < brick.volume(); first += kernels::Patch::max_cells) {
+      const Index length = std::min(brick.volume() - first, kernels::Patch::max_cells);
+      sum = sum + sum_of({}, &values[first], nullptr, {length}, sum.top);
+    }
+    for (double& value : values) value = std::abs(value);
+  }
+}
+
+}  // namespace
+
+std::vector<Integral> integrals_of(const Job& job, const Problem& problem, int threads,
+                                   const std::vector<FieldView>& fields, Index step) {
+  const double time = problem.time_at(step);
+  std::vector<std::shared_ptr<const GridData>> data;
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    data.push_back(std::make_shared<const GridData>(GridData{
+        [&, field](const View<double>& cells) { read_with_boundaries(problem, field, fields[field], time, cells); }}));
+  }
+  std::vector<BinnedSum> sums(2 * problem.integrals.size());
+  job.together([&] {
+    std::vector<double> values;
+    for (std::size_t n = 0; n < problem.integrals.size(); ++n) {
+      const Formula formula = reading(problem.integrals[n].formula, data);
+      Sampler sampler(formula, problem.mesh, threads, time);
+      for_each_brick(problem.decomposition.block(job.rank()), cells_in_a_brick * threads,
+                     [&](const Box& brick) { add_sums(sampler, brick, values, std::span(sums).subspan(2 * n, 2)); });
+    }
+  });
+  job.add_up(std::span(sums));
+
+  const auto [dx, dy, dz] = problem.mesh.spacing;
+  std::vector<Integral> integrals;
+  for (std::size_t n = 0; n < sums.size(); n += 2) {
+    integrals.push_back({sums[n].value() * (dx * dy * dz), sums[n + 1].value() * (dx * dy * dz)});
+  }
+  return integrals;
+}
+
+}  // namespace halox::app
