@@ -14,8 +14,11 @@ namespace {
 using kernels::Instruction;
 using Kind = Instruction::Kind;
 
-/// The most instructions for which several planes at once stay in the registers, and compile quickly.
-constexpr Index light_stage = 24;
+// In instructions.
+constexpr Index light_stage = 24;    // Several planes at once still fit in the registers.
+constexpr Index light_system = 100;  // The copies that they need still compile quickly.
+constexpr Index heavy_stage = 200;   // A second copy would save too little to repay its compiling.
+constexpr int longest_chain = 4;     // In a heavy stage. GCC's time grows with the square of a chain's length.
 
 class StageWriter {
  public:
@@ -23,9 +26,16 @@ class StageWriter {
       : system_(system), stage_(system.stages[number]), number_(number), on_gpu_(backend == BackendKind::cuda) {}
 
   std::string kernel() {
+    std::vector<int> chains(stage_.instructions.size());
     for (std::size_t n = 0; n < stage_.instructions.size(); ++n) {
       const Instruction& instruction = stage_.instructions[n];
-      const std::string line = fmt::format("const V v{} = {};\n", n, value_of(instruction));
+      for (const int operand : instruction.operands) chains[n] = std::max(chains[n], chains[operand] + 1);
+      std::string value = value_of(instruction);
+      if (chains[n] == longest_chain && is_heavy() && !on_gpu_) {
+        value = "opaque(" + value + ")";
+        chains[n] = 0;
+      }
+      const std::string line = fmt::format("const V v{} = {};\n", n, value);
       if (instruction.kind == Kind::uniform) before_loops_ += "  " + line;
       if (instruction.kind != Kind::uniform) in_loops_ += "    " + line;
     }
@@ -42,17 +52,21 @@ HALOX_KERNEL {}(HALOX_ARGUMENT(StageArguments<T>) given, HALOX_ARGUMENT(Cells) c
   const long row = given.row_pitch, plane = given.plane_pitch;
 {}  T* const outputs[] = {{{}}};
   const T* const inputs[] = {{{}}};
-  sweep<{}>(cells, row, plane, outputs, inputs, [&](long x, long y, long z, long here, V* results) HALOX_INLINE {{
+  sweep<{}, {}>(cells, row, plane, outputs, inputs, [&](long x, long y, long z, long here, V* results) HALOX_INLINE {{
 {}  }});
 }}
 )",
                        kernels::kernel_name(number_), before_loops_, fmt::join(outputs, ", "), fmt::join(inputs, ", "),
-                       planes(), in_loops_);
+                       planes(), is_heavy(), in_loops_);
   }
 
  private:
+  [[nodiscard]] bool is_heavy() const { return std::ssize(stage_.instructions) > heavy_stage; }
+
   [[nodiscard]] int planes() const {
-    if (system_.axes == 1 || std::ssize(stage_.instructions) > light_stage) return 1;
+    Index all = 0;
+    for (const kernels::Stage& stage : system_.stages) all += std::ssize(stage.instructions);
+    if (system_.axes == 1 || std::ssize(stage_.instructions) > light_stage || all > light_system) return 1;
     return on_gpu_ ? 4 : 2;
   }
 

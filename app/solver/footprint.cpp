@@ -11,8 +11,6 @@
 namespace halox::app {
 namespace {
 
-constexpr double program_bytes = 32 << 20;  // The program, MPI, and chunks in transit.
-
 /// Where the halo holds more periodic images or blocks than this, its plan alone would be a burden.
 constexpr double most_regions = 2e5;
 

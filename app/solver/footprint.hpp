@@ -7,6 +7,8 @@
 
 namespace halox::app {
 
+constexpr double program_bytes = 32 << 20;  // The program, MPI, and chunks in transit.
+
 /// Doubles, since a mistaken grid may need more than an integer holds.
 struct Footprint {
   double host_bytes = 0;

@@ -81,6 +81,14 @@ Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
           std::clamp(cells / width / 4 * 4, std::min(2 * radius * std::max(depth, 4), most_rows / 4 * 3), most_rows)};
 }
 
+/// A system's many arrays are what limits the size of a run, and all of them get the deep halo.
+bool halo_takes_too_much_memory(const Problem& problem, const Strategy& strategy) {
+  if (!problem.program || working_bytes(problem) < 4 * small_block_bytes) return false;
+  const double needed = cells_in(problem.geometry.read(problem.largest_block(), 1)) *
+                        static_cast<double>(all_arrays(problem, 1, /*on_gpu=*/false) * problem.cell_bytes());
+  return footprint_of(problem, strategy, inner_rank(problem)).host_bytes > program_bytes + needed * 7 / 6;
+}
+
 }  // namespace
 
 Strategy StrategyModel::with_depth(Strategy strategy, int depth) const {
@@ -107,8 +115,11 @@ Strategy StrategyModel::choice() const {
   strategy.exchange.memory = on_gpu ? Memory::device : Memory::host;
   strategy.exchange.threads = resources.threads;
 
-  const int depth = pins.exchange.depth.value_or(model_depth(problem, resources));
-  strategy.deepest = depth;
+  int depth = pins.exchange.depth.value_or(model_depth(problem, resources));
+  for (;; --depth) {
+    strategy.deepest = strategy.tuning.depth = depth;
+    if (pins.exchange.depth || depth <= 2 || !halo_takes_too_much_memory(problem, strategy)) break;
+  }
   // Room for deeper trials is cheap in a small block. But where that sits in L2 and latency is low, it only dilutes it.
   const bool deeper_may_pay = depth > 1 || on_gpu || resources.spans_nodes;
   if (!pins.exchange.depth && bytes <= small_block_bytes && deeper_may_pay) {

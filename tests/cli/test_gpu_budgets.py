@@ -28,6 +28,15 @@ class Instructions(Counted):
         counted = (long["thread_instructions"] - short["thread_instructions"]) / (2 * depth * CELLS)
         print(f"{counted:5.1f} instructions an update at depth {depth}", *changes)
         self.assertTrue(10 < counted <= budget, counted)
+        return counted
+
+    def test_generated_stages(self):
+        built_in = self.assert_an_update_takes_at_most(50, 1)
+        self.assert_an_update_takes_at_most(
+            1.2 * built_in, 1, "equation={type: system, stages: [{u: u + 0.1*laplacian(u)}]}"
+        )
+        wave = "equation={type: system, order: 8, stages: [{u: 2*u - last + (c*dt)^2*laplacian(u), last: u}]}"
+        self.assert_an_update_takes_at_most(125, 1, wave, "coefficients.c=0.1 + z/nz/10", "fields.last.initial=0")
 
     def test_heat(self):
         for depth, budget in [(1, 50), (2, 65), (4, 80)]:

@@ -63,6 +63,13 @@ static inline Value fused(Value a, Value b, Value c) {
 #endif
 }
 
+/// The same value, which the optimiser cannot trace back.
+template <class Value>
+static inline Value opaque(Value value) {
+  asm volatile("" : "+m"(value));
+  return value;
+}
+
 // NOLINTBEGIN(*-c-arrays)
 /// A function of doubles, in each lane.
 template <auto Function, class Value, class... More>
@@ -84,7 +91,7 @@ template <class T>
 
 /// Runs `formula` on one row in each of `Planes` planes at once, so that they share their loads; and then on the planes
 /// that are left. `inputs` are where it reads a cell's row for the first time.
-template <int Planes, class T, int Outputs, int Inputs, class Formula>
+template <int Planes, bool IsHeavy, class T, int Outputs, int Inputs, class Formula>
 HALOX_INLINE static inline void sweep(const Rows box, long row_pitch, long plane_pitch, T* const (&outputs)[Outputs],
                                       const T* const (&inputs)[Inputs], Formula formula) {
   constexpr int lanes = lanes_in<ValueOf<T>>;
@@ -107,7 +114,7 @@ HALOX_INLINE static inline void sweep(const Rows box, long row_pitch, long plane
       };
       for (long x = first; x < box.hi[0]; x += lanes) {
         // Most vectors need none of the choices below, and a loop without them is up to a third faster.
-        if (box.prefetch_lead == 0 && x >= box.lo[0]) {
+        if (!IsHeavy && box.prefetch_lead == 0 && x >= box.lo[0]) {
           for (; x <= box.hi[0] - lanes; x += lanes) update(x, true);
           if (x == box.hi[0]) break;
         }
@@ -124,7 +131,7 @@ HALOX_INLINE static inline void sweep(const Rows box, long row_pitch, long plane
   if constexpr (Planes > 1) {
     Rows rest = box;
     rest.lo[2] = z;
-    sweep<1>(rest, row_pitch, plane_pitch, outputs, inputs, formula);
+    sweep<1, IsHeavy>(rest, row_pitch, plane_pitch, outputs, inputs, formula);
   }
 }
 // NOLINTEND(*-c-arrays)

@@ -37,7 +37,7 @@ __noinline__ static T in_double(T first, More... more) {
 }
 
 /// Runs `formula` down this thread's column, on `Planes` planes at once, so that they share their loads.
-template <int Planes, class T, int Outputs, int Inputs, class Formula>
+template <int Planes, bool /*IsHeavy*/, class T, int Outputs, int Inputs, class Formula>
 __forceinline__ static void sweep(const Launch& launch, long row_pitch, long plane_pitch, T* const (&outputs)[Outputs],
                                   const T* const (& /*inputs*/)[Inputs], Formula formula) {
   int number = 0;
