@@ -18,7 +18,7 @@ conda_environment() {
 # cuRAND's headers are for Clang, which includes one in every CUDA source.
 install_cuda12() {
   conda_environment cuda12 cuda-version=12.6 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl \
-    libcurand-dev
+    cuda-nvrtc libcurand-dev
 }
 
 install_tools() {
@@ -34,11 +34,12 @@ install_tools() {
 
   [[ -x $tool_cache/python/bin/pip ]] || python3 -m venv "$tool_cache/python"
   "$tool_cache/python/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 h5py matplotlib vtk \
-    pyyaml types-PyYAML nanobind mpi4py
+    pyyaml types-PyYAML nanobind mpi4py mpmath
   export PATH=$tool_cache/python/bin:$PATH
 
   if ! have nvcc; then
-    conda_environment cuda cuda-version=13.0 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl
+    conda_environment cuda cuda-version=13.0 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl \
+      cuda-nvrtc
     export PATH=$PATH:$tool_cache/cuda/bin
   fi
 }

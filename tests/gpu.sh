@@ -79,7 +79,7 @@ build "$programs" -DHALOX_TESTS=ON -DHALOX_CUDA=ON -DFETCHCONTENT_UPDATES_DISCON
 cp "$halox_build/build.log" "$results/"
 $built || { note "build FAILED, so nothing else ran" && exit 1; }
 HALOX_MPIEXEC=$(cached MPIEXEC_EXECUTABLE)
-export HALOX_MPIEXEC HALOX_TRIAL=$halox-trial HALOX_TEST_RANKS=$ranks HALOX_TEST_DRAWS=60
+export HALOX_MPIEXEC HALOX_TRIAL=$halox-trial HALOX_TEST_RANKS=$ranks HALOX_TEST_DRAWS=60 HALOX_CACHE=$halox_build/tests/cache
 
 if ((pair == 2)); then
   step doctor 150 "$halox" doctor --launcher "$(printf %q "$launch") -n 2" --timeout 8 --report "$results/doctor.json"
@@ -95,6 +95,7 @@ for suite in "${suites[@]}"; do
 done
 sanitize memcheck heat-3d-boundaries
 sanitize memcheck wave-3d
+sanitize memcheck system-shot
 sanitize memcheck heat-3d-boundaries ipc
 sanitize racecheck heat-3d-boundaries
 for depth in 1 2; do # One rank has the card to itself: the kernels, beside a device copy.

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <sstream>
 
-#include "app/io/storage/history_journal.hpp"
+#include "app/common/failure.hpp"
+#include "app/common/text_checksum.hpp"
+#include "app/input/files.hpp"
 #include "app/io/whole_file.hpp"
 #include "comm/platform/environment.hpp"
 

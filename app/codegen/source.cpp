@@ -81,7 +81,7 @@ HALOX_KERNEL {}(HALOX_ARGUMENT(StageArguments<T>) given, HALOX_ARGUMENT(Cells) c
     }
     const std::string table =
         declared(fmt::format("table{}", source), "const Table<T>", fmt::format("given.tables[{}]", source));
-    if (system_.is_full(source)) return from_array("load", table + ".data", offset);
+    if (system_.is_full(system_.tables[source])) return from_array("load", table + ".data", offset);
     const std::string row =
         fmt::format("{0}.data + (y + {1}) * {0}.row_pitch + (z + {2}) * {0}.plane_pitch", table, offset[1], offset[2]);
     return system_.tables[source][0] ? fmt::format("load({} + x + {})", row, offset[0])

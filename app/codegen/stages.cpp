@@ -76,12 +76,15 @@ Stages stages_for(const Problem& problem, const Target& target, StageCache& cach
   const std::string source =
       source_of(problem.program->system, problem.precision, on_gpu ? BackendKind::cuda : BackendKind::cpu);
   const std::string key = key_of(source, target);
-  if (const std::optional<kernels::StageCode> code = cache.find(key)) {
+  if (const std::optional<kernels::StageCode> code = cache.find(key);
+      code && (on_gpu || why_unloadable(*code).empty())) {
     return {std::make_shared<const kernels::StageCode>(*code), {"cached", cache.folder(), watch.seconds()}};
   }
   try {
     const Compiled compiled =
         on_gpu ? compile_for_gpu(source, target.capability) : compile_for_cpu(source, target.instruction_set);
+    if (const std::string why_not = on_gpu ? "" : why_unloadable(compiled.code); !why_not.empty())
+      throw CompileError(why_not);
     cache.keep(key, compiled.code);
     return {std::make_shared<const kernels::StageCode>(compiled.code),
             {"compiled", compiled.compiler, watch.seconds()}};
@@ -106,7 +109,8 @@ Stages stages_for(const Job& job, const Problem& problem, const Resources& resou
   if (why_not.empty()) return stages;
   if (on_gpu)
     throw Failure(Status::failed,
-                  "cannot compile the stages for the GPU: " + why_not + ", or use --set parallel.backend=cpu");
+                  "cannot compile the stages for the GPU: " + why_not +
+                      ". Or run halox compile --gpu where there is one, or use --set parallel.backend=cpu");
   const std::string advice = why_not + "; run halox compile where there is a compiler, or name one in HALOX_CXX";
   if (compiles) throw Failure(Status::failed, "cannot compile the stages: " + advice);
   return {nullptr, {"evaluator", advice, stages.origin.seconds}};

@@ -33,6 +33,9 @@ void compile(const CompileRequest& request) {
   check_outputs({.run_file = request.file.path, .report = request.report}, paths_of(settings));
   if (!problem.program)
     throw bad_input("only a system is compiled; " + problem.equation_type + " is built in, so run it as it is");
+  if (settings.parallel.resources.backend == BackendKind::cuda && request.capabilities.empty()) {
+    throw bad_input("this run is for GPUs; give their compute capability, as in --gpu 90");
+  }
   if (request.prints_source) {
     const BackendKind backend = request.capabilities.empty() ? BackendKind::cpu : BackendKind::cuda;
     fmt::print("{}", source_of(problem.program->system, problem.precision, backend));

@@ -75,6 +75,11 @@ Status run_and_report(const RunRequest& request, const Job& job, const Settings&
   const std::string failure = interrupted ? "" : shortfall(problem, results);
   const bool is_explained = interrupted || !why_not_converged(problem, results).empty();
   job.warn(is_explained ? "" : doubt_about_solution(problem, results));
+  for (std::size_t n = 0; n < results.integrals.size(); ++n) {
+    if (std::isfinite(results.integrals[n].value)) continue;
+    job.warn(problem.integrals[n].formula.place.says(
+        "this is not finite in some cell, so it has no value to report or compare"));
+  }
   job.on_leader([&] {
     if (!request.quiet) fmt::print("{}", summary_of(setup.model, directory, results));
     std::fflush(stdout);

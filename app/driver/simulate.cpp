@@ -50,7 +50,7 @@ LoopState set_first_fields(const Job& job, const Problem& problem, Solver& solve
   }
   state->converged = has_converged(problem, *state);
   output.begin(solver.views(), *state);
-  return *state;
+  return std::move(*state);
 }
 
 void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& output, bool show_progress,
@@ -61,7 +61,7 @@ void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& out
       results.first_step, setup.problem.steps);
   const FieldViews fields = solver.views();
   Observer observer(stop, meter, output, fields);
-  TimeLoop loop(setup.problem, setup.watchdog, solver, observer, results.state);
+  TimeLoop loop(setup.problem, setup.watchdog, solver, observer, std::move(results.state));
   try {
     results.tuning = tune(job, setup.watchdog, setup.model, solver, loop);
     loop.run_until(setup.problem.steps);
@@ -70,7 +70,7 @@ void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& out
     throw;
   }
   stop.finish();
-  results.state = loop.state();
+  results.state = loop.take_state();
   results.strategy = solver.strategy();
   results.path = solver.exchange().path();
   results.graph = solver.graph_use();

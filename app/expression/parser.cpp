@@ -108,6 +108,8 @@ class Parser {
 
   std::size_t name() {
     const std::string& word = next().text;
+    if (scope_.is_ambiguous(word))
+      throw FormulaError(word + " is a field, and a parameter or built in too; rename the field");
     if (const std::optional<double> value = scope_.parameter(word)) {
       take_as(fmt::format("({})", *value));
       return terms_.add({.number = *value});
@@ -128,6 +130,8 @@ class Parser {
 
   Offset offset_after(const std::string& name) {
     Offset offset{};
+    if (next().text == "(")
+      throw FormulaError(fmt::format("write {0}[1, 0] for an offset, or {0}*(...) for a product", name));
     if (next().text != "[") return offset;
     if (!scope_.has_fields) throw FormulaError("only a stage or an integral may read at an offset; remove the [...]");
     const auto refuse = [&] {

@@ -56,14 +56,18 @@ Scope Scope::with_fields(int order_of_laplacian) const {
   return wider;
 }
 
-// A built-in equation's field may have any name, but does not hide x or sin by it.
+bool Scope::is_ambiguous(const std::string& name) const {
+  return has_fields && place_in(arrays->fields, name) &&
+         (parameters->values.contains(name) || (name != "t" && is_built_in(name)));
+}
+
 std::optional<Term> Scope::array(const std::string& name) const {
   if (arrays == nullptr || axes == 0) return std::nullopt;
   if (const std::optional<int> number = place_in(coefficient_names(arrays), name)) {
     return Term{.kind = Term::Kind::coefficient, .number_in_list = *number};
   }
   const std::optional<int> number = has_fields ? place_in(arrays->fields, name) : std::nullopt;
-  if (!number || (name != "t" && is_built_in(name))) return std::nullopt;
+  if (!number) return std::nullopt;
   return Term{
       .kind = Term::Kind::field, .number_in_list = *number, .varies_along = (1U << axes) - 1, .reads_fields = true};
 }
@@ -100,6 +104,9 @@ std::string Scope::why_unknown(const std::string& name) const {
     if (axes == 0) return "this must be a constant, so it cannot use " + name;
     return fmt::format("the grid has {} {}, so there is no {}; remove it or add an axis", axes,
                        axes == 1 ? "axis" : "axes", name);
+  }
+  if (arrays != nullptr && place_in(arrays->all_coefficients, name)) {
+    return "a coefficient may use only those before it; move " + name + " up";
   }
   if (has_fields) {
     known.insert(known.end(), arrays->fields.begin(), arrays->fields.end());

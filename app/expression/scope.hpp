@@ -18,6 +18,7 @@ struct Parameters {
 struct NamedArrays {
   std::vector<std::pair<std::string, Expression>> coefficients{};
   std::vector<std::string> fields{};
+  std::vector<std::string> all_coefficients{};  ///< Those that are yet to be read too.
 };
 
 struct Scope {
@@ -41,6 +42,8 @@ struct Scope {
   /// pi, t, dt, or one of an axis.
   [[nodiscard]] std::optional<Term> variable(const std::string& name) const;
   [[nodiscard]] const Operation* function(const std::string& name) const;
+  /// A built-in equation's field may have any name, even that of something else here.
+  [[nodiscard]] bool is_ambiguous(const std::string& name) const;
   /// The message for a name that is none of those.
   [[nodiscard]] std::string why_unknown(const std::string& name) const;
 };

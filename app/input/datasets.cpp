@@ -20,7 +20,11 @@ std::shared_ptr<InputDataset> DatasetList::read(const Value& map) {
 }
 
 Formula DatasetList::cell_values(const Value& value, const Scope& scope) {
-  if (!names_a_dataset(value)) return value.formula(scope);
+  if (!names_a_dataset(value)) {
+    if (!value.ends_with(".h5") && !value.ends_with(".hdf5")) return value.formula(scope);
+    value.complain("name a dataset in that file, as in {file: model.h5, dataset: /vp}");
+    return {{}, value.place()};
+  }
   const std::shared_ptr<InputDataset> dataset = read(value);
   if (!dataset) return {{}, value.place()};
   const Term term{.kind = Term::Kind::dataset, .data = dataset, .varies_along = (1U << scope.axes) - 1};

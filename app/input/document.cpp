@@ -46,7 +46,7 @@ Node parse_bytes(const std::string& bytes, const Origin& first_line, InputErrors
   if (failure) {
     builder.refuse(failure->mark, "not valid YAML (" + split(failure->msg, '\0').front() +
                                       "); check the indentation, brackets and quotes here and just above, and put a "
-                                      "formula in quotes if it holds ':', '?' or ','");
+                                      "formula in quotes if it holds ':', '?', '[' or ','");
   }
   return builder.take_root();
 }

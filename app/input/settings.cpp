@@ -94,6 +94,7 @@ TimeSettings read_time(const Value& section, const Scope& scope, const std::opti
   if (equation && equation->system() != nullptr && section["dt"] && !section["dt"].unless_auto()) {
     section["dt"].complain("halox knows no stability limit for a system; give a number");
   }
+  if (scope.parameters->values.contains("dt")) time.parameter_named_dt = scope.parameters->values.at("dt");
   time.dt_place = section["dt"].place();
   time.end_place = section["end"].place();
   return time;
@@ -204,7 +205,8 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
 
   const std::size_t errors_before = errors.count();
   Parameters parameters = read_parameters(root["parameters"]);
-  NamedArrays arrays{.fields = keys_of(settings.document, "fields")};
+  NamedArrays arrays{.fields = keys_of(settings.document, "fields"),
+                     .all_coefficients = keys_of(settings.document, "coefficients")};
   Scope scope{.parameters = &parameters, .arrays = &arrays};
   scope.axes_known = read_grid(root.required("grid", "{cells: [64, 64, 64]}"), scope, settings.grid);
   scope.axes = settings.grid.axes;

@@ -57,6 +57,7 @@ struct TimeSettings {
   std::optional<double> dt;
   Index check_every = 100;
   std::optional<double> tolerance;
+  std::optional<double> parameter_named_dt;
   Place dt_place;
   Place end_place;
 };

@@ -45,8 +45,9 @@ std::string usual_name(std::string_view word) {
   return other == other_names.end() ? name : other->second;
 }
 
-std::string hint_at_colons(const Node& node, Kind wanted) {
+std::string hint_at_kind(const Node& node, Kind wanted) {
   if (wanted == Kind::map && node.text.find(':') != std::string::npos) return "; put a space after each colon";
+  if (node.find("dataset") != nullptr) return "; name the dataset under coefficients, and use that name here";
   const auto is_a_condition = [](const Node& entry) { return entry.key.find('?') != std::string::npos; };
   return std::ranges::any_of(node.children, is_a_condition) ? "; put a formula with ':' in quotes" : "";
 }
@@ -81,7 +82,7 @@ bool Value::expect(Kind kind, const std::string& wanted) const {
     complain("the value is empty; give " + wanted + ", or remove the key");
     return false;
   }
-  if (node_->kind != kind) complain("expected " + wanted + ", not " + described(*node_) + hint_at_colons(*node_, kind));
+  if (node_->kind != kind) complain("expected " + wanted + ", not " + described(*node_) + hint_at_kind(*node_, kind));
   return node_->kind == kind;
 }
 

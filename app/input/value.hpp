@@ -27,6 +27,7 @@ class Value {
 
   [[nodiscard]] bool is_map() const { return node_ != nullptr && node_->kind == Node::Kind::map; }
   [[nodiscard]] bool is_list() const { return node_ != nullptr && node_->kind == Node::Kind::list; }
+  [[nodiscard]] bool ends_with(std::string_view text) const { return node_ != nullptr && node_->text.ends_with(text); }
   /// This value, or an absent one if it is `auto`.
   [[nodiscard]] Value unless_auto() const;
 

@@ -30,6 +30,15 @@ std::vector<Box> sample_of(const Box& all, const Formula& formula, Index effort)
   return parts;
 }
 
+/// The first, the last, and some between them.
+std::vector<Index> sample_of_steps(const Problem& problem, bool end_is_known) {
+  constexpr Index most_gaps = 8;
+  const Index gaps = end_is_known ? std::min(problem.steps - 1, most_gaps) : 0;
+  std::vector<Index> steps{0};
+  for (Index n = 1; n <= gaps; ++n) steps.push_back((problem.steps - 1) * n / gaps);
+  return steps;
+}
+
 std::pair<double, double> extremes_of(const std::vector<double>& values) {
   double least = values.front();
   double most = least;
@@ -99,10 +108,14 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
   for (const auto& solution : exact) {
     if (end_is_known) sample(solution.second, grid, at_centres, problem.time_at(problem.steps));
   }
-  for (const NamedFormula& coefficient : problem.coefficients) sample(coefficient.formula, grid, at_centres);
+  const std::vector<Index> steps = sample_of_steps(problem, end_is_known);
+  for (const NamedFormula& coefficient : problem.coefficients) sample(coefficient.formula, grid, as_cells);
   for (const PointSource& source : problem.sources) {
-    if (problem.steps > 0 && grid.contains(source.cell))
-      errors.attempt([&] { std::ignore = source.amount(problem.mesh, 0, 0); });
+    if (problem.steps == 0 || !grid.contains(source.cell)) continue;
+    errors.attempt([&] {
+      for (const Index step : steps)
+        std::ignore = source.amount(problem.mesh, step, problem.time_at(step), problem.precision);
+    });
   }
 
   const auto sample_boundary = [&](const Boundaries& boundary, const kernels::Geometry& geometry) {
@@ -111,8 +124,10 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
         const BoundaryCondition& condition = boundary[axis][side];
         const Box ghosts = geometry.boundary_ghosts(geometry.read(grid, 1), axis, side);
         if (ghosts.empty()) continue;
-        sample(condition.value, ghosts,
-               [&](Sampler& sampler, const Box& part) { sampler.for_ghosts(part, axis, condition.kind); });
+        const auto look = [&](Sampler& sampler, const Box& part) { sampler.for_ghosts(part, axis, condition.kind); };
+        for (const Index step : std::span(steps).first(condition.value.varies_in_time() ? steps.size() : 1)) {
+          sample(condition.value, ghosts, look, problem.time_at(step));
+        }
       }
     }
   };

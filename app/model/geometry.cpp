@@ -20,7 +20,7 @@ kernels::Geometry geometry_of(const Boundaries& boundary, const Mesh& mesh) {
 }
 
 /// Makes `reach` cover the mirrors of its ghosts, which the grid must have.
-Halo with_mirrors(Halo reach, const Boundaries& boundary, const Mesh& mesh, InputErrors& errors) {
+Halo symmetric_at_mirrors(Halo reach, const Boundaries& boundary, const Mesh& mesh, InputErrors& errors) {
   for (int axis = 0; axis < mesh.axes; ++axis) {
     const auto& [low, high] = boundary[axis];
     if (!mirrors(low.kind) && !mirrors(high.kind)) continue;
@@ -48,7 +48,7 @@ void add_system(const SystemSettings& settings, const kernels::Stencil& laplacia
   reach.corners = std::ranges::any_of(system.stages, [](const kernels::Stage& stage) { return stage.reach.corners; });
   for (const kernels::Stage& stage : system.stages) {
     for (const kernels::FieldRead& read : stage.reads) {
-      with_mirrors(read.reach, problem.boundary_of(read.field), problem.mesh, errors);
+      symmetric_at_mirrors(read.reach, problem.boundary_of(read.field), problem.mesh, errors);
       Halo& own = system.fields[read.field].geometry.reach;
       own = kernels::widest(own, read.reach);
     }
@@ -64,8 +64,8 @@ void add_integrals(const Settings& settings, const kernels::Stencil& laplacian, 
     problem.integrals.push_back({name, with_weights(formula, laplacian)});
     for (const Term& term : formula.terms) {
       if (term.kind != Term::Kind::field) continue;
-      const Halo reach =
-          with_mirrors(kernels::reach_of(term.offset), problem.boundary_of(term.number_in_list), problem.mesh, errors);
+      const Halo reach = symmetric_at_mirrors(kernels::reach_of(term.offset), problem.boundary_of(term.number_in_list),
+                                              problem.mesh, errors);
       problem.reach_of_integrals = kernels::widest(problem.reach_of_integrals, reach);
     }
   }
@@ -89,9 +89,9 @@ void work_out_geometry(const Settings& settings, Problem& problem, InputErrors& 
     errors.attempt([&] { add_system(*system, weights, problem, errors); });
   } else {
     Halo& reach = problem.geometry.reach;
-    reach = with_mirrors(problem.discretisation.stencil.reach(), problem.boundary, mesh, errors);
+    reach = symmetric_at_mirrors(problem.discretisation.stencil.reach(), problem.boundary, mesh, errors);
     for (const FieldSettings& field : problem.fields) {
-      if (field.boundary) reach = with_mirrors(reach, *field.boundary, mesh, errors);
+      if (field.boundary) reach = symmetric_at_mirrors(reach, *field.boundary, mesh, errors);
     }
     for (kernels::Geometry& geometry : problem.field_geometries) geometry.reach = reach;
   }

@@ -37,6 +37,25 @@ void check_weights(const Problem& problem, InputErrors& errors) {
                          name_of(problem.precision)));
 }
 
+/// time.end shrinks dt, which neither a parameter nor a sampled signal follows.
+void check_dt_is_as_meant(const Settings& settings, const Problem& problem, InputErrors& errors) {
+  const TimeSettings& time = settings.time;
+  const auto differs = [&](const std::optional<double>& meant) {
+    return meant && problem.dt && std::abs(*meant - *problem.dt) > 1e-9 * *problem.dt;
+  };
+  if (differs(time.parameter_named_dt) && (problem.program || problem.steps_differ())) {
+    errors.warn(time.end ? time.end_place : time.dt_place,
+                fmt::format("a step takes {}, but in formulas dt is the parameter, {}; rename the parameter",
+                            *problem.dt, *time.parameter_named_dt));
+  }
+  if (differs(time.dt) &&
+      std::ranges::any_of(settings.sources, [](const SourceSettings& source) { return source.series != nullptr; })) {
+    errors.add(
+        time.end_place,
+        fmt::format("this shrinks dt to {}, which would distort a source's dataset; give time.steps", *problem.dt));
+  }
+}
+
 /// These two grow with the steps.
 void check_series_and_traces(const Settings& settings, const Problem& problem, InputErrors& errors) {
   if (settings.time.end && problem.dt_is_estimate()) return;
@@ -47,8 +66,7 @@ void check_series_and_traces(const Settings& settings, const Problem& problem, I
                            "after the signal",
                            counted(std::ssize(dataset->series), "value"), counted(problem.steps, "step")));
   }
-  const double values =
-      static_cast<double>(problem.receivers.size() * problem.fields.size()) * static_cast<double>(problem.steps + 1);
+  const double values = static_cast<double>(problem.values_in_a_trace_row()) * static_cast<double>(problem.steps + 1);
   if (values > limits::trace_values) {
     errors.add({problem.receivers.front().place.origin, "output.receivers"},
                fmt::format("the traces would hold {:.3g} values, and the limit is 2^27; use fewer receivers or steps",
@@ -101,6 +119,7 @@ Problem pose(const Settings& settings, const Domain& domain, const std::optional
     if (settings.validate.reference) check_reference(settings, *settings.validate.reference, problem, errors);
   }
   work_out_geometry(settings, problem, errors);
+  check_dt_is_as_meant(settings, problem, errors);
   check_series_and_traces(settings, problem, errors);
   const bool takes_a_step = resumed.empty() || resumed.back().last_step < problem.steps;
   if (scan && takes_a_step && errors.count() == 0) check_rounded_stability(*scan, problem, errors);

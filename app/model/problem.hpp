@@ -62,6 +62,7 @@ struct Problem {
   [[nodiscard]] const Boundaries& boundary_of(std::size_t field) const {
     return fields[field].boundary ? *fields[field].boundary : boundary;
   }
+  [[nodiscard]] Index values_in_a_trace_row() const { return std::ssize(receivers) * std::ssize(fields); }
   /// By sources, receivers, or formulas with t.
   [[nodiscard]] bool steps_differ() const;
 

@@ -1,10 +1,12 @@
 #include "app/model/sources.hpp"
 
+#include <fmt/format.h>
+
 #include "app/model/sampler.hpp"
 
 namespace halox::app {
 
-double PointSource::amount(const Mesh& mesh, Index step, double time) const {
+double PointSource::amount(const Mesh& mesh, Index step, double time, Precision precision) const {
   double sum = 0;
   for (const SourceSettings& part : parts) {
     if (!part.series) {
@@ -12,6 +14,10 @@ double PointSource::amount(const Mesh& mesh, Index step, double time) const {
     } else if (step < std::ssize(part.series->series)) {
       sum += part.series->series[step];
     }
+  }
+  if (!std::isfinite(precision == Precision::single ? static_cast<float>(sum) : sum)) {
+    parts.back().at.place.refuse(
+        fmt::format("gets {} at step {}, which is too large for the run's precision", sum, step));
   }
   return sum;
 }

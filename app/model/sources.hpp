@@ -13,7 +13,7 @@ struct PointSource {
   std::vector<SourceSettings> parts{};
 
   /// After step `step`, counted from 0. Past its end, a series adds nothing. Throws bad input unless it is finite.
-  [[nodiscard]] double amount(const Mesh& mesh, Index step, double time) const;
+  [[nodiscard]] double amount(const Mesh& mesh, Index step, double time, Precision precision) const;
 };
 
 std::vector<PointSource> by_cell(const std::vector<SourceSettings>& sources);

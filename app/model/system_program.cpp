@@ -26,7 +26,7 @@ const std::map<std::string_view, std::string_view> arithmetic_names{
 class Lowering {
  public:
   /// The `kept` coefficients are read as they are, and never as part of another table.
-  Lowering(const Mesh& mesh, CoefficientSet kept) : mesh_(mesh), kept_(kept) {}
+  Lowering(const Mesh& mesh, CoefficientSet kept) : mesh_(mesh), kept_(kept) { program_.system.axes = mesh.axes; }
 
   SystemProgram lower(const std::vector<StageSettings>& stages) {
     for (const StageSettings& formulas : stages) {
@@ -48,7 +48,7 @@ class Lowering {
     coefficients_in_.assign(terms.size(), {});
     for (std::size_t n = 0; n < terms.size(); ++n) {
       for (int m = 0; m < terms[n].operand_count(); ++m) coefficients_in_[n] |= coefficients_in_[terms[n].operands[m]];
-      if (terms[n].kind == Term::Kind::coefficient && is_full(terms[n]))
+      if (terms[n].kind == Term::Kind::coefficient && program_.system.is_full(terms[n].varies_along))
         coefficients_in_[n].set(terms[n].number_in_list);
     }
     values_.assign(terms.size(), std::nullopt);
@@ -56,10 +56,6 @@ class Lowering {
       if (is_for_the_stage(n)) values_[n] = compute(terms[n]);
     }
     return value_of(terms.size() - 1);
-  }
-
-  [[nodiscard]] bool is_full(const Term& term) const {
-    return static_cast<int>(term.varies_along.count()) == mesh_.axes;
   }
 
   [[nodiscard]] bool is_for_the_stage(std::size_t n) const {
@@ -206,7 +202,6 @@ SystemProgram program_of(const SystemSettings& settings, const std::vector<kerne
         fmt::format("{} parts of these formulas depend on the cell alone, and the limit is {}; use fewer",
                     program.tables.size(), kernels::portable::most_tables));
   }
-  program.system.axes = mesh.axes;
   program.system.fields = fields;
   kernels::plan_arrays(program.system);
   return program;

@@ -100,7 +100,7 @@ void choose_time_step(const MaterialScan& scan, const std::vector<Stretch>& resu
   problem.steps = time.steps.value_or(0);
   problem.material_is_sampled = scan.sampled;
   const Formula* material = problem.equation->material();
-  if (problem.equation_type == "system")
+  if (problem.equation->has_unchecked_dt())
     return plan(time.dt.value_or(1), resumed, /*may_change_dt=*/false, problem, errors);
   if (material == nullptr) return;
 

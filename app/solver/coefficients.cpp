@@ -77,10 +77,12 @@ kernels::CellTable<T> table_of(ArrayStore<T>& store, const Problem& problem, con
   for_each_chunk(box, [&](const Box& chunk) {
     values.resize(chunk.volume());
     const View<double> host{values.data(), ArrayShape::dense(chunk)};
-    const bool are_finite = sampler.fill_unchecked(host, chunk);
-    for (std::size_t n = 0; !are_finite && n < problem.coefficients.size(); ++n) {
-      Sampler(problem.coefficients[n].formula, problem.mesh, store.threads())
-          .at_centres(problem.geometry.inside_boundaries(chunk));
+    sampler.fill_unchecked(host, chunk);
+    const bool all_fit = std::ranges::all_of(values, [](double value) { return std::isfinite(static_cast<T>(value)); });
+    for (std::size_t n = 0; !all_fit && n < problem.coefficients.size(); ++n) {
+      Sampler coefficient(problem.coefficients[n].formula, problem.mesh, store.threads());
+      coefficient.refuse_overflow<T>(coefficient.at_centres(problem.geometry.inside_boundaries(chunk)),
+                                     std::identity());
     }
     store.write_doubles(table, host);
   });

@@ -39,8 +39,8 @@ kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cel
 
 Index coefficient_arrays(const Problem& problem) {
   if (problem.program) {
-    const auto is_full = [&](const Axes& axes) { return static_cast<int>(axes.count()) == problem.mesh.axes; };
-    return std::ranges::count_if(problem.program->system.tables, is_full);
+    const kernels::System& system = problem.program->system;
+    return std::ranges::count_if(system.tables, [&](const Axes& axes) { return system.is_full(axes); });
   }
   const Discretisation& discretisation = problem.discretisation;
   const int faces = discretisation.stencil.form == kernels::Form::flux ? discretisation.stencil.axes : 0;
@@ -112,7 +112,12 @@ Footprint footprint_of(const Problem& problem, const Strategy& strategy, int ran
   const auto arrays = static_cast<double>(all_arrays(problem, deepest, on_gpu));
   const double buffers = 3 * footprint.message_bytes;  // An outbox, and an inbox that may have two halves.
 
-  footprint.host_bytes = program_bytes + buffers + (on_gpu ? 0 : arrays * array_bytes);
+  // The leader holds all traces, and reads those of a field back once they are written.
+  const double traces = rank > 0
+                            ? 0
+                            : sizeof(double) * static_cast<double>(problem.steps + 1) *
+                                  static_cast<double>(problem.values_in_a_trace_row() + std::ssize(problem.receivers));
+  footprint.host_bytes = program_bytes + buffers + traces + (on_gpu ? 0 : arrays * array_bytes);
   footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
   return footprint;
 }

@@ -10,10 +10,28 @@ int levels_exchanged(const Problem& problem, int depth) {
   return problem.discretisation.stencil.has_two_levels() && depth > 1 ? 2 : 1;
 }
 
-Phase phase_of(const kernels::System& system, kernels::StageRange stages, int depth) {
-  const std::vector<Halo> halos = kernels::dependence_of(system, stages, depth).exchanged;
+/// For one stage. A block that is as thick as the reach holds the mirrors of its own boundary ghosts.
+Halo without_own_mirrors(Halo halo, const kernels::Stage& stage, int field, const Problem& problem) {
+  Halo read;
+  for (const auto& [kind, source, offset, operation, operands] : stage.instructions) {
+    if (kind == kernels::Instruction::Kind::field && source == field)
+      read = kernels::widest(read, kernels::reach_of(offset));
+  }
+  const Box smallest = problem.in_rank_order().block(problem.decomposition.ranks() - 1);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (smallest.extent(axis) < std::max(halo.low[axis], halo.high[axis])) continue;
+    halo.low[axis] = read.low[axis];
+    halo.high[axis] = read.high[axis];
+  }
+  return halo;
+}
+
+Phase phase_of(const Problem& problem, kernels::StageRange stages, int depth) {
+  const kernels::System& system = problem.program->system;
+  std::vector<Halo> halos = kernels::dependence_of(system, stages, depth).exchanged;
   Phase phase{stages};
   for (int field = 0; field < std::ssize(halos); ++field) {
+    if (depth == 1) halos[field] = without_own_mirrors(halos[field], system.stages[stages.first], field, problem);
     if (halos[field].low == Index3{} && halos[field].high == Index3{}) continue;
     phase.slots.push_back(field);
     phase.halos.push_back(halos[field]);
@@ -28,7 +46,7 @@ std::vector<Phase> phases_of(const Problem& problem, int depth) {
   std::vector<Phase> phases;
   if (problem.program) {
     for (const kernels::StageRange stages : kernels::phases_of(problem.program->system, depth)) {
-      phases.push_back(phase_of(problem.program->system, stages, depth));
+      phases.push_back(phase_of(problem, stages, depth));
     }
     return phases;
   }

@@ -116,7 +116,7 @@ class TypedSolver final : public Solver {
   }
 
   void resume_at(Index step) override {
-    step_ = last_traced_ = step;
+    step_ = step;
     arrays_.timetable().start_at(step);
   }
 
@@ -132,12 +132,11 @@ class TypedSolver final : public Solver {
     return integrals_of(job_, problem_, arrays_.store().threads(), views().current, step_);
   }
 
-  void extend(Traces& traces) override {
+  void extend(Traces& traces, Index since) override {
     if (problem_.receivers.empty()) return;
     finish();
     const Watchdog::Watch watch(watchdog_, Call::reduction);
-    gather_traces(job_, problem_, arrays_.timetable().take_traces(step_), step_ - last_traced_, traces);
-    last_traced_ = step_;
+    gather_traces(job_, problem_, arrays_.timetable().take_traces(step_), step_ - since, traces);
   }
 
   FieldSummary summary(std::size_t field) override {
@@ -293,7 +292,6 @@ class TypedSolver final : public Solver {
   bool on_gpu_;
   Arrays<T> arrays_;
   Index step_ = 0;
-  Index last_traced_ = 0;
   std::vector<kernels::Check> checks_;  ///< For the advance at hand.
   Strategy strategy_;
   std::unique_ptr<kernels::Backend<T>> backend_;

@@ -56,8 +56,8 @@ class Solver {
   [[nodiscard]] virtual bool checks_within_rounds() const = 0;
 
   virtual std::vector<Integral> integrals() = 0;
-  /// Appends the rows of the steps since the last call.
-  virtual void extend(Traces& traces) = 0;
+  /// Appends the rows of the steps since the last call, which was at step `since`.
+  virtual void extend(Traces& traces, Index since) = 0;
 
   /// All but `change`, `probes` and `residual`.
   virtual FieldSummary summary(std::size_t field) = 0;

@@ -6,13 +6,18 @@
 
 namespace halox::app {
 
+constexpr Index trace_batch = Index{1} << 19U;
+
 TimeLoop::TimeLoop(const Problem& problem, Watchdog& watchdog, Solver& solver, LoopObserver& observer, LoopState start)
     : problem_(problem),
       watchdog_(watchdog),
       solver_(solver),
       observer_(observer),
       state_(std::move(start)),
-      last_finite_step_(state_.step) {}
+      last_finite_step_(state_.step),
+      last_traced_step_(state_.step) {
+  for (std::vector<double>& rows : state_.traces) rows.reserve((problem.steps + 1) * problem.receivers.size());
+}
 
 Index TimeLoop::next_stop() const {
   const Index output_or_end = std::min(observer_.next_stop(state_.step), problem_.steps);
@@ -28,10 +33,13 @@ void TimeLoop::run_until(Index step) {
     // Rounds of nearly equal length: a short last one would sweep the whole grid for little.
     advance(static_cast<int>(kernels::divide_up(left, kernels::divide_up(left, solver_.strategy().tuning.depth))),
             stop);
+    // In batches, so that the rows on their way to the leader stay few.
+    if (state_.step == stop || (state_.step - last_traced_step_) * problem_.values_in_a_trace_row() > trace_batch) {
+      solver_.extend(state_.traces, std::exchange(last_traced_step_, state_.step));
+    }
     if (state_.step != stop) continue;
     state_.converged = has_converged(problem_, state_);
     state_.interrupted = interrupting_ && !has_ended();
-    solver_.extend(state_.traces);
     observer_.stopped_at(state_, has_ended());
   }
 }

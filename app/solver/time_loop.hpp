@@ -27,6 +27,8 @@ class TimeLoop {
   TimeLoop(const Problem& problem, Watchdog& watchdog, Solver& solver, LoopObserver& observer, LoopState start);
 
   [[nodiscard]] const LoopState& state() const { return state_; }
+  /// Ends the loop's use. Its traces may be too large to copy.
+  [[nodiscard]] LoopState take_state() { return std::move(state_); }
   [[nodiscard]] bool has_ended() const {
     return state_.step >= problem_.steps || state_.converged || state_.interrupted;
   }
@@ -51,6 +53,7 @@ class TimeLoop {
   LoopObserver& observer_;
   LoopState state_;
   Index last_finite_step_;
+  Index last_traced_step_;
   bool interrupting_ = false;
 };
 

@@ -11,7 +11,7 @@ auto memory_order(const Index3& cell) { return std::array{cell[2], cell[1], cell
 Index rows_for(const Problem& problem, int depth) {
   if (!problem.steps_differ()) return 0;
   const Box stored = problem.geometry.read(problem.largest_block(), depth);
-  Index length = std::ssize(problem.sources) + std::ssize(problem.receivers) * std::ssize(problem.fields) + 1;
+  Index length = std::ssize(problem.sources) + problem.values_in_a_trace_row() + 1;
   for (std::size_t field = 0; field < problem.fields.size(); ++field) {
     for (int axis = 0; axis < 3; ++axis) {
       for (const BoundaryCondition& condition : problem.boundary_of(field)[axis]) {
@@ -123,7 +123,7 @@ void Timetable<T>::add_sources(kernels::Scheme<T>& scheme) {
   }
   scheme.amounts = add_input(std::ssize(mine), !mine.empty(), [this, mine](Index step, std::span<T> row) {
     std::ranges::transform(mine, row.begin(), [&](const PointSource* source) {
-      return static_cast<T>(source->amount(problem_.mesh, step, problem_.time_at(step)));
+      return static_cast<T>(source->amount(problem_.mesh, step, problem_.time_at(step), problem_.precision));
     });
   });
 }
@@ -150,12 +150,14 @@ template <class T>
 void Timetable<T>::turn_to(Index step, int steps) {
   keep_traces(step);
   // On a short page, rows past this round would mostly be computed twice.
-  const Index rows = rows_ > 4 * depth_ ? std::clamp<Index>(problem_.steps - step, steps, rows_) : steps;
+  const Index wanted = step < problem_.steps ? problem_.steps - step : rows_;
+  const Index rows = rows_ > 4 * depth_ ? std::clamp<Index>(wanted, steps, rows_) : steps;
+  const Index period = std::max<Index>(problem_.steps, 1);  // A benchmark goes on past the end.
   std::vector<T> page;
   for (const auto& [stored, compute] : inputs_) {
     page.resize(rows * stored.length);
     for (Index row = 0; row < rows; ++row)
-      compute(step + row, std::span(page).subspan(row * stored.length, stored.length));
+      compute((step + row) % period, std::span(page).subspan(row * stored.length, stored.length));
     store_.write(stored.data, page);
   }
   first_ = step;

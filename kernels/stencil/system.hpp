@@ -84,7 +84,7 @@ struct System {
   [[nodiscard]] int spare_of(int field) const { return static_cast<int>(fields.size()) + field; }
   [[nodiscard]] int copy_of(int field) const { return 2 * static_cast<int>(fields.size()) + field; }
   /// Such a table lies in memory as the fields do.
-  [[nodiscard]] bool is_full(int table) const { return static_cast<int>(tables[table].count()) == axes; }
+  [[nodiscard]] bool is_full(std::bitset<3> table) const { return static_cast<int>(table.count()) == axes; }
   /// Whether a slot starts with an array. A GPU checks after the step, and the CPU within it.
   [[nodiscard]] bool has_array(int slot, bool on_gpu) const;
 };

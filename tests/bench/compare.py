@@ -66,8 +66,8 @@ def halox(launch: list[str], *words: str) -> Any:
         return json.loads(Path(file.name).read_text())
 
 
-def solve(changes: list[str], launch: list[str] = LAUNCH) -> Any:
-    return halox(launch, "run", str(HERE / "heat.yaml"), *(word for change in changes for word in ("--set", change)))
+def solve(changes: list[str], launch: list[str] = LAUNCH, file: str = "heat.yaml") -> Any:
+    return halox(launch, "run", str(HERE / file), *(word for change in changes for word in ("--set", change)))
 
 
 def last_number(command: list[Any]) -> float:

@@ -1,3 +1,4 @@
+# Gray-Scott, as tests/bench/devito_peer.py has it.
 grid: {cells: [4096, 4096]}
 equation:
   type: system

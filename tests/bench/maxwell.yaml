@@ -1,3 +1,4 @@
+# Maxwell's equations by FDTD, as tests/bench/devito_peer.py has them.
 grid: {cells: [256, 256, 256]}
 equation:
   type: system

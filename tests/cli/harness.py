@@ -65,6 +65,7 @@ class Process:
         # An Open MPI 4 job that ends removes a folder which one that is starting beside it may need.
         self._session = tempfile.TemporaryDirectory()
         own = {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "", "OMPI_MCA_orte_tmpdir_base": self._session.name}
+        own["HALOX_CACHE"] = BUILD.resolve() / "tests/cache"
         variables = {**os.environ, **own, **environment}
         self.popen = subprocess.Popen(
             self.command,

@@ -1,9 +1,10 @@
 // A libFuzzer target for the readers of run files, --set flags and references, and for all that `halox check` then
-// works out. Bad input may be refused; anything else that goes wrong is a finding.
+// works out, and a system's source. Bad input may be refused; anything else that goes wrong is a finding.
 //
 // An input is a run file. Form feeds cut off further parts: first the reference, then --set assignments.
 #include <cstdint>
 
+#include "app/codegen/source.hpp"
 #include "app/common/failure.hpp"
 #include "app/common/words.hpp"
 #include "app/driver/setup.hpp"
@@ -24,6 +25,8 @@ void check(std::vector<std::string> parts, int ranks) {
                             .threads = settings.parallel.resources.threads.value_or(1),
                             .caches = {1 << 20, 1 << 24}};
   largest_footprint(problem, StrategyModel{problem, resources, pins_of(settings)}.choice());
+
+  if (problem.program) source_of(problem.program->system, problem.precision, resources.backend);
 
   // These throw for text that is not UTF-8, which would otherwise end a run at its first snapshot.
   static_cast<void>(json_of(settings.document).dump());

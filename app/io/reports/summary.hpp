@@ -6,7 +6,6 @@
 namespace halox::app {
 
 /// "heat3d: heat on 64 x 64 x 64 cells in double, 1 field"
-std::string stages_text(const StageOrigin& origin);
 std::string headline(const Problem& problem);
 
 /// "500 of dt = 0.1, to time 50"
@@ -23,5 +22,8 @@ std::string outliers_text(std::vector<Outlier> outliers, const Nodes& nodes);
 
 /// `directory` is empty for a run that writes none.
 std::string summary_of(const StrategyModel& model, const std::filesystem::path& directory, const Results& results);
+
+/// "compiled by c++, in 220 ms"
+std::string stages_text(const StageOrigin& origin);
 
 }  // namespace halox::app

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "app/common/numbers.hpp"
-#include "app/common/words.hpp"
 #include "app/io/storage/names.hpp"
 #include "app/io/storage/snapshot.hpp"
 #include "app/io/storage/store.hpp"
@@ -46,6 +45,7 @@ CheckpointRecord record_in(const std::string& problem, const std::string& text) 
     record.journal = {stored["journal"].at("bytes").get<Index>(),
                       stored["journal"].at("checksum").get<std::uint64_t>()};
   }
+  if (stored.contains("traces")) stored["traces"].at("receivers").get_to(record.receivers);
   record.stored = text;
   return record;
 }
@@ -160,13 +160,6 @@ LoopState Checkpoint::restore(const FieldViews& fields, const CheckpointRecord& 
 }
 
 Traces Checkpoint::restore_traces(const CheckpointRecord& record, const json& stored) {
-  const std::string theirs = stored.contains("traces") ? stored["traces"].at("receivers").get<std::string>() : "[]";
-  if (theirs != receivers_text(problem_)) {
-    throw bad_input(
-        fmt::format("{} cannot be resumed with other receivers, since their traces would not be whole: "
-                    "output.receivers is {} there; give those, or start afresh with --overwrite and without --restart",
-                    path_.string(), in_quotes(theirs)));
-  }
   if (problem_.receivers.empty()) return {};
   const auto checksum = stored["traces"].at("checksum").get<std::uint64_t>();
   Traces traces;

@@ -17,6 +17,7 @@ struct CheckpointRecord {
   std::vector<Stretch> stretches{};                  ///< That led to the step.
   std::map<std::string, std::uint64_t> checksums{};  ///< By dataset.
   JournalExtent journal{};
+  std::string receivers = "[]";
   std::string stored{};  ///< The JSON that these came from, which also has the changes and the latest checks.
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/common/words.hpp"
 #include "app/io/storage/names.hpp"
 #include "app/io/storage/snapshot.hpp"
 #include "app/io/storage/traces_file.hpp"
@@ -45,6 +46,12 @@ void look_at_checkpoint(const Job& job, const Problem& problem, const fs::path& 
     const std::string last = end ? fmt::format("time.end of {}", *end) : fmt::format("{} steps", problem.steps);
     throw bad_input(
         fmt::format("{} is at step {}, past this run's {}; ask for more, or {}", name, record->step, last, fix));
+  }
+  if (flags.restart && record->receivers != receivers_text(problem)) {
+    throw bad_input(
+        fmt::format("{} cannot be resumed with other receivers, since their traces would not be whole: "
+                    "output.receivers is {} there; give those, or {}",
+                    name, in_quotes(record->receivers), fix));
   }
   if (flags.restart) {
     survey.resume_from = std::move(record);

@@ -43,6 +43,7 @@ struct Table {
 struct DatasetForm {
   std::vector<Index> shape;  ///< Slowest axis first.
   bool holds_numbers;
+  bool filters_are_known;
 };
 
 struct FieldFileContents {

@@ -4,7 +4,6 @@
 #include <sstream>
 
 #include "app/io/whole_file.hpp"
-#include "kernels/runtime/hash.hpp"
 
 namespace halox::app {
 
@@ -16,12 +15,6 @@ namespace {
 double number_in(const json& value) { return value.is_null() ? std::nan("") : value.get<double>(); }
 
 }  // namespace
-
-std::uint64_t checksum_of(std::string_view text, Index first) {
-  std::uint64_t sum = 0;
-  for (const char letter : text) sum += kernels::cell_hash(first++, static_cast<unsigned char>(letter));
-  return sum;
-}
 
 json json_of(std::span<const Check> checks, const Problem& problem) {
   json stored{{"fields", json::array()}, {"history", json::array()}};

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/common/text_checksum.hpp"
 #include "app/solver/results.hpp"
 
 namespace halox::app {
@@ -14,9 +15,6 @@ struct JournalExtent {
   Index bytes = 0;
   std::uint64_t checksum = 0;
 };
-
-/// `first` is the place of the text in a longer one, whose checksum is the sum of its parts'.
-std::uint64_t checksum_of(std::string_view text, Index first = 0);
 
 /// The stored form of checks, here and in a checkpoint, is a map with `fields`, `history` and perhaps `integrals`.
 nlohmann::json json_of(std::span<const Check> checks, const Problem& problem);

@@ -34,12 +34,11 @@ Reader open_file(const InputDataset& dataset) {
 std::vector<Index> shape_of(const InputDataset& dataset, const FieldFileReader& file) {
   const std::optional<DatasetForm> form = file.form_of(dataset.name);
   if (!form) {
-    const std::vector<std::string> names = file.datasets();
-    refuse(dataset,
-           "is no dataset; " + (names.empty()
-                                    ? "the file is empty"
-                                    : suggestion(dataset.name.substr(dataset.name.starts_with('/') ? 1 : 0), names)));
+    refuse(dataset, fmt::format("is no dataset; give the whole path of one. The file's top level holds {}",
+                                in_quotes(fmt::format("{}", fmt::join(file.datasets(), ", ")))));
   }
+  if (!form->filters_are_known)
+    refuse(dataset, "is compressed by a filter that this HDF5 lacks; write it with gzip, or plain");
   if (!form->holds_numbers) refuse(dataset, "does not hold real numbers or integers; convert it");
   return form->shape;
 }
@@ -53,8 +52,11 @@ void check_shape(const InputDataset& dataset, const std::vector<Index>& shape, c
   const std::vector<Index> wanted(mesh.grid.cells.rend() - mesh.axes, mesh.grid.cells.rend());
   if (!shape.empty() && shape.size() <= 3 && without_leading_ones(shape) == without_leading_ones(wanted)) return;
   const bool is_transposed = std::ranges::equal(shape.rbegin(), shape.rend(), wanted.begin(), wanted.end());
-  refuse(dataset, fmt::format("is shaped ({}), and the grid needs ({}), with x last; {}", fmt::join(shape, ", "),
-                              fmt::join(wanted, ", "), is_transposed ? "transpose it" : "change it or grid.cells"));
+  refuse(dataset,
+         fmt::format("is shaped ({}), and the grid needs ({}), with x last; {}", fmt::join(shape, ", "),
+                     fmt::join(wanted, ", "),
+                     is_transposed ? "transpose it"
+                                   : (shape.size() > 3 ? "give it at most three axes" : "change it or grid.cells")));
 }
 
 /// Of `box`, whose parts' checksums add up to the whole one's.

@@ -32,9 +32,12 @@ class Equation {
  public:
   virtual ~Equation() = default;
 
-  /// The material property whose largest value limits dt; null for an equation without dt.
+  /// The material property whose largest value limits dt; null for an equation without a limit.
   [[nodiscard]] virtual const Formula* material() const { return nullptr; }
   [[nodiscard]] virtual double dt_limit(const Mesh& /*mesh*/, double /*largest_material*/) const { return 0; }
+
+  /// It has a dt, 1 by default, and no material that limits it.
+  [[nodiscard]] virtual bool has_unchecked_dt() const { return false; }
 
   /// Of its Laplacian; none for an equation that has no such thing.
   [[nodiscard]] virtual std::optional<int> order() const { return std::nullopt; }

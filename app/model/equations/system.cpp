@@ -7,6 +7,8 @@ namespace {
 
 class CoupledSystem final : public Equation {
  public:
+  [[nodiscard]] bool has_unchecked_dt() const override { return true; }
+
   [[nodiscard]] Discretisation discretise(const Mesh& mesh, double /*dt*/) const override {
     return {kernels::Stencil::weighted_sum(mesh.axes, {}), {}};
   }

@@ -95,7 +95,9 @@ std::optional<DatasetForm> FieldFileReader::form_of(const std::string& dataset) 
     std::vector<hsize_t> extents(checked(H5Sget_simple_extent_ndims(space)));
     checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
     const H5T_class_t kind = H5Tget_class(Id(H5Dget_type(id)));
-    return DatasetForm{{extents.begin(), extents.end()}, kind == H5T_INTEGER || kind == H5T_FLOAT};
+    return DatasetForm{{extents.begin(), extents.end()},
+                       kind == H5T_INTEGER || kind == H5T_FLOAT,
+                       H5Pall_filters_avail(Id(H5Dget_create_plist(id))) > 0};
   });
 }
 
