@@ -50,9 +50,8 @@ void check_dt_is_as_meant(const Settings& settings, const Problem& problem, Inpu
   }
   if (differs(time.dt) &&
       std::ranges::any_of(settings.sources, [](const SourceSettings& source) { return source.series != nullptr; })) {
-    errors.add(
-        time.end_place,
-        fmt::format("this shrinks dt to {}, which would distort a source's dataset; give time.steps", *problem.dt));
+    errors.warn(time.end_place,
+                fmt::format("this shrinks dt to {}, which distorts a source's dataset; give time.steps", *problem.dt));
   }
 }
 

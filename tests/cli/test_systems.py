@@ -218,7 +218,7 @@ class Stored(SystemTest):
         self.write_model([1] * 19)
         series = "sources=[{field: p, cell: [1, 1], add: {file: model.h5, dataset: rock/c}}]"
         self.assert_refused([series], "sources[0].add: the dataset has 19 values and the run 20 steps")
-        self.assert_refused([series, "time={dt: 1, end: 9.5}"], "would distort a source's dataset")
+        self.assertIn("distorts a source's dataset", self.run_halox(*sets(series, "time={dt: 1, end: 9.5}")).err)
         values[10, 3] = float("nan")
         done = self.run_halox(*sets(self.write_model(values)), ranks=2, status=2)
         self.assert_one_error(done, "holds NaN at cell [3, 10]")

@@ -48,6 +48,8 @@ class Grid:
         self.origin = [self.real(start) for start in grid.get("origin", [0] * len(self.cells))]
         self.conditions = [_conditions(run_file.get("boundary", "periodic"), "xyz"[axis]) for axis in self.axes]
         self.clock: dict[str, float] = {}
+        if run_file["equation"]["type"] == "system" and "steps" in run_file["time"]:
+            self.clock["dt"] = self.real(run_file["time"].get("dt", 1))
         self.coefficients: dict[str, Array] = {}
         for name, given in run_file.get("coefficients", {}).items():
             self.coefficients[name] = self.sample_or_read(given)
