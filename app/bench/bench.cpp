@@ -89,6 +89,13 @@ void write_files(const BenchRequest& request, const Setup& setup, const Findings
   if (!request.csv.empty()) write_whole_file(request.csv, csv_of(Json::parse(report_text(report))));  // In UTF-8.
 }
 
+/// A solve that has converged would leave nothing to time.
+Settings with_equal_steps(Settings settings) {
+  constexpr Index iterations = 4;
+  if (settings.solver) *settings.solver = {settings.solver->uses_multigrid, /*tolerance=*/0, iterations};
+  return settings;
+}
+
 void require_a_sound_method(const Findings& findings) {
   if (std::ranges::any_of(findings.all_measurements(), &Measurement::wrong_data)) {
     throw Failure(Status::failed, "a method delivered wrong data; do not use it with this MPI, and see `halox doctor`");
@@ -145,7 +152,7 @@ int bench(const BenchRequest& request) {
   };
   constexpr auto scope = detail::TrialScope::every_method;
   return with_settings(file, read, scope, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
-    Setup setup(job, settings, gpu);
+    Setup setup(job, with_equal_steps(settings), gpu);
     const CommandFiles files{.run_file = request.file.path,
                              .report = request.report,
                              .csv = request.csv,

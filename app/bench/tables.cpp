@@ -40,8 +40,11 @@ std::string exchange_table(const ExchangeShape& shape, const Ranking& ranking) {
 std::string step_table(const Problem& problem, int depth, const Findings& findings) {
   const std::string title = headline(problem);
   const double limit = one_sweep_glups(problem, findings.copy_bandwidth());
-  return ranking_table(fmt::format("A whole step at depth {}, of {}", depth, title.substr(0, title.size() - 1)),
-                       findings.steps, [&](const Measurement& m) {
+  const std::string step = problem.solver ? fmt::format("A solve by {} iterations of {}",
+                                                        problem.solver->max_iterations, problem.solver->method())
+                                          : fmt::format("A whole step at depth {}", depth);
+  return ranking_table(fmt::format("{}, of {}", step, title.substr(0, title.size() - 1)), findings.steps,
+                       [&](const Measurement& m) {
                          return fmt::format("{:.3g} GLUP/s, {:.0f}% of the one-sweep limit", glups_of(problem, m),
                                             100 * glups_of(problem, m) / limit);
                        });

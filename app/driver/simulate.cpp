@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/driver/serial_solve.hpp"
 #include "app/driver/statistics.hpp"
 #include "app/io/reports/progress.hpp"
 #include "app/io/storage/names.hpp"
@@ -59,6 +60,7 @@ void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& out
   ProgressMeter meter(
       show_progress && job.leads() ? ProgressMeter::style_of_standard_error() : ProgressMeter::Style::silent,
       results.first_step, setup.problem.steps);
+  solver.watch_iterations(std::bind_front(&ProgressMeter::iterate, &meter));
   const FieldViews fields = solver.views();
   Observer observer(stop, meter, output, fields);
   TimeLoop loop(setup.problem, setup.watchdog, solver, observer, std::move(results.state));
@@ -114,11 +116,17 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
   if (const ValidateSettings& wanted = settings.validate; wanted.any() && !results.state.interrupted) {
     StoredFields snapshot;
     if (wanted.snapshot) job.together([&] { snapshot = open_snapshot(wanted.snapshot->first, problem.fields); });
-    results.validation = validate(job, problem, wanted, results, fields, snapshot);
+    SerialFields serial;
+    if (wanted.serial && job.leads()) {
+      serial = problem.solver ? solve_serially(problem, setup.watchdog, results.state.step)
+                              : recompute_serially(problem, results.state.step);
+    }
+    results.validation = validate(job, problem, wanted, results, fields, snapshot, serial);
   }
 
   const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
   add_costs(job, problem, solver.counters(), seconds, results);
+  results.levels = slowest_by_level(job, solver.level_costs());
   results.placement = placement_of(job, setup.resources);
   results.bytes_between_nodes = bytes_between_nodes(job, problem, setup.resources.nodes, results.strategy.tuning.depth);
   results.outliers = outliers_of(job, setup.watchdog, problem, setup.resources, seconds.in_loop.compute, results);

@@ -21,15 +21,18 @@ double peak_memory_bytes() {
 
 std::vector<FieldSummary> summarise_fields(const Job& job, const Problem& problem, Solver& solver,
                                            const LoopState& state) {
-  const bool is_steady = problem.equation->is_steady();
-  if (is_steady) solver.exchange_ghosts();
+  const bool iterates_by_jacobi = problem.equation->is_steady() && !problem.solver;
+  if (iterates_by_jacobi) solver.exchange_ghosts();
   std::vector<FieldSummary> summaries;
   for (const FieldView& view : solver.views().current) {
     const std::size_t field = summaries.size();
     FieldSummary& summary = summaries.emplace_back(solver.summary(field));
     summary.change = state.changes[field];
-    if (is_steady)
+    if (problem.solver && !problem.dt && state.step > 0) {
+      summary.residual = Residual{solver.solves().empty() ? state.solves.residual : solver.solves()[field].residual};
+    } else if (iterates_by_jacobi) {
       summary.residual = residual_of(job, problem, solver.strategy().tuning.threads, view, problem.boundary_of(field));
+    }
   }
   return summaries;
 }
@@ -60,6 +63,14 @@ void add_costs(const Job& job, const Problem& problem, const Counters& counters,
   const double updates = problem.cell_count() * static_cast<double>(problem.fields.size()) *
                          static_cast<double>(results.state.step - results.first_step);
   results.glups = updates > 0 ? updates / results.seconds.loop.max * 1e-9 : 0;
+}
+
+std::vector<LevelCost> slowest_by_level(const Job& job, std::vector<LevelCost> mine) {
+  for (LevelCost& level : mine) {
+    for (double* seconds : {&level.stencil, &level.halo, &level.sums})
+      *seconds = detail::max_over(job.world(), *seconds);
+  }
+  return mine;
 }
 
 std::vector<Placement> placement_of(const Job& job, const Resources& resources) {

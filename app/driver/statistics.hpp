@@ -23,6 +23,8 @@ struct RunSeconds {
 void add_costs(const Job& job, const Problem& problem, const Counters& counters, const RunSeconds& seconds,
                Results& results);
 
+std::vector<LevelCost> slowest_by_level(const Job& job, std::vector<LevelCost> mine);
+
 std::vector<Placement> placement_of(const Job& job, const Resources& resources);
 
 /// Of one exchange, over all ranks.

@@ -17,6 +17,11 @@ int read_order(const Value& section) {
   return static_cast<int>(order);
 }
 
+FaceMean read_face_mean(const Value& section) {
+  return section["face_mean"].choice({"harmonic", "arithmetic"}) == "arithmetic" ? FaceMean::arithmetic
+                                                                                 : FaceMean::harmonic;
+}
+
 kernels::Stencil read_points(const Value& list, const Scope& scope) {
   const std::size_t errors_before = list.errors();
   std::vector<kernels::Point<double>> points;
@@ -37,7 +42,7 @@ kernels::Stencil read_points(const Value& list, const Scope& scope) {
 
 EquationSettings read_heat(const Value& section, const Scope& scope) {
   const HeatSettings heat{section["diffusivity"].formula(scope, 1), section["source"].formula(scope),
-                          read_order(section)};
+                          read_order(section), read_face_mean(section)};
   if (heat.diffusivity.varies_in_space() && heat.order != 2) {
     section["order"].complain("a diffusivity that varies in space needs order 2; change one of the two");
   }
@@ -51,7 +56,8 @@ EquationSettings read_heat(const Value& section, const Scope& scope) {
 
 EquationSettings read_poisson(const Value& section, const Scope& scope) {
   const PoissonSettings poisson{section["source"].formula(scope),
-                                section["omega"].number(scope, Sign::positive).value_or(0.9)};
+                                section["omega"].number(scope, Sign::positive).value_or(0.9),
+                                section["diffusivity"].formula(scope, 1), read_face_mean(section)};
   if (poisson.omega > 1) section["omega"].complain("Jacobi diverges above 1; use less than 1, such as the default 0.9");
   return {poisson, {{"source", poisson.source.canonical}, {"omega", fmt::format("{}", poisson.omega)}}};
 }
@@ -105,11 +111,12 @@ struct EquationType {
   EquationSettings (*read)(const Value& section, const Scope& scope);
 };
 
-const std::vector<EquationType> equation_types{{"heat", {"diffusivity", "source", "order"}, read_heat},
-                                               {"poisson", {"source", "omega"}, read_poisson},
-                                               {"wave", {"speed", "order"}, read_wave},
-                                               {"custom", {"points", "source"}, read_custom},
-                                               {"system", {"stages", "order"}, read_system}};
+const std::vector<EquationType> equation_types{
+    {"heat", {"diffusivity", "source", "order", "face_mean"}, read_heat},
+    {"poisson", {"source", "omega", "diffusivity", "face_mean"}, read_poisson},
+    {"wave", {"speed", "order"}, read_wave},
+    {"custom", {"points", "source"}, read_custom},
+    {"system", {"stages", "order"}, read_system}};
 
 }  // namespace
 
@@ -135,6 +142,8 @@ std::optional<EquationSettings> read_equation(const Value& section, const Scope&
   }
   EquationSettings equation = type.read(section, scope);
   equation.type = type.name;
+  // Stored files without the key have the harmonic mean.
+  if (read_face_mean(section) == FaceMean::arithmetic) equation.description["face_mean"] = "arithmetic";
   return equation;
 }
 

@@ -9,15 +9,25 @@
 
 namespace halox::app {
 
+enum class FaceMean { harmonic, arithmetic };
+
 struct HeatSettings {
   Formula diffusivity;
   Formula source;
   int order = 2;
+  FaceMean face_mean = FaceMean::harmonic;
+};
+
+/// Heat or Poisson, where `solver` or `time.scheme` asks for it.
+struct ImplicitSettings : HeatSettings {
+  bool is_steady = false;
 };
 
 struct PoissonSettings {
   Formula source;
   double omega = 0;
+  Formula diffusivity;  ///< These two are for an implicit solve.
+  FaceMean face_mean;
 };
 
 struct WaveSettings {
@@ -40,7 +50,7 @@ struct SystemSettings {
 };
 
 struct EquationSettings {
-  std::variant<HeatSettings, PoissonSettings, WaveSettings, CustomSettings, SystemSettings> values{};
+  std::variant<HeatSettings, PoissonSettings, WaveSettings, CustomSettings, SystemSettings, ImplicitSettings> values{};
   Description description{};  ///< Every key with its value, defaults too.
   bool has_time_step = false;
   bool fields_have_a_rate = false;

@@ -11,6 +11,7 @@
 #include "app/input/field_sections.hpp"
 #include "app/input/output_section.hpp"
 #include "app/input/override.hpp"
+#include "app/input/solver_section.hpp"
 #include "app/input/validate_section.hpp"
 
 namespace halox::app {
@@ -75,10 +76,12 @@ bool read_grid(const Value& section, const Scope& scope, GridSettings& grid) {
   return true;
 }
 
-TimeSettings read_time(const Value& section, const Scope& scope, const std::optional<EquationSettings>& equation) {
-  section.allow_keys({"steps", "end", "dt", "check_every", "tolerance"});
+TimeSettings read_time(const Value& section, const Scope& scope, const std::optional<EquationSettings>& equation,
+                       bool needs_steps) {
+  section.allow_keys({"steps", "end", "dt", "check_every", "tolerance", "scheme"});
   TimeSettings time;
-  time.steps = (section["end"] ? section["steps"] : section.required("steps", "100")).integer(0, limits::steps);
+  time.steps =
+      (section["end"] || !needs_steps ? section["steps"] : section.required("steps", "100")).integer(0, limits::steps);
   time.end = section["end"].number(scope, Sign::not_negative);
   if (section["steps"] && section["end"]) {
     section["end"].complain("give steps or end, not both (--set time.steps=null or time.end=null removes one)");
@@ -200,7 +203,7 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   settings.document = read_document(file, read, errors);
   const Value root(&settings.document, {settings.document.origin}, errors);
   root.allow_keys({"grid", "equation", "fields", "time", "name", "parameters", "coefficients", "boundary", "sources",
-                   "parallel", "exchange", "output", "validate"});
+                   "solver", "parallel", "exchange", "output", "validate"});
   settings.name = root["name"].text().value_or(file.path.stem().string());
 
   const std::size_t errors_before = errors.count();
@@ -213,12 +216,17 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   scope.has_dt = is_a_system(settings.document);  // Elsewhere, dt may follow from the coefficients.
   DatasetList datasets{file.path.parent_path(), settings.datasets};
   settings.coefficients = read_coefficients(root["coefficients"], scope, datasets, arrays);
-  const std::optional<EquationSettings> equation = read_equation(root.required("equation", "{type: heat}"), scope);
-  if (equation) settings.equation = *equation;
+  std::optional<EquationSettings> equation = read_equation(root.required("equation", "{type: heat}"), scope);
+  if (equation) {
+    settings.solver = read_solver(root, scope, settings.grid.precision, *equation);
+    settings.equation = *equation;
+  }
   settings.boundary = read_boundary(root["boundary"], boundary_scope(scope, equation));
-  settings.time = read_time(root.required("time", "{steps: 100}"), scope, equation);
-  const bool can_be_posed =
-      errors.count() == errors_before && scope.axes_known && equation && root["time"] && equation->system() == nullptr;
+  const bool needs_time = !settings.solver || settings.equation.has_time_step;
+  settings.time =
+      read_time(needs_time ? root.required("time", "{steps: 100}") : root["time"], scope, equation, needs_time);
+  const bool can_be_posed = errors.count() == errors_before && scope.axes_known && equation &&
+                            (root["time"] || !needs_time) && equation->system() == nullptr;
 
   const int axes = scope.axes_known ? settings.grid.axes : 0;
   settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope, equation, datasets);
@@ -226,6 +234,7 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   settings.sources = read_sources(root["sources"], scope, equation, datasets);
   settings.parallel = read_parallel(root["parallel"], axes);
   settings.exchange = read_exchange(root["exchange"], scope);
+  if (settings.solver) drop_what_a_solve_ignores(root, settings);
   settings.output = read_output(root["output"], scope.with_fields(settings.equation.order), settings.fields);
   settings.validate = read_validate(root["validate"], settings, scope, {file, read, errors});
   if (scope.axes_known && !settings.grid.per_rank) check_named_cells(settings, settings.grid.cells, errors);

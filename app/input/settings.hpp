@@ -62,6 +62,14 @@ struct TimeSettings {
   Place end_place;
 };
 
+struct SolverSettings {
+  bool uses_multigrid = true;  ///< Or the diagonal, to precondition CG.
+  double tolerance = 0;
+  Index max_iterations = 0;  ///< Of one solve.
+
+  [[nodiscard]] std::string method() const { return uses_multigrid ? "multigrid" : "cg"; }
+};
+
 struct ParallelSettings {
   ResourceRequest resources;
   std::optional<Index3> process_grid;
@@ -121,6 +129,7 @@ struct Settings {
   std::vector<SourceSettings> sources;
   std::vector<std::shared_ptr<InputDataset>> datasets;
   TimeSettings time;
+  std::optional<SolverSettings> solver;  ///< Exactly if the run is implicit.
   ParallelSettings parallel;
   ExchangeSettings exchange;
   OutputSettings output;

@@ -51,11 +51,14 @@ std::pair<double, double> extremes_of(const std::vector<double>& values) {
   return {least, most};
 }
 
-double largest_in(Sampler& sampler, const Box& box) {
+double largest_in(const Equation& equation, Sampler& sampler, const Box& box) {
   double largest = 0;
   for_each_chunk(box, [&](const Box& chunk) {
     const Samples samples = sampler.at_centres(chunk);
     const auto [least, most] = extremes_of(samples.values);
+    if (least <= 0 && equation.is_implicit()) {
+      sampler.refuse_if(samples, [](double value) { return value <= 0; }, "for cg and multigrid it must be above zero");
+    }
     if (least < 0) sampler.refuse_if(samples, [](double value) { return value < 0; }, "it must be zero or more");
     largest = std::max(largest, most);
   });
@@ -68,7 +71,7 @@ MaterialScan scan_material(const Equation& equation, const Mesh& mesh, const Box
   const Formula* material = equation.material();
   if (material == nullptr) return {};
   Sampler sampler(*material, mesh, threads);
-  return {largest_in(sampler, sampler.thinned(cells))};
+  return {largest_in(equation, sampler, sampler.thinned(cells))};
 }
 
 MaterialScan sample_material(const Equation& equation, const Mesh& mesh) {
@@ -78,7 +81,7 @@ MaterialScan sample_material(const Equation& equation, const Mesh& mesh) {
   const Box all = sampler.thinned(mesh.grid.box());
   MaterialScan scan;
   for (const Box& part : sample_of(all, *material, material_effort)) {
-    scan = {std::max(scan.largest, largest_in(sampler, part)), part != all};
+    scan = {std::max(scan.largest, largest_in(equation, sampler, part)), part != all};
   }
   return scan;
 }

@@ -104,6 +104,7 @@ Problem pose(const Settings& settings, const Domain& domain, const std::optional
                   .fields = settings.fields,
                   .boundary = settings.boundary,
                   .time = settings.time,
+                  .solver = settings.solver,
                   .coefficients = settings.coefficients,
                   .sources = by_cell(settings.sources),
                   .receivers = settings.output.directory.empty() ? std::vector<Probe>{} : settings.output.receivers,
@@ -121,7 +122,7 @@ Problem pose(const Settings& settings, const Domain& domain, const std::optional
   check_dt_is_as_meant(settings, problem, errors);
   check_series_and_traces(settings, problem, errors);
   const bool takes_a_step = resumed.empty() || resumed.back().last_step < problem.steps;
-  if (scan && takes_a_step && errors.count() == 0) check_rounded_stability(*scan, problem, errors);
+  if (scan && takes_a_step && !problem.solver && errors.count() == 0) check_rounded_stability(*scan, problem, errors);
   if (settings.grid.per_rank) check_named_cells(settings, mesh.grid.cells, errors);
   sample_formulas(problem, settings.validate.exact, errors);
   problem.warnings = errors.warnings();

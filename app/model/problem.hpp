@@ -28,6 +28,7 @@ struct Problem {
   std::vector<FieldSettings> fields{};
   Boundaries boundary{};
   TimeSettings time{};
+  std::optional<SolverSettings> solver{};
   std::vector<NamedFormula> coefficients{};
   std::vector<PointSource> sources{};
   std::vector<Probe> receivers{};  ///< None without an output directory.
@@ -41,6 +42,7 @@ struct Problem {
   Halo reach_of_integrals{};
   std::optional<double> dt{};
   std::optional<double> dt_limit{};
+  double largest_material = 0;
   bool material_is_sampled = false;
   Index steps = 0;
   std::vector<Stretch> earlier{};  ///< Steps of other lengths than dt, where a restart has changed it.
@@ -57,7 +59,7 @@ struct Problem {
   }
   [[nodiscard]] double cell_count() const { return static_cast<double>(mesh.grid.box().volume()); }
   /// dt follows from a sample of the material, which may even have given none.
-  [[nodiscard]] bool dt_is_estimate() const { return material_is_sampled && !time.dt; }
+  [[nodiscard]] bool dt_is_estimate() const { return material_is_sampled && !time.dt && !equation->is_steady(); }
 
   [[nodiscard]] const Boundaries& boundary_of(std::size_t field) const {
     return fields[field].boundary ? *fields[field].boundary : boundary;

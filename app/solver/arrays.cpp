@@ -11,7 +11,7 @@ Arrays<T>::Arrays(const Problem& problem, const Resources& resources, int rank, 
               layout_of(problem, rank, depth, sizeof(T), resources.backend)},
       timetable_(store_, problem, depth, scheme_) {
   if (problem.program) scheme_.system = {problem.program, &problem.program->system};
-  add_coefficients(store_, problem, depth, scheme_);
+  if (!problem.solver) add_coefficients(store_, problem, depth, scheme_);
   for (const bool has_array : slots_with_arrays(problem, depth, !store_.is_on_host())) {
     slots_.push_back(has_array ? store_.allocate(scheme_.layout).data : nullptr);
   }

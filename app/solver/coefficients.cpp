@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "app/common/chunks.hpp"
-#include "app/model/harmonic_mean.hpp"
+#include "app/model/face_mean.hpp"
 #include "app/model/sampler.hpp"
 
 namespace halox::app {
@@ -19,19 +19,6 @@ T constant_of(const Coefficient& coefficient, const Mesh& mesh) {
 }
 
 constexpr Index cells_that_stay_in_cache = Index{1} << 17U;  // Of one thread.
-
-/// Sets all of `values` to the material. Beyond a boundary, that is the value of the cell just inside.
-void sample_material_around(Sampler& material, const kernels::Geometry& geometry, const View<double>& values) {
-  const Box inside = geometry.inside_boundaries(values.shape.box);
-  material.fill(values, inside);
-  for (const Box& ghosts : shell(values.shape.box, inside)) {
-    for_each_cell(ghosts, [&](const Index3& ghost) {
-      Index3 inner{};
-      for (int axis = 0; axis < 3; ++axis) inner[axis] = std::clamp(ghost[axis], inside.lo[axis], inside.hi[axis] - 1);
-      values[ghost] = values[inner];
-    });
-  }
-}
 
 template <class T>
 void add_faces(ArrayStore<T>& store, const Problem& problem, const Box& cells, kernels::Scheme<T>& scheme) {
@@ -54,7 +41,8 @@ void add_faces(ArrayStore<T>& store, const Problem& problem, const Box& cells, k
       store.set_rows(arrays[axis], faces, [&](const Index3& first, std::span<T> row) {
         const std::size_t distinct = discretisation.conductivity.varies_along(0) ? row.size() : 1;
         const double* const above = &material[first];
-        harmonic_means(above - strides[axis], above, discretisation.face_factor[axis], row.first(distinct));
+        face_means(discretisation.face_mean, above - strides[axis], above, discretisation.face_factor[axis],
+                   row.first(distinct));
         std::ranges::fill(row.subspan(distinct), T{row.front()});
       });
     }
@@ -92,6 +80,18 @@ kernels::CellTable<T> table_of(ArrayStore<T>& store, const Problem& problem, con
 }
 
 }  // namespace
+
+void sample_material_around(Sampler& material, const kernels::Geometry& geometry, const View<double>& values) {
+  const Box inside = geometry.inside_boundaries(values.shape.box);
+  material.fill(values, inside);
+  for (const Box& ghosts : shell(values.shape.box, inside)) {
+    for_each_cell(ghosts, [&](const Index3& ghost) {
+      Index3 inner{};
+      for (int axis = 0; axis < 3; ++axis) inner[axis] = std::clamp(ghost[axis], inside.lo[axis], inside.hi[axis] - 1);
+      values[ghost] = values[inner];
+    });
+  }
+}
 
 template <class T>
 void evaluate_into(ArrayStore<T>& store, const kernels::Layout& layout, T* array, const Box& box,

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "app/model/problem.hpp"
+#include "app/model/sampler.hpp"
 #include "app/solver/array_store.hpp"
 #include "kernels/stencil/backend.hpp"
 
 namespace halox::app {
+
+/// Sets all of `values` to the material. Beyond a boundary, that is the value of the cell just inside.
+void sample_material_around(Sampler& material, const kernels::Geometry& geometry, const View<double>& values);
 
 /// Sets the block of an array, or more of it, to a coefficient's values.
 template <class T>

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "app/common/words.hpp"
+#include "app/solver/implicit/levels.hpp"
 #include "comm/packing.hpp"
 #include "kernels/stencil/scratch.hpp"
 
@@ -29,15 +30,31 @@ void check_halo(const Problem& problem, int depth) {
   }
 }
 
+/// Beside the fields: each one's forcing, CG's vectors, the faces, and all of the coarse levels.
+Index arrays_of_a_solve(const Problem& problem) {
+  const std::vector<LevelGrid> levels = levels_of(problem, 0);
+  const int axes = problem.mesh.axes;
+  double arrays =
+      (levels.size() > 1 ? 4 : 3) + (problem.discretisation.conductivity.varies_in_space() || axes < 3 ? axes : 0);
+  for (const LevelGrid& level : std::span(levels).subspan(1))
+    arrays += (4 + axes) * cells_in(level.grid.box()) / problem.cell_count();
+  std::set<decltype(kernels::Geometry::boundaries)> matrices;
+  for (const kernels::Geometry& geometry : problem.field_geometries) matrices.insert(geometry.boundaries);
+  return std::ssize(problem.fields) + std::ssize(matrices) * std::llround(arrays);
+}
+
 }  // namespace
 
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend) {
   const Box block = problem.decomposition.block(rank);
-  const Box stored = kernels::bounding(problem.geometry.read(block, depth), problem.reach_of_integrals.around(block));
+  const Box read = problem.solver ? levels_of(problem, rank).front().stored(finest_halo(problem))
+                                  : problem.geometry.read(block, depth);
+  const Box stored = kernels::bounding(read, problem.reach_of_integrals.around(block));
   return {block, stored, cell_bytes, backend == BackendKind::cuda ? 128 : 64};
 }
 
 Index coefficient_arrays(const Problem& problem) {
+  if (problem.solver) return arrays_of_a_solve(problem);
   if (problem.program) {
     const kernels::System& system = problem.program->system;
     return std::ranges::count_if(system.tables, [&](const Axes& axes) { return system.is_full(axes); });
@@ -56,6 +73,13 @@ Index all_arrays(const Problem& problem, int depth, bool on_gpu) {
 
 void for_each_plan(const Problem& problem, int depth, int rank,
                    const std::function<void(const detail::Plan&, Index arrays, std::size_t phase)>& visit) {
+  if (problem.solver) {  // Of one iteration's finest level.
+    const bool is_deep = problem.solver->uses_multigrid;
+    const detail::Plan plan = detail::make_plan(
+        problem.decomposition, is_deep ? Halo::uniform(level_halo, problem.mesh.axes) : problem.geometry.reach, rank);
+    for (std::size_t phase = 0; phase < (is_deep ? 2 : 1); ++phase) visit(plan, 1, phase);
+    return;
+  }
   const std::vector<Phase> phases = phases_of(problem, depth);
   for (std::size_t phase = 0; phase < phases.size(); ++phase) {
     for (std::vector<Halo> left = phases[phase].halos; !left.empty();) {

@@ -62,12 +62,10 @@ Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decompositio
   });
 }
 
-Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decomposition& decomposition,
-                          std::span<const Halo> halos, std::span<const Field> fields, const Options& options) {
-  std::vector<DistributedField> distributed;
-  for (std::size_t n = 0; n < fields.size(); ++n) distributed.push_back({fields[n], decomposition, halos[n]});
+Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const std::vector<DistributedField>& fields,
+                          const Options& options) {
   return guarded(watchdog, options,
-                 [&](const Options& with_guard) { return Exchange(job.world(), distributed, with_guard); });
+                 [&](const Options& with_guard) { return Exchange(job.world(), fields, with_guard); });
 }
 
 }  // namespace halox::app

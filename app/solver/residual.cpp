@@ -129,11 +129,14 @@ class ResidualScan {
   View<double> b_{};
 };
 
-bool fixes_the_level(const BoundaryCondition& condition) {
-  return condition.kind == BoundaryKind::dirichlet || condition.kind == BoundaryKind::fixed;
-}
-
 }  // namespace
+
+bool fixes_the_level(const Boundaries& boundary) {
+  const auto fixes_it = [](const BoundaryCondition& side) {
+    return side.kind == BoundaryKind::dirichlet || side.kind == BoundaryKind::fixed;
+  };
+  return std::ranges::any_of(boundary, [&](const auto& sides) { return std::ranges::any_of(sides, fixes_it); });
+}
 
 Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field,
                      const Boundaries& boundary) {
@@ -151,8 +154,7 @@ Residual residual_of(const Job& job, const Problem& problem, int threads, const 
   Residual residual{r_rms == 0 ? 0 : r_rms / b_rms, b_rms};
 
   // Where no boundary fixes the level, L u sums to zero, so the mean of b stays in every residual.
-  const auto on_either_side = [](const auto& sides) { return std::ranges::any_of(sides, fixes_the_level); };
-  if (b_rms > 0 && std::ranges::none_of(boundary, on_either_side)) {
+  if (b_rms > 0 && !fixes_the_level(boundary)) {
     const double mean = mean_of(sum_of(&ResidualSums::b), cells);
     residual.excess_source = mean / scan.factor();
     residual.least_change = std::abs(mean) * std::sqrt(cells);

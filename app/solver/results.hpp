@@ -20,6 +20,31 @@ struct Check {
 /// By field: a row of the receivers' values for each step, and first one for the initial state.
 using Traces = std::vector<std::vector<double>>;
 
+/// Of one implicit solve, or of several.
+struct SolveRecord {
+  enum class End { converged, stall, limit };
+
+  Index iterations = 0;
+  double residual = 0;  ///< The true one at the end, relative to b; of several, the largest.
+  End end = End::converged;
+
+  [[nodiscard]] SolveRecord ended_by(End cause) const { return {iterations, residual, cause}; }
+  [[nodiscard]] bool has_failed() const { return end != End::converged; }
+  friend SolveRecord operator+(const SolveRecord& a, const SolveRecord& b) {
+    return {a.iterations + b.iterations, b.residual < a.residual ? a.residual : b.residual,
+            a.has_failed() ? a.end : b.end};
+  }
+};
+
+/// A level of an implicit solve, and its seconds so far.
+struct LevelCost {
+  Index3 cells{};
+  int ranks = 0;  ///< That have any of them.
+  double stencil = 0;
+  double halo = 0;
+  double sums = 0;
+};
+
 /// How far a run has come.
 struct LoopState {
   Index step = 0;
@@ -28,6 +53,7 @@ struct LoopState {
   bool converged = false;
   bool interrupted = false;
   Traces traces{};  ///< On the leader.
+  SolveRecord solves{};
 };
 
 struct Residual {
@@ -110,6 +136,7 @@ struct Results {
   Index bytes_between_nodes = 0;
   Spread peak_memory_bytes{};
   Seconds seconds{};
+  std::vector<LevelCost> levels{};  ///< The slowest rank's.
   double glups = 0;
 
   // On the leader only.

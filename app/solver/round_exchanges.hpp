@@ -1,4 +1,5 @@
-// The exchanges of one strategy: one for each phase of a round, and one for the ghosts that integrals read.
+// The exchanges of one strategy: one for each phase of a round, those of an implicit solve, and one for the ghosts that
+// integrals read.
 #pragma once
 
 #include "app/solver/arrays.hpp"
@@ -11,18 +12,24 @@ template <class T>
 class RoundExchanges {
  public:
   RoundExchanges(const Job& job, Watchdog& watchdog, const Problem& problem, const Arrays<T>& arrays,
-                 const Strategy& strategy)
+                 const Strategy& strategy, std::span<const std::vector<DistributedField>> of_a_solve)
       : arrays_(arrays),
         strategy_(strategy),
         reach_of_integrals_(problem.reach_of_integrals),
         phases_(phases_of(problem, strategy.tuning.depth)) {
-    const auto make = [&](const auto& halos, std::span<const Field> fields) {
-      return guarded_exchange(job, watchdog, problem.decomposition, halos, fields, strategy.exchange);
+    const auto make = [&](const std::vector<Halo>& halos, std::span<const Field> fields) {
+      std::vector<DistributedField> each;
+      for (std::size_t n = 0; n < fields.size(); ++n) each.push_back({fields[n], problem.decomposition, halos[n]});
+      return std::ranges::count(halos, halos.front()) == std::ssize(halos)  // Then they share one plan.
+                 ? guarded_exchange(job, watchdog, problem.decomposition, halos.front(), fields, strategy.exchange)
+                 : guarded_exchange(job, watchdog, each, strategy.exchange);
     };
     try {
       for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
-        const std::vector<Halo>& halos = phases_[phase].halos;  // A stencil's are all alike, and share one plan.
-        exchanges_.push_back(problem.program ? make(halos, carried_in(phase)) : make(halos.front(), carried_in(phase)));
+        exchanges_.push_back(make(phases_[phase].halos, carried_in(phase)));
+      }
+      for (const std::vector<DistributedField>& fields : of_a_solve) {
+        exchanges_.push_back(guarded_exchange(job, watchdog, fields, strategy.exchange));
       }
       if (reach_of_integrals_ != Halo{}) {
         for_integrals_ = make(std::vector(arrays.fields(), reach_of_integrals_), current_fields());
@@ -40,6 +47,8 @@ class RoundExchanges {
 
   [[nodiscard]] const std::vector<Phase>& phases() const { return phases_; }
   [[nodiscard]] Exchange& of(std::size_t phase) { return exchanges_[phase]; }
+
+  [[nodiscard]] std::span<Exchange> of_a_solve() { return std::span(exchanges_).subspan(phases_.size()); }
 
   Pending start(std::size_t phase, Stream stream) { return exchanges_[phase].start(carried_in(phase), stream); }
   void run_for_integrals(Stream stream) {
@@ -72,10 +81,8 @@ class RoundExchanges {
   }
 
  private:
-  /// Without the cells that only other halos need, which the library could take for a staggered field's.
   void carry(const View<T>& array, const Halo& halo) {
-    const Box box = halo.around(arrays_.scheme().layout.block).intersect(array.shape.box);
-    fields_.emplace_back(View<T>{&array[box.lo], {box, array.shape.row_pitch, array.shape.plane_pitch}});
+    fields_.emplace_back(cropped(array, arrays_.scheme().layout.block, halo));
   }
 
   // These two are valid until the next call of either.

@@ -1,6 +1,7 @@
 #include "app/solver/solver.hpp"
 
 #include "app/solver/coefficients.hpp"
+#include "app/solver/implicit/implicit_step.hpp"
 #include "app/solver/integrals.hpp"
 #include "app/solver/leapfrog_start.hpp"
 #include "app/solver/norms.hpp"
@@ -27,8 +28,17 @@ class TypedSolver final : public Solver {
         on_gpu_(resources.backend == BackendKind::cuda),
         arrays_(problem, resources, job.rank(), depth) {}
 
+  /// Collective.
+  void prepare_solves(const Resources& resources, const kernels::Tuning& tuning) {
+    std::unique_ptr<Workspace<T>> work;
+    job_.together(
+        [&] { work = std::make_unique<Workspace<T>>(job_, watchdog_, problem_, resources, scheme().layout, tuning); });
+    implicit_.emplace(std::move(work));
+  }
+
   void advance(int steps) override {
     prepare_rows(steps);
+    if (implicit_) return solve();
     std::optional<Watchdog::Watch> watch;  // Behind a GPU that waits for other ranks, even a launch may block.
     if (gpu_waits_for_ranks_) watch.emplace(watchdog_, Call::exchange);
     if (on_gpu_ && !checks_.empty()) arrays_.keep_predecessors(backend_->stream());
@@ -55,7 +65,8 @@ class TypedSolver final : public Solver {
     for (kernels::Check& check : std::exchange(checks_, {})) {
       for (std::size_t field = 0; field < arrays_.fields(); ++field) {
         Change& change = changes.emplace_back(check.changes[field]);
-        if (on_gpu_) change.add([&](Summand summand, int /*least_top*/) { return local_sum(summand, field); });
+        if (on_gpu_ || implicit_)
+          change.add([&](Summand summand, int /*least_top*/) { return local_sum(summand, field); });
       }
     }
     add_up(std::span(changes));
@@ -125,6 +136,12 @@ class TypedSolver final : public Solver {
     in_use_->start(0, backend_->stream()).wait();
   }
 
+  void watch_iterations(IterationObserver observer) override { observer_ = std::move(observer); }
+  [[nodiscard]] const std::vector<SolveRecord>& solves() const override { return solves_; }
+  [[nodiscard]] std::vector<LevelCost> level_costs() const override {
+    return implicit_ ? implicit_->work().costs : std::vector<LevelCost>{};
+  }
+
   std::vector<Integral> integrals() override {
     if (problem_.integrals.empty()) return {};
     const Watchdog::Watch watch(watchdog_, Call::reduction);
@@ -161,7 +178,8 @@ class TypedSolver final : public Solver {
   void finish() override { waiting_backend().finish(); }
 
   LoopSeconds seconds() override {
-    const double compute = waiting_backend().finish();
+    double compute = waiting_backend().finish();
+    for (const LevelCost& level : level_costs()) compute += level.stencil;
     const Counters counters = in_use_->counters();
     return {earlier_.compute + compute, earlier_.pack + counters.pack_seconds, earlier_.wait + counters.wait_seconds};
   }
@@ -206,6 +224,7 @@ class TypedSolver final : public Solver {
     const std::shared_ptr<RoundExchanges<T>> made = exchanges_for(strategy);
     retire_exchange();
     in_use_ = made;
+    if (implicit_) implicit_->work().exchanges = made->of_a_solve();
     earlier_.pack -= counters().pack_seconds;  // It may have been used before.
     earlier_.wait -= counters().wait_seconds;
     if (backend) {
@@ -226,7 +245,9 @@ class TypedSolver final : public Solver {
     for (const std::shared_ptr<RoundExchanges<T>>& made : {in_use_, held_}) {
       if (made && made->serve(strategy)) return made;
     }
-    return std::make_shared<RoundExchanges<T>>(job_, watchdog_, problem_, arrays_, strategy);
+    return std::make_shared<RoundExchanges<T>>(
+        job_, watchdog_, problem_, arrays_, strategy,
+        implicit_ ? std::span(implicit_->work().planned) : std::span<std::vector<DistributedField>>());
   }
 
   void retire_exchange() {
@@ -256,6 +277,16 @@ class TypedSolver final : public Solver {
     if (!early.empty()) backend_->advance(round, {early}, [&] { watched([&] { pending.progress(); }); });
     watched([&] { pending.wait(); });
     backend_->advance(round, {scheme().layout.block, early}, {});
+  }
+
+  void solve() {
+    solves_.clear();
+    for (std::size_t field = 0; field < arrays_.fields(); ++field) {
+      finish();
+      solves_.push_back(implicit_->solve(field, step_, current(field), arrays_.predecessor(field).data, observer_));
+      backend_->visit_points(current(field), field, arrays_.timetable().row_of(step_));
+    }
+    ++step_;
   }
 
   void start_leapfrog() {
@@ -291,6 +322,9 @@ class TypedSolver final : public Solver {
   const Problem& problem_;
   bool on_gpu_;
   Arrays<T> arrays_;
+  std::optional<ImplicitStep<T>> implicit_;
+  IterationObserver observer_ = [](Index, double) {};
+  std::vector<SolveRecord> solves_;
   Index step_ = 0;
   std::vector<kernels::Check> checks_;  ///< For the advance at hand.
   Strategy strategy_;
@@ -302,20 +336,23 @@ class TypedSolver final : public Solver {
   LoopSeconds earlier_;  ///< Under earlier strategies.
 };
 
+template <class T>
+std::unique_ptr<Solver> make_typed_solver(const Job& job, Watchdog& watchdog, const Problem& problem,
+                                          const Resources& resources, const Strategy& strategy) {
+  std::unique_ptr<TypedSolver<T>> solver;
+  job.together([&] { solver = std::make_unique<TypedSolver<T>>(job, watchdog, problem, resources, strategy.deepest); });
+  if (problem.solver) solver->prepare_solves(resources, strategy.tuning);
+  solver->adopt(strategy);
+  return solver;
+}
+
 }  // namespace
 
 std::unique_ptr<Solver> make_solver(const Job& job, Watchdog& watchdog, const Problem& problem,
                                     const Resources& resources, const Strategy& strategy) {
-  std::unique_ptr<Solver> solver;
-  job.together([&] {
-    if (problem.precision == Precision::single) {
-      solver = std::make_unique<TypedSolver<float>>(job, watchdog, problem, resources, strategy.deepest);
-    } else {
-      solver = std::make_unique<TypedSolver<double>>(job, watchdog, problem, resources, strategy.deepest);
-    }
-  });
-  solver->adopt(strategy);
-  return solver;
+  return (problem.precision == Precision::single
+              ? make_typed_solver<float>
+              : make_typed_solver<double>)(job, watchdog, problem, resources, strategy);
 }
 
 }  // namespace halox::app

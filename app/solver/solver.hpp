@@ -55,6 +55,12 @@ class Solver {
   /// If not, a step that is checked must be an advance of its own.
   [[nodiscard]] virtual bool checks_within_rounds() const = 0;
 
+  // For an implicit run.
+  virtual void watch_iterations(std::function<void(Index iterations, double residual)> observer) = 0;
+  /// Of the last step, by field.
+  [[nodiscard]] virtual const std::vector<SolveRecord>& solves() const = 0;
+  [[nodiscard]] virtual std::vector<LevelCost> level_costs() const = 0;
+
   virtual std::vector<Integral> integrals() = 0;
   /// Appends the rows of the steps since the last call, which was at step `since`.
   virtual void extend(Traces& traces, Index since) = 0;

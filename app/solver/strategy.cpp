@@ -48,6 +48,7 @@ Index longest_round(const Problem& problem, const Resources& resources) {
 int model_depth(const Problem& problem, const Resources& resources) {
   const kernels::Stencil& stencil = problem.discretisation.stencil;
   const Index bytes = working_bytes(problem);
+  if (problem.solver) return 1;
   Index depth = 1;
   if (resources.backend == BackendKind::cuda) {
     if (kernels::cuda_fuses_steps(stencil) && bytes > small_block_bytes) depth = 2;
@@ -68,6 +69,7 @@ int model_depth(const Problem& problem, const Resources& resources) {
 /// Long rows, which prefetch well, and as many as keep the planes between the first step and the last in the cache.
 Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
   const Index cell_bytes = problem.cell_bytes();
+  if (problem.solver) return {(Index{8} << 10U) / cell_bytes * (problem.mesh.axes < 3 ? 2 : 1), 16};
   const Index radius = radius_of(problem);
   // A stencil takes one field after another, and a system all at once.
   const Index arrays = problem.program ? all_arrays(problem, depth, /*on_gpu=*/false) : 2 + coefficient_arrays(problem);

@@ -33,11 +33,12 @@ void TimeLoop::run_until(Index step) {
     // Rounds of nearly equal length: a short last one would sweep the whole grid for little.
     advance(static_cast<int>(kernels::divide_up(left, kernels::divide_up(left, solver_.strategy().tuning.depth))),
             stop);
+    const bool stops = state_.step == stop || state_.solves.has_failed();
     // In batches, so that the rows on their way to the leader stay few.
-    if (state_.step == stop || (state_.step - last_traced_step_) * problem_.values_in_a_trace_row() > trace_batch) {
+    if (stops || (state_.step - last_traced_step_) * problem_.values_in_a_trace_row() > trace_batch) {
       solver_.extend(state_.traces, std::exchange(last_traced_step_, state_.step));
     }
-    if (state_.step != stop) continue;
+    if (!stops) continue;
     state_.converged = has_converged(problem_, state_);
     state_.interrupted = interrupting_ && !has_ended();
     observer_.stopped_at(state_, has_ended());
@@ -49,12 +50,14 @@ void TimeLoop::advance(int steps, Index stop) {
   std::vector<Index> checked;
   for (int n = 1; n <= steps; ++n) {
     const Index step = state_.step + n;
-    if (step % problem_.time.check_every != 0 && step != stop) continue;
+    if (step % problem_.time.check_every != 0 && step != stop && !problem_.solver)
+      continue;  // Any solve may be the last.
     solver_.plan_check(n);
     checked.push_back(step);
   }
   solver_.advance(steps);
   state_.step += steps;
+  for (const SolveRecord& solve : solver_.solves()) state_.solves = state_.solves + solve;
   interrupting_ = observer_.reached(state_.step) || interrupting_;
   if (checked.empty()) return;
   const std::vector<std::vector<FieldChange>> changes = solver_.take_checks();

@@ -30,7 +30,7 @@ class TimeLoop {
   /// Ends the loop's use. Its traces may be too large to copy.
   [[nodiscard]] LoopState take_state() { return std::move(state_); }
   [[nodiscard]] bool has_ended() const {
-    return state_.step >= problem_.steps || state_.converged || state_.interrupted;
+    return state_.step >= problem_.steps || state_.converged || state_.interrupted || state_.solves.has_failed();
   }
   /// Steps are taken in place, so there is no way back to a check at which a tolerance should have ended the run, or
   /// integrals should have been taken.

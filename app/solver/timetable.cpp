@@ -90,7 +90,7 @@ void Timetable<T>::add_boundaries(kernels::Scheme<T>& scheme) {
       }
       has_the_runs = field;
     }
-    for (int axis = 0; axis < 3; ++axis) {
+    for (int axis = 0; axis < 3 && !problem_.solver; ++axis) {  // A solve takes them into b.
       for (const int side : {kernels::low_side, kernels::high_side}) {
         const Box ghosts = geometry.boundary_ghosts(geometry.readable(scheme.layout.shape.box), axis, side);
         if (!ghosts.empty()) values[axis][side] = add_boundary(problem_.boundary_of(field)[axis][side], axis, ghosts);

@@ -17,7 +17,8 @@ class Tuner {
       : job_(job), watchdog_(watchdog), model_(model), solver_(solver), loop_(loop), best_(solver.strategy()) {}
 
   TuningRecord run() {
-    if (!has_a_choice() || !time_the_model()) return {};
+    // The steps of an implicit run differ in their iterations, so their times cannot be compared.
+    if (problem_.solver || !has_a_choice() || !time_the_model()) return {};
     solver_.hold_exchange();
     const Pins& pins = model_.pins;
     const bool has_neighbors = job_.ranks() > 1;

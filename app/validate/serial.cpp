@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "app/model/harmonic_mean.hpp"
+#include "app/model/face_mean.hpp"
 #include "app/validate/serial_system.hpp"
 
 namespace halox::app {
@@ -70,7 +70,7 @@ class PlainSolver {
           cell[axis] = grid_.mesh.grid.periodic[axis] ? (index + n) % n : std::clamp<Index>(index, 0, n - 1);
           return conductivity.at(cell);
         };
-        const double mean = harmonic_mean(value_at(face[axis] - 1), value_at(face[axis]));
+        const double mean = face_mean(discretisation.face_mean, value_at(face[axis] - 1), value_at(face[axis]));
         faces_[axis][place_of(face)] = static_cast<T>(discretisation.face_factor[axis] * mean);
       });
     }
@@ -148,6 +148,7 @@ SerialFields recompute_all(const Problem& problem, Index steps) {
 
 double serial_bytes(const Problem& problem) {
   const kernels::Stencil& stencil = problem.discretisation.stencil;
+  if (problem.solver) return problem.cell_count() * static_cast<double>((4 * std::ssize(problem.fields) + 9) * 8);
   const std::size_t arrays = problem.program ? 2 * problem.fields.size() + problem.program->tables.size()
                                              : 3 + (stencil.form == Form::flux ? stencil.axes : 0);
   return static_cast<double>(arrays * problem.cell_bytes()) *

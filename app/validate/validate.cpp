@@ -5,7 +5,6 @@
 #include "app/common/chunks.hpp"
 #include "app/model/sampler.hpp"
 #include "app/validate/field_comparison.hpp"
-#include "app/validate/serial.hpp"
 #include "app/validate/summary_comparison.hpp"
 
 namespace halox::app {
@@ -66,7 +65,7 @@ void compare_with_serial(FieldComparison comparison, const Job& job, const Probl
 }  // namespace
 
 Validation validate(const Job& job, const Problem& problem, const ValidateSettings& wanted, const Results& results,
-                    const std::vector<FieldView>& fields, const StoredFields& snapshot) {
+                    const std::vector<FieldView>& fields, const StoredFields& snapshot, const SerialFields& serial) {
   const Index step = results.state.step;
   const Box block = problem.decomposition.block(job.rank());
   const auto comparison_of = [&](std::size_t field) {
@@ -86,7 +85,6 @@ Validation validate(const Job& job, const Problem& problem, const ValidateSettin
   if (snapshot.step && snapshot.step != static_cast<double>(step)) {
     validation.failed.push_back(fmt::format("steps is {} and the reference has {}", step, *snapshot.step));
   }
-  const SerialFields serial = wanted.serial && job.leads() ? recompute_serially(problem, step) : SerialFields{};
   for (std::size_t field = 0; wanted.serial && field < fields.size(); ++field) {
     compare_with_serial(comparison_of(field), job, problem, serial ? serial(field) : CellValues{}, validation);
   }

@@ -2,6 +2,7 @@
 
 #include "app/common/field_view.hpp"
 #include "app/solver/results.hpp"
+#include "app/validate/serial.hpp"
 
 namespace halox::app {
 
@@ -12,8 +13,9 @@ struct StoredFields {
   std::map<std::string, CellVisitor> read{};  ///< By the field's name.
 };
 
-/// Makes every comparison that the run file asks for. Collective, with the same result on all ranks.
+/// Makes every comparison that the run file asks for. Collective, with the same result on all ranks. `serial` is
+/// the leader's alone.
 Validation validate(const Job& job, const Problem& problem, const ValidateSettings& wanted, const Results& results,
-                    const std::vector<FieldView>& fields, const StoredFields& snapshot);
+                    const std::vector<FieldView>& fields, const StoredFields& snapshot, const SerialFields& serial);
 
 }  // namespace halox::app

@@ -36,6 +36,13 @@ constexpr CellTable<T> in_sweep_order(const CellTable<T>& table, int axes) {
   return {table.data, in_sweep_order(table.first, axes), in_sweep_order(table.stride, axes), table.row_length};
 }
 
+inline Layout in_sweep_order(Layout layout, int axes) {
+  layout.block = in_sweep_order(layout.block, axes);
+  layout.shape.box = in_sweep_order(layout.shape.box, axes);
+  if (axes == 2) layout.shape.plane_pitch = layout.shape.row_pitch;
+  return layout;
+}
+
 inline System in_sweep_order(System system) {
   const auto turn = [&](auto& item) { item = in_sweep_order(item, system.axes); };
   for (SystemField& field : system.fields) turn(field.geometry);
@@ -52,9 +59,7 @@ template <class T>
 Scheme<T> in_sweep_order(Scheme<T> scheme) {
   const auto turn = [&](auto& item) { item = in_sweep_order(item, scheme.stencil.axes); };
   turn(scheme.geometry);
-  turn(scheme.layout.block);
-  turn(scheme.layout.shape.box);
-  if (scheme.stencil.axes == 2) scheme.layout.shape.plane_pitch = scheme.layout.shape.row_pitch;
+  turn(scheme.layout);
 
   for (auto& [geometry, tables] : scheme.boundaries) {
     turn(geometry);

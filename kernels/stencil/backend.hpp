@@ -131,7 +131,10 @@ class Backend {
   /// and in the next call the rest. On a GPU this only enqueues the work.
   virtual void advance(const Round<T>& round, const HollowBox& part, const Progress& progress) = 0;
 
-  // Reductions over the block. `other` is read for Summand::squared_difference alone.
+  /// Adds the sources and records the receivers, after a step that was taken by other means.
+  virtual void visit_points(T* array, std::size_t field, Index row) = 0;
+
+  // Reductions over the block. `other` may be null unless the summand reads it.
   virtual BinnedSum sum(Summand summand, const T* field, const T* other) = 0;
   virtual Fingerprint fingerprint(const T* field) = 0;
 

@@ -33,15 +33,18 @@ struct Fingerprint {
 
 /// What a sum adds up for each cell.
 struct Summand {
-  enum Kind { value, square, squared_difference };
+  enum Kind { value, square, squared_difference, product };
 
   Kind kind = value;
   double scale = 1;  ///< A power of two, applied before any square, to keep that in range.
+
+  [[nodiscard]] constexpr bool reads_two_arrays() const { return kind == squared_difference || kind == product; }
 };
 
 template <class Value>
 constexpr Value summand_of(Summand summand, Value value, Value other) {
   if (summand.kind == Summand::squared_difference) value -= other;
+  if (summand.kind == Summand::product) return value * other;
   value *= summand.scale;
   return summand.kind == Summand::value ? value : value * value;
 }

@@ -1,7 +1,7 @@
 // Takes the place of cuda/ in a build without CUDA.
 #include "halox/error.hpp"
 #include "kernels/runtime/gpus.hpp"
-#include "kernels/stencil/backend.hpp"
+#include "kernels/stencil/linear_algebra.hpp"
 
 namespace halox::kernels {
 
@@ -15,6 +15,14 @@ std::unique_ptr<Backend<T>> make_cuda_system_backend(const Scheme<T>& scheme, co
   return make_cuda_backend(scheme, tuning);
 }
 
+template <class T>
+std::unique_ptr<LinearAlgebra<T>> make_cuda_algebra(const Layout& /*layout*/, int /*axes*/, const Tuning& /*tuning*/,
+                                                    Stream /*stream*/) {
+  throw DeviceError(count_gpus().why_none);
+}
+
+template std::unique_ptr<LinearAlgebra<float>> make_cuda_algebra(const Layout&, int, const Tuning&, Stream);
+template std::unique_ptr<LinearAlgebra<double>> make_cuda_algebra(const Layout&, int, const Tuning&, Stream);
 template std::unique_ptr<Backend<float>> make_cuda_system_backend(const Scheme<float>&, const Tuning&);
 template std::unique_ptr<Backend<double>> make_cuda_system_backend(const Scheme<double>&, const Tuning&);
 template std::unique_ptr<Backend<float>> make_cuda_backend(const Scheme<float>&, const Tuning&);

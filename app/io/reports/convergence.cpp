@@ -30,10 +30,25 @@ double share_of_first_change(const LoopState& state, std::size_t field) {
   return state.history.size() < 2 ? 0 : state.changes[field] / state.history.front().changes[field];
 }
 
+std::string why_the_solve_failed(const Problem& problem, const LoopState& state) {
+  const SolverSettings& solver = *problem.solver;
+  const std::string what = fmt::format("{} did not reach solver.tolerance {} in step {}: the true residual",
+                                       solver.method(), solver.tolerance, state.step);
+  if (state.solves.end == SolveRecord::End::limit) {
+    return fmt::format("{} is still {:.3g} at the limit of {}; raise solver.max_iterations{}", what,
+                       state.solves.residual, counted(solver.max_iterations, "iteration"),
+                       solver.uses_multigrid ? "" : ", or use multigrid");
+  }
+  return fmt::format("{} stalls at {:.3g}, since the field is rounded to {} precision; raise the tolerance{}", what,
+                     state.solves.residual, name_of(problem.precision),
+                     problem.precision == Precision::single ? ", or use double" : "");
+}
+
 }  // namespace
 
 std::string why_not_converged(const Problem& problem, const Results& results) {
   const LoopState& state = results.state;
+  if (state.solves.has_failed()) return why_the_solve_failed(problem, state);
   if (!problem.time.tolerance || state.converged) return "";
   std::string advice = "allow more steps";
   if (const std::optional<Index> step = stalled_since(state)) {
@@ -52,7 +67,7 @@ std::string why_not_converged(const Problem& problem, const Results& results) {
 std::string doubt_about_solution(const Problem& problem, const Results& results) {
   for (std::size_t field = 0; field < results.fields.size(); ++field) {
     const std::optional<Residual>& residual = results.fields[field].residual;
-    if (!residual) continue;
+    if (!residual || problem.solver) continue;
     if (residual->least > telling_residual) return no_solution(*residual);
     const bool is_defined = std::isfinite(residual->relative);
     const double left = is_defined ? residual->relative : share_of_first_change(results.state, field);

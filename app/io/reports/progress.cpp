@@ -38,14 +38,23 @@ ProgressMeter::~ProgressMeter() {
   if (drawn_) std::fputs(clear_line, stderr);
 }
 
+void ProgressMeter::iterate(Index iterations, double residual) {
+  if (style_ == Style::silent || watch_.seconds() < next_line_) return;
+  show(fmt::format("step {} of {}, iteration {}, residual {:.2g}", step_ + 1, last_step_, iterations, residual));
+}
+
 void ProgressMeter::reach(Index step) {
+  step_ = step;
   if (style_ == Style::silent) return;
   const double seconds = watch_.seconds();
   if (seconds < next_line_) return;
   const double left = seconds * static_cast<double>(last_step_ - step) / static_cast<double>(step - first_step_);
-  const std::string line =
-      fmt::format("step {} of {} ({:.0f}%), about {} left", step, last_step_,
-                  100 * static_cast<double>(step) / static_cast<double>(last_step_), duration_text(std::ceil(left)));
+  show(fmt::format("step {} of {} ({:.0f}%), about {} left", step, last_step_,
+                   100 * static_cast<double>(step) / static_cast<double>(last_step_), duration_text(std::ceil(left))));
+}
+
+void ProgressMeter::show(const std::string& line) {
+  const double seconds = watch_.seconds();
   drawn_ = style_ == Style::terminal;
   std::fputs((drawn_ ? clear_line + line : "halox: " + line + "\n").c_str(), stderr);
   next_line_ = seconds + (drawn_ ? redraw_seconds : std::min(seconds, longest_log_gap));

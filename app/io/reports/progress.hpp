@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "halox/box.hpp"
 #include "kernels/runtime/stopwatch.hpp"
 
@@ -21,12 +23,18 @@ class ProgressMeter {
 
   void reach(Index step);
 
+  /// Within an implicit solve.
+  void iterate(Index iterations, double residual);
+
  private:
+  void show(const std::string& line);
+
   Style style_;
   Index first_step_;
   Index last_step_;
   kernels::Stopwatch watch_;
   double next_line_;
+  Index step_ = first_step_;
   bool drawn_ = false;
 };
 

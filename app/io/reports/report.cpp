@@ -60,6 +60,20 @@ Json exchange_of(const Results& results) {
           {"bytes_between_nodes", results.bytes_between_nodes}};
 }
 
+Json solver_of(const Problem& problem, const Results& results) {
+  const SolveRecord& solves = results.state.solves;
+  Json solver{{"method", problem.solver->method()},
+              {"iterations", solves.iterations},
+              {"residual", solves.residual},
+              {"converged", !solves.has_failed()}};
+  for (const auto& [cells, ranks, stencil, halo, sums] : results.levels) {
+    solver["levels"].push_back({{"cells", per_axis(cells, problem.mesh.axes)},
+                                {"ranks", ranks},
+                                {"seconds", {{"stencil", stencil}, {"halo", halo}, {"sums", sums}}}});
+  }
+  return solver;
+}
+
 Json validation_of(const std::optional<Validation>& validation) {
   if (!validation) return nullptr;
   Json json{{"passed", validation->failed.empty()}, {"compared", validation->passed}, {"failures", validation->failed}};
@@ -164,6 +178,7 @@ Json report_of(const Node& run_file, const Problem& problem, const Resources& re
   for (std::size_t n = 0; n < results.integrals.size(); ++n) {
     report["integrals"][problem.integrals[n].name] = results.integrals[n].value;
   }
+  if (problem.solver) report["solver"] = solver_of(problem, results);
   if (problem.program) report["kernels"] = json_of(results.strategy.stages);
   add_seconds(report, results.seconds, problem.decomposition.ranks());
   report["glups"] = results.glups;

@@ -25,6 +25,16 @@ std::string graph_text(GraphUse use, BackendKind backend) {
              : "none ran, since this is a CPU run";
 }
 
+std::string solver_text(const SolverSettings& solver, const Results& results) {
+  LevelCost all;
+  for (const LevelCost& level : results.levels)
+    all = {{}, 0, all.stencil + level.stencil, all.halo + level.halo, all.sums + level.sums};
+  return fmt::format("{}{}, {}, residual {:.3g}; stencil {}, halo {}, global sums {}", solver.method(),
+                     solver.uses_multigrid ? " on " + counted(std::ssize(results.levels), "level") : "",
+                     counted(results.state.solves.iterations, "iteration"), results.state.solves.residual,
+                     duration_text(all.stencil), duration_text(all.halo), duration_text(all.sums));
+}
+
 /// They choose the same without a model or a trial.
 std::string flags_that_pin(const Strategy& strategy, const Path& path) {
   return fmt::format(
@@ -122,6 +132,7 @@ std::string summary_of(const StrategyModel& model, const std::filesystem::path& 
   if (problem.time.tolerance) steps += results.state.converged ? ", converged" : ", not converged";
   if (results.first_step > 0) steps += fmt::format(", resumed at step {}", results.first_step);
   text += labelled("steps", steps);
+  if (problem.solver) text += labelled("solver", solver_text(*problem.solver, results));
   for (std::size_t n = 0; n < results.fields.size(); ++n) {
     const FieldSummary& field = results.fields[n];
     text += labelled("field " + problem.fields[n].name,

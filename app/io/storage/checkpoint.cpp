@@ -108,6 +108,7 @@ void Checkpoint::write(const DirectoryLock& lock, const FieldViews& fields, cons
                  {"run_had_ended", state.converged || state.step == problem_.steps},
                  {"step", state.step},
                  {"changes", state.changes}});
+  if (problem_.solver) record.update({{"iterations", state.solves.iterations}, {"residual", state.solves.residual}});
   for (const Stretch& stretch : problem_.earlier) record["earlier_dt"].push_back({stretch.last_step, stretch.dt});
 
   FieldFileContents contents = snapshot_contents(problem_, access_, {}, state.step);
@@ -153,7 +154,8 @@ LoopState Checkpoint::restore(const FieldViews& fields, const CheckpointRecord& 
     return {.step = record.step,
             .changes = changes_in(stored.at("changes"), stored.at("fields"), problem_.fields),
             .history = restore_history(record, stored),
-            .traces = restore_traces(record, stored)};
+            .traces = restore_traces(record, stored),
+            .solves = {stored.value("iterations", Index{0}), stored.value("residual", 0.0)}};
   } catch (const json::exception& error) {
     refuse_as_damaged(path_, error.what());
   }

@@ -23,10 +23,13 @@ struct Discretisation {
   kernels::Stencil stencil;
   Coefficient term;  ///< See kernels::Form.
 
-  /// For Form::flux. A face's coefficient is the harmonic mean of its cells' values times `face_factor` of its axis.
+  /// For Form::flux. A face's coefficient is the mean of its cells' values times `face_factor` of its axis.
   Formula conductivity{};
   std::array<double, 3> face_factor{};
+  FaceMean face_mean = FaceMean::harmonic;
 };
+
+Discretisation flux_form(const HeatSettings& heat, const Mesh& mesh, double dt);
 
 class Equation {
  public:
@@ -41,8 +44,10 @@ class Equation {
 
   /// Of its Laplacian; none for an equation that has no such thing.
   [[nodiscard]] virtual std::optional<int> order() const { return std::nullopt; }
-  /// Whether its steps only iterate towards f + L u = 0.
+  /// Whether it seeks f + L u = 0, and has no time.
   [[nodiscard]] virtual bool is_steady() const { return false; }
+  /// Any dt is stable then, and the material must be positive.
+  [[nodiscard]] virtual bool is_implicit() const { return false; }
 
   [[nodiscard]] virtual Discretisation discretise(const Mesh& mesh, double dt) const = 0;
 };
@@ -53,6 +58,7 @@ std::unique_ptr<Equation> make_equation(const PoissonSettings& settings);
 std::unique_ptr<Equation> make_equation(const WaveSettings& settings);
 std::unique_ptr<Equation> make_equation(const CustomSettings& settings);
 std::unique_ptr<Equation> make_equation(const SystemSettings& settings);
+std::unique_ptr<Equation> make_equation(const ImplicitSettings& settings);
 
 inline std::unique_ptr<Equation> equation_of(const EquationSettings& settings) {
   return std::visit([](const auto& values) { return make_equation(values); }, settings.values);

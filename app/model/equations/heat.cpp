@@ -6,6 +6,10 @@
 namespace halox::app {
 namespace {
 
+Coefficient heating(const HeatSettings& heat, double dt) {
+  return {heat.source, [dt](double source) { return dt * source; }};
+}
+
 class Heat final : public Equation {
  public:
   explicit Heat(HeatSettings settings) : settings_(std::move(settings)) {}
@@ -18,16 +22,9 @@ class Heat final : public Equation {
   }
 
   [[nodiscard]] Discretisation discretise(const Mesh& mesh, double dt) const override {
-    const Coefficient heating{settings_.source, [dt](double source) { return dt * source; }};
-    if (settings_.diffusivity.varies_in_space()) {
-      Discretisation flux{{.form = kernels::Form::flux, .axes = mesh.axes}, heating, settings_.diffusivity};
-      for (int axis = 0; axis < mesh.axes; ++axis) {
-        flux.face_factor[axis] = dt / (mesh.spacing[axis] * mesh.spacing[axis]);
-      }
-      return flux;
-    }
+    if (settings_.diffusivity.varies_in_space()) return flux_form(settings_, mesh, dt);
     const double diffusivity = Evaluator(settings_.diffusivity, mesh).at({});
-    return {laplacian(kernels::Form::diffusion, mesh, settings_.order, dt * diffusivity), heating};
+    return {laplacian(kernels::Form::diffusion, mesh, settings_.order, dt * diffusivity), heating(settings_, dt)};
   }
 
  private:
@@ -35,6 +32,13 @@ class Heat final : public Equation {
 };
 
 }  // namespace
+
+Discretisation flux_form(const HeatSettings& heat, const Mesh& mesh, double dt) {
+  Discretisation flux{{.form = kernels::Form::flux, .axes = mesh.axes}, heating(heat, dt), heat.diffusivity};
+  for (int axis = 0; axis < mesh.axes; ++axis) flux.face_factor[axis] = dt / (mesh.spacing[axis] * mesh.spacing[axis]);
+  flux.face_mean = heat.face_mean;
+  return flux;
+}
 
 std::unique_ptr<Equation> make_equation(const HeatSettings& settings) { return std::make_unique<Heat>(settings); }
 

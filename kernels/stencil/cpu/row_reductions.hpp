@@ -25,7 +25,8 @@ LaneSums sum_lanes(double scale, const T* field, const T* other, const Patch& pa
   const double to_units = BinnedSum::scale_of(top);
   LaneSums sums;
   const auto add = [&](Vector<double> term) {
-    const Vector<double> magnitude = Kind == Summand::value ? (term < 0 ? -term : term) : term;
+    const Vector<double> magnitude =
+        Kind == Summand::value || Kind == Summand::product ? (term < 0 ? -term : term) : term;
     sums.largest = magnitude > sums.largest ? magnitude : sums.largest;
     Vector<double> rest = term * to_units;
     unroll<BinnedSum::bins>([&](auto bin) {
@@ -57,6 +58,7 @@ template <class T>
       if (summand.kind == Summand::square) {
         return sum_lanes<Summand::square>(summand.scale, field, field, patch, sum.top);
       }
+      if (summand.kind == Summand::product) return sum_lanes<Summand::product>(1, field, other, patch, sum.top);
       return sum_lanes<Summand::squared_difference>(summand.scale, field, other, patch, sum.top);
     }();
     double largest = 0;

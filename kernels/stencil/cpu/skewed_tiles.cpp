@@ -4,7 +4,6 @@ namespace halox::kernels {
 namespace {
 
 constexpr Index updates_between_progress_calls = Index{1} << 16U;
-constexpr Index fewest_cells_in_a_wave = Index{1} << 14U;  // Repays the work around the kernel.
 
 template <class Visit>
 void for_each_box(const HollowBox& cells, const Box& within, Visit visit) {
@@ -25,13 +24,12 @@ Box bounds_of(std::span<const SweepPart> parts) {
   return bounds;
 }
 
-SkewedTiles::SkewedTiles(const Box& block, Index cell_bytes, const std::array<Index, 2>& tile, Index bundle,
-                         Index least_planes)
+SkewedTiles::SkewedTiles(const Box& block, Index cell_bytes, const std::array<Index, 2>& tile, Index planes)
     : block_(block), grain_{cache_line_bytes / cell_bytes, 1, 1} {
   for (const int axis : {0, 1}) {
     wave_[axis] = round_up(std::clamp<Index>(tile[axis], 1, block.extent(axis)), grain_[axis]);
   }
-  wave_[2] = round_up(std::max(divide_up(fewest_cells_in_a_wave, wave_[0] * wave_[1]), least_planes), bundle);
+  wave_[2] = planes;
 }
 
 void SkewedTiles::advance(std::span<const SweepPart> parts, const Update& update, const Progress& progress) const {

@@ -28,8 +28,8 @@ class SkewedTiles {
  public:
   using Update = std::function<void(std::size_t sweep, const Box& cells)>;
 
-  /// Waves are a multiple of `bundle` planes thick, and at least `least_planes`.
-  SkewedTiles(const Box& block, Index cell_bytes, const std::array<Index, 2>& tile, Index bundle, Index least_planes);
+  /// A wave is `planes` thick.
+  SkewedTiles(const Box& block, Index cell_bytes, const std::array<Index, 2>& tile, Index planes);
 
   void advance(std::span<const SweepPart> parts, const Update& update, const Progress& progress) const;
 

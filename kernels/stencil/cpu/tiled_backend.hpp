@@ -36,6 +36,10 @@ class TiledBackend : public Backend<T> {
     seconds_ += watch.seconds();
   }
 
+  void visit_points(T* array, std::size_t field, Index row) final {
+    visit_points(array, field, row, scheme_.layout.block);
+  }
+
   BinnedSum sum(Summand summand, const T* field, const T* other) final {
     if (other == nullptr) other = field;
     return reduce<BinnedSum>([&](const Box& run, Index offset) {
@@ -58,11 +62,14 @@ class TiledBackend : public Backend<T> {
 
   /// For a kernel that updates `bundle` planes at once.
   [[nodiscard]] TileSchedule schedule_for(Index bundle) const {
+    constexpr Index fewest_cells = Index{1} << 14U;  // Repays the work around the kernel.
+    const Box& block = scheme_.layout.block;
+    const Index in_a_plane = std::min(tuning_.tile[0], block.extent(0)) * std::min(tuning_.tile[1], block.extent(1));
     // A wave reads a radius above and below itself, so a wide stencil needs a thick one.
     const Halo& reach = scheme_.geometry.reach;
-    const Index least_planes = scheme_.stencil.axes == 3 ? std::max(reach.low[2], reach.high[2]) * bundle : 1;
-    const Box& block = scheme_.layout.block;
-    return {block, SkewedTiles(block, sizeof(T), tuning_.tile, bundle, least_planes), tuning_.threads,
+    const Index radius = scheme_.stencil.axes == 3 ? std::max(reach.low[2], reach.high[2]) : 1;
+    const Index planes = bundle * std::max(divide_up(fewest_cells, std::max<Index>(in_a_plane, 8) * bundle), radius);
+    return {block, SkewedTiles(block, sizeof(T), tuning_.tile, planes), tuning_.threads,
             tuning_.streaming ? kernels_.fence : nullptr};
   }
 

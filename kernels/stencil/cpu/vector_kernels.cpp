@@ -1,6 +1,7 @@
 // Compiled once per instruction set, with HALOX_INSTRUCTION_SET naming it.
 #include "kernels/stencil/cpu/vector_kernels.hpp"
 
+#include "kernels/stencil/cpu/linear_rows.hpp"
 #include "kernels/stencil/cpu/row_operations.hpp"
 #include "kernels/stencil/cpu/row_reductions.hpp"
 #include "kernels/stencil/cpu/slab_update.hpp"
@@ -28,7 +29,8 @@ template <InstructionSet Set, class T>
   VectorKernels<T> kernels{.sum = simd::sum_patch<T>,
                            .fingerprint = simd::fingerprint_run<T>,
                            .fence = simd::fence_streams,
-                           .row_operation = simd::row_operation<T>};
+                           .row_operation = simd::row_operation<T>,
+                           .run_operation = simd::run_operation<T>};
   with_formula(stencil, [&]<class Formula>(Formula) {
     kernels.update = simd::update_slab<T, Formula, bundle_planes<Formula>()>;
     kernels.planes = bundle_planes<Formula>();

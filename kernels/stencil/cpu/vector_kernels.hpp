@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/stencil/cell_formulas.hpp"
+#include "kernels/stencil/linear_operations.hpp"
 #include "kernels/stencil/statistics.hpp"
 
 namespace halox::kernels {
@@ -73,6 +74,8 @@ struct VectorKernels {
   void (*fence)() = nullptr;
   /// By its name in formulas/. Null for another name.
   RowOperation<T> (*row_operation)(std::string_view name) = nullptr;
+  /// Any but a sum.
+  void (*run_operation)(const Operation<T>&, const Box& cells) = nullptr;
 };
 
 enum class InstructionSet { baseline, avx2, avx512 };

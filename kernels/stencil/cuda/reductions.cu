@@ -10,6 +10,7 @@ namespace halox::kernels {
 namespace {
 
 constexpr int reduction_threads = 256;
+constexpr Index most_at_once = 2;
 constexpr unsigned most_thread_blocks = 1024;
 
 template <class T>
@@ -30,15 +31,15 @@ struct SumOfColumn {
 #pragma unroll 1
     for (int plane = 0; plane < column.planes; plane += planes_in_flight) {
       std::array<T, planes_in_flight> values{};
-      std::array<T, planes_in_flight> subtracted{};
+      std::array<T, planes_in_flight> others{};
       for (int n = 0; n < planes_in_flight; ++n, offset += plane_pitch) {
         if (plane + n >= column.planes) continue;
         values[n] = __ldg(field + offset);
-        if (summand.kind == Summand::squared_difference) subtracted[n] = __ldg(other + offset);
+        if (summand.reads_two_arrays()) others[n] = __ldg(other + offset);
       }
       std::array<double, planes_in_flight> terms{};
       for (int n = 0; n < planes_in_flight; ++n) {
-        terms[n] = summand_of<double>(summand, values[n], subtracted[n]);
+        terms[n] = summand_of<double>(summand, values[n], others[n]);
         exponent = max(exponent, BinnedSum::exponent_of(terms[n]));
       }
       if (const int needed = BinnedSum::bin_of_exponent(exponent); needed > top) {
@@ -115,31 +116,41 @@ Reductions<T>::Reductions(const Layout& layout, const Index3& grid_cells, cudaSt
   const Box& block = layout.block;
   tiling_.add(block, tile_for(block, width, reduction_threads / width, march_for(block, 4), block.lo[0]), shape_);
   thread_blocks_ = std::min(tiling_.blocks, most_thread_blocks);
-  partial_results_ = allocate_uninitialized(thread_blocks_ * std::max<Index>(sizeof(BinnedSum), sizeof(Fingerprint)));
+  partial_results_ =
+      allocate_uninitialized(most_at_once * thread_blocks_ * std::max<Index>(sizeof(BinnedSum), sizeof(Fingerprint)));
 }
 
 template <class T>
 template <class OfColumn>
-typename OfColumn::Result Reductions<T>::reduce(const OfColumn& of_column) {
+std::vector<typename OfColumn::Result> Reductions<T>::reduce(const std::vector<OfColumn>& reductions) {
   using Result = typename OfColumn::Result;
+  if (std::ssize(reductions) > most_at_once) throw UsageError("too many sums at once");
   auto* const on_device = reinterpret_cast<Result*>(partial_results_.get());
-  launch(reduce_cells<OfColumn>, thread_blocks_, dim3(reduction_threads), stream_,
-         {of_column, tiling_.boxes[0], shape_, on_device});
-  std::vector<Result> results(thread_blocks_);
-  check(cudaMemcpyAsync(results.data(), on_device, results.size() * sizeof(Result), cudaMemcpyDeviceToHost, stream_),
+  for (std::size_t n = 0; n < reductions.size(); ++n) {
+    launch(reduce_cells<OfColumn>, thread_blocks_, dim3(reduction_threads), stream_,
+           {reductions[n], tiling_.boxes[0], shape_, on_device + n * thread_blocks_});
+  }
+  std::vector<Result> parts(reductions.size() * thread_blocks_);
+  check(cudaMemcpyAsync(parts.data(), on_device, parts.size() * sizeof(Result), cudaMemcpyDeviceToHost, stream_),
         "cudaMemcpyAsync");
   synchronize(stream_);
-  return std::accumulate(results.begin(), results.end(), Result{});
+  std::vector<Result> results;
+  for (auto part = parts.begin(); part != parts.end(); part += thread_blocks_) {
+    results.push_back(std::accumulate(part, part + thread_blocks_, Result{}));
+  }
+  return results;
 }
 
 template <class T>
-BinnedSum Reductions<T>::sum(Summand summand, const T* field, const T* other) {
-  return reduce(SumOfColumn<T>{summand, field, other});
+std::vector<BinnedSum> Reductions<T>::sums(const std::vector<Request>& requests) {
+  std::vector<SumOfColumn<T>> reductions;
+  for (const auto& [summand, field, other] : requests) reductions.push_back({summand, field, other});
+  return reduce(reductions);
 }
 
 template <class T>
 Fingerprint Reductions<T>::fingerprint(const T* field) {
-  return reduce(FingerprintOfColumn<T>{grid_cells_, field});
+  return reduce(std::vector{FingerprintOfColumn<T>{grid_cells_, field}}).front();
 }
 
 template class Reductions<float>;

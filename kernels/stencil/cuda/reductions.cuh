@@ -13,12 +13,19 @@ class Reductions {
   /// Allocates all that it will need, so that a check cannot run out of memory.
   Reductions(const Layout& layout, const Index3& grid_cells, cudaStream_t stream);
 
-  BinnedSum sum(Summand summand, const T* field, const T* other);
+  struct Request {
+    Summand summand;
+    const T* field;
+    const T* other;
+  };
+
+  /// Up to two, with one wait.
+  std::vector<BinnedSum> sums(const std::vector<Request>& requests);
   Fingerprint fingerprint(const T* field);
 
  private:
   template <class OfColumn>
-  typename OfColumn::Result reduce(const OfColumn& of_column);
+  std::vector<typename OfColumn::Result> reduce(const std::vector<OfColumn>& reductions);
 
   ArrayShape shape_;
   Tiling tiling_;

@@ -24,8 +24,12 @@ class StreamBackend : public Backend<T> {
     timer_.end();
   }
 
+  void visit_points(T* array, std::size_t field, Index row) final {
+    points_.visit(array, field, row, {scheme_.layout.block});
+  }
+
   BinnedSum sum(Summand summand, const T* field, const T* other) final {
-    return reductions_.sum(summand, field, other);
+    return reductions_.sums({{summand, field, other}}).front();
   }
 
   Fingerprint fingerprint(const T* field) final { return reductions_.fingerprint(field); }

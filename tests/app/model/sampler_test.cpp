@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "app/model/harmonic_mean.hpp"
+#include "app/model/face_mean.hpp"
 #include "tests/support/run_file.hpp"
 
 namespace halox::tests {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <span>
 
+#include "app/input/equation_section.hpp"
+
 namespace halox::app {
 
 /// For two whose sum is finite. Exactly the value where they are equal, and zero where either is.
@@ -18,9 +20,17 @@ inline double harmonic_mean(double a, double b) {
   return std::isinf(a + b) ? 2 * harmonic_mean_in_range(a / 2, b / 2) : harmonic_mean_in_range(a, b);
 }
 
+inline double face_mean(FaceMean kind, double a, double b) {
+  return kind == FaceMean::arithmetic ? a / 2 + b / 2 : harmonic_mean(a, b);
+}
+
 /// `factor` times each pair's mean. The test for overflow stays out of the first loop, which would take twice as long.
 template <class T>
-void harmonic_means(const double* a, const double* b, double factor, std::span<T> means) {
+void face_means(FaceMean kind, const double* a, const double* b, double factor, std::span<T> means) {
+  if (kind == FaceMean::arithmetic) {
+    for (std::size_t n = 0; n < means.size(); ++n) means[n] = static_cast<T>(factor * face_mean(kind, a[n], b[n]));
+    return;
+  }
   double largest_sum = 0;
 #pragma omp simd reduction(max : largest_sum)
   for (std::size_t n = 0; n < means.size(); ++n) {

@@ -1,0 +1,152 @@
+#include "app/solver/implicit/conjugate_gradients.hpp"
+
+#include <fmt/format.h>
+
+#include "app/common/words.hpp"
+#include "app/solver/implicit/finest_level.hpp"
+#include "app/solver/norms.hpp"
+#include "app/solver/residual.hpp"
+
+namespace halox::app {
+
+template <class T>
+ConjugateGradients<T>::ConjugateGradients(Workspace<T>& work, const Boundaries& boundary)
+    : work_(work),
+      is_singular_(!work.problem.dt && !fixes_the_level(boundary)),
+      levels_(build_hierarchy(work, boundary)) {
+  work.job.together([&] { p_ = work.store.allocate(work.finest).data; });
+  Halo faces = Halo::uniform(1, finest_.axes);
+  faces.corners = false;
+  const Decomposition split = Decomposition::gather(work.job.world(), finest_.grid, finest_.block);
+  exchange_of_z_ = work.plan_exchange({with_halo(finest_.view(z_), split, work.job.rank(), faces)});
+}
+
+template <class T>
+void ConjugateGradients<T>::require_balance(const T* forcing) {
+  if (!is_singular_ || settings_.tolerance == 0) return;  // A benchmark seeks no solution.
+  // A u sums to zero, so the mean of b stays in every residual.
+  const double mean = mean_of(forcing);
+  const double allowed = std::max<double>(settings_.tolerance, std::numeric_limits<T>::epsilon());
+  if (std::abs(mean) * std::sqrt(work_.problem.cell_count()) <= allowed * norm_of(forcing)) return;
+  work_.problem.discretisation.term.formula.place.refuse(fmt::format(
+      "the problem has no solution: no boundary fixes the level, and the source and the boundary fluxes do not "
+      "balance; subtract {} from the source, or make a boundary dirichlet",
+      mean / scale_of(work_.problem)));
+}
+
+// CG's own residual drifts from the true one by rounding. So it starts afresh from that, for as long as it helps.
+template <class T>
+SolveRecord ConjugateGradients<T>::solve(T* u, const T* before, const T* forcing, const IterationObserver& observe) {
+  const kernels::Task<T> set_b = combination(work_.problem.dt ? scale_of(work_.problem) : 0, before, 1, forcing, r_);
+  const double b_norm = norm_of(r_, {set_b});
+  const double level = is_singular_ ? mean_of(u) : 0;
+  if (b_norm == 0) {
+    run({combination(0, u, 0, u, u, level)});
+    return {};
+  }
+  SolveRecord record;
+  for (double last = std::numeric_limits<double>::infinity();; last = record.residual) {
+    run({combination(1, u, 0, u, z_)});  // Unlike those of u, its ghosts beyond the boundaries are zero.
+    work_.exchange(0, exchange_of_z_);
+    const double norm = norm_of(r_, {set_b, {kernels::Defect<T>{finest_.matrix, r_, z_, r_}, finest_.block}});
+    record.residual = norm / b_norm;
+    if (record.residual <= settings_.tolerance) return record;
+    if (record.iterations >= settings_.max_iterations) return record.ended_by(SolveRecord::End::limit);
+    if (!(record.residual < 0.7 * last)) return record.ended_by(SolveRecord::End::stall);
+
+    const double target = settings_.tolerance * b_norm * (record.iterations == 0 ? 0.9 : 0.3);
+    iterate(u, norm, target, record.iterations, [&](double now) { observe(record.iterations, now / b_norm); });
+    if (is_singular_) run({combination(1, u, 0, u, u, level - mean_of(u))});
+  }
+}
+
+template <class T>
+void ConjugateGradients<T>::iterate(T* u, double norm, double target, Index& iterations,
+                                    const std::function<void(double)>& observe) {
+  // r is scaled to a norm near 1, so that no product leaves the range.
+  const double unit = std::ldexp(1.0, std::max(std::ilogb(norm), std::numeric_limits<T>::min_exponent));
+  const double enough = std::pow(std::max(target, norm * std::numeric_limits<T>::epsilon()) / unit, 2);
+  precondition({combination(1 / unit, r_, 0, r_, r_, is_singular_ ? -mean_of(r_) / unit : 0)});
+  double rz = work_.totals().back().value();
+  double rr_per_rz = 0;
+  for (double beta = 0; iterations < settings_.max_iterations;) {
+    kernels::Task<T> new_direction = combination(beta, p_, 1, z_, p_);
+    new_direction.cells = finest_.around(1);
+    run({new_direction,
+         {kernels::Product<T>{finest_.matrix, p_, z_}, finest_.block, Halo::uniform(1, finest_.axes)},
+         dot(p_, z_)});
+    const double alpha = rz / work_.totals().back().value();
+    if (!std::isfinite(alpha) || alpha <= 0) return;
+    ++iterations;
+
+    // With the diagonal, an exact r r would take a sixth of the time. So r z stands in for it until the end is near.
+    const bool takes_rr = settings_.uses_multigrid || iterations % 16 == 0 || rr_per_rz * rz < 4 * enough;
+    Tasks step{combination(alpha * unit, p_, 1, u, u), combination(-alpha, z_, 1, r_, r_)};
+    if (takes_rr) step.push_back(dot(r_, r_));
+    std::vector<kernels::BinnedSum> sums;
+    if (settings_.uses_multigrid &&
+        work_.store.is_on_host()) {  // One more sum may save a cycle. A GPU would wait for it.
+      run(std::exchange(step, {}));
+      sums = work_.totals();
+      if (sums.front().value() <= enough) return;
+    }
+    precondition(step);
+    std::ranges::copy(work_.totals(), std::back_inserter(sums));
+
+    beta = sums.back().value() / rz;
+    rz = sums.back().value();
+    if (!takes_rr) continue;
+    const double rr = sums.front().value();
+    if (rr <= enough) return;
+    rr_per_rz = rr / rz;
+    observe(unit * std::sqrt(rr));
+  }
+}
+
+template <class T>
+void ConjugateGradients<T>::precondition(Tasks before) {
+  if (levels_.size() > 1) {
+    if (!before.empty()) run(before);
+    return v_cycle_.apply({dot(r_, z_)});
+  }
+  before.push_back({kernels::Relaxation<T, true>{finest_.matrix, 1, r_, r_, z_}, finest_.block});
+  before.push_back(dot(r_, z_));
+  run(before);
+  work_.exchange(0, exchange_of_z_);
+}
+
+template <class T>
+kernels::Task<T> ConjugateGradients<T>::combination(double a_factor, const T* a, double b_factor, const T* b, T* out,
+                                                    double shift) const {
+  return {kernels::Combination<T>{finest_.matrix.shape, static_cast<T>(a_factor), a, static_cast<T>(b_factor), b, out,
+                                  static_cast<T>(shift)},
+          finest_.block};
+}
+
+template <class T>
+kernels::Task<T> ConjugateGradients<T>::dot(const T* a, const T* b) const {
+  return {kernels::Sum<T>{{kernels::Summand::product}, a, b}, finest_.block};
+}
+
+template <class T>
+double ConjugateGradients<T>::norm_of(const T* vector, Tasks before) {
+  return root_of([&](double scale) {
+    before.push_back({kernels::Sum<T>{{kernels::Summand::square, scale}, vector, vector}, finest_.block});
+    run(std::exchange(before, {}));
+    return work_.totals().front();
+  });
+}
+
+template <class T>
+double ConjugateGradients<T>::mean_of(const T* vector) {
+  const auto sum = [&](double scale) {
+    run({{kernels::Sum<T>{{kernels::Summand::value, scale}, vector, vector}, finest_.block}});
+    return work_.totals().front();
+  };
+  return app::mean_of(sum, work_.problem.cell_count());
+}
+
+template class ConjugateGradients<float>;
+template class ConjugateGradients<double>;
+
+}  // namespace halox::app

@@ -1,0 +1,32 @@
+// The run file's equation as A u = b: the faces of the finest level, and the part of b that u does not change.
+#pragma once
+
+#include "app/solver/array_store.hpp"
+#include "app/solver/implicit/levels.hpp"
+
+namespace halox::app {
+
+/// Both sides are multiplied by this power of two, so that A's largest entries are near 1 in any units.
+double scale_of(const Problem& problem);
+
+/// A table for `box`, one cell thick along the axes on which it does not vary. It is whole along x, for vector loads.
+template <class T>
+std::pair<View<T>, kernels::CellTable<T>> allocate_table(ArrayStore<T>& store, const Box& block, Box box, Axes varies) {
+  for (const int axis : {1, 2}) {
+    if (!varies[axis]) box.hi[axis] = box.lo[axis] + 1;
+  }
+  const View<T> view = store.allocate(kernels::Layout(block, box, sizeof(T), kernels::cache_line_bytes));
+  return {view, {view.data, box.lo, {1, varies[1] ? view.shape.row_pitch : 0, varies[2] ? view.shape.plane_pitch : 0}}};
+}
+
+/// Each cell's low face along `axis`, with the kind of a boundary folded in.
+template <class T>
+kernels::CellTable<T> finest_faces(ArrayStore<T>& store, const Problem& problem, const Boundaries& boundary,
+                                   const LevelGrid& level, int axis);
+
+/// Sets `cells` of the array to the source's and the boundary values' share of b, at that time.
+template <class T>
+void set_forcing(ArrayStore<T>& store, const Problem& problem, const Boundaries& boundary, double time,
+                 const Box& cells, const View<T>& forcing);
+
+}  // namespace halox::app

@@ -1,0 +1,55 @@
+#include "app/solver/implicit/implicit_step.hpp"
+
+#include "app/solver/implicit/finest_level.hpp"
+
+namespace halox::app {
+
+template <class T>
+ImplicitStep<T>::ImplicitStep(std::unique_ptr<Workspace<T>> work) : work_(std::move(work)) {
+  const Problem& problem = work_->problem;
+  const std::vector<kernels::Geometry>& geometries = problem.field_geometries;
+  for (std::size_t field = 0; field < problem.fields.size(); ++field) {
+    // Fields share a matrix unless their kinds of boundary differ.
+    const std::size_t alike =
+        std::ranges::find(geometries, geometries[field].boundaries, &kernels::Geometry::boundaries) -
+        geometries.begin();
+    FieldProblem own{alike < field ? fields_[alike].solver
+                                   : std::make_shared<ConjugateGradients<T>>(*work_, problem.boundary_of(field)),
+                     {}};
+    work_->job.together([&] {
+      own.forcing = work_->store.allocate(work_->finest);
+      set_forcing(work_->store, problem, problem.boundary_of(field), 0, work_->finest.block, own.forcing);
+    });
+    own.solver->require_balance(own.forcing.data);
+    fields_.push_back(own);
+  }
+  for (LevelCost& cost : work_->costs) cost = {cost.cells, cost.ranks};  // All that was set-up.
+}
+
+template <class T>
+SolveRecord ImplicitStep<T>::solve(std::size_t field, Index step, T* u, T* before, const IterationObserver& observe) {
+  const Problem& problem = work_->problem;
+  const Box& block = work_->finest.block;
+  const auto& [solver, forcing] = fields_[field];
+  const kernels::Geometry& geometry = problem.field_geometries[field];
+  if (geometry.varies != decltype(geometry.varies){}) {
+    Box inner = block;  // The cells that touch no boundary.
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!geometry.periodic(axis)) inner = inner.intersect(inner.with_range(axis, 1, geometry.cells[axis] - 1));
+    }
+    const double time = problem.time_at(step % std::max<Index>(problem.steps, 1));  // A benchmark goes on past the end.
+    work_->job.together([&, forcing = forcing] {
+      for (const Box& cells : shell(block, inner))
+        set_forcing(work_->store, problem, problem.boundary_of(field), time, cells, forcing);
+    });
+  }
+  work_->run(0, block, {{kernels::Combination<T>{work_->finest.shape, 1, u, 0, u, before}, block}});
+  const SolveRecord record = solver->solve(u, before, forcing.data, observe);
+  work_->finish();
+  return record;
+}
+
+template class ImplicitStep<float>;
+template class ImplicitStep<double>;
+
+}  // namespace halox::app

@@ -1,0 +1,29 @@
+// A step that solves for each field: backward Euler, or Poisson's equation at once.
+#pragma once
+
+#include "app/solver/implicit/conjugate_gradients.hpp"
+
+namespace halox::app {
+
+template <class T>
+class ImplicitStep {
+ public:
+  /// Collective. Throws bad input for a problem without a solution.
+  explicit ImplicitStep(std::unique_ptr<Workspace<T>> work);
+
+  [[nodiscard]] Workspace<T>& work() const { return *work_; }
+
+  /// Copies u to `before`, and replaces it by the solution. Collective. The device is idle before and after.
+  SolveRecord solve(std::size_t field, Index step, T* u, T* before, const IterationObserver& observe);
+
+ private:
+  struct FieldProblem {
+    std::shared_ptr<ConjugateGradients<T>> solver;
+    View<T> forcing;
+  };
+
+  std::unique_ptr<Workspace<T>> work_;
+  std::vector<FieldProblem> fields_;
+};
+
+}  // namespace halox::app

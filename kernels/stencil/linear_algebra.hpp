@@ -1,0 +1,35 @@
+// Who computes in an implicit solve.
+#pragma once
+
+#include "kernels/stencil/backend.hpp"
+#include "kernels/stencil/linear_operations.hpp"
+
+namespace halox::kernels {
+
+template <class T>
+struct Task {
+  Operation<T> operation;
+  Box cells;
+  Halo reach{};  ///< Of what it reads from other tasks.
+};
+
+template <class T>
+class LinearAlgebra {
+ public:
+  virtual ~LinearAlgebra() = default;
+
+  /// Tasks on one level, whose own cells are `block`. The CPU takes them all in one pass over memory, and a GPU
+  /// enqueues them.
+  virtual void run(const Box& block, const std::vector<Task<T>>& tasks) = 0;
+  /// Of the Sums since the last call, in their order. Waits for the device once.
+  virtual std::vector<BinnedSum> take_sums() = 0;
+};
+
+/// `layout` is the finest level's.
+template <class T>
+std::unique_ptr<LinearAlgebra<T>> make_cpu_algebra(const Layout& layout, int axes, const Tuning& tuning);
+template <class T>
+std::unique_ptr<LinearAlgebra<T>> make_cuda_algebra(const Layout& layout, int axes, const Tuning& tuning,
+                                                    Stream stream);
+
+}  // namespace halox::kernels
