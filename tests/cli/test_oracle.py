@@ -152,7 +152,8 @@ class WithOracle(HaloxTest):
                 compare(*pair, cell_error, f"probe {probe} of {name}")
             for figure in FIGURES:
                 compare(ours[figure], field[figure], cell_error, f"{figure} of {name}")
-            compare(ours["change"], field["change"], change_error, f"change of {name}")
+            if "change" in field:
+                compare(ours["change"], field["change"], change_error, f"change of {name}")
         history = expected.get("history", [])
         self.assertEqual([check["step"] for check in found["history"]], [int(check["step"]) for check in history])
         for ours, check in zip(found["history"], history):
@@ -162,13 +163,20 @@ class WithOracle(HaloxTest):
 
 class Cases(WithOracle):
     def test_the_stored_values_are_made_again(self):
-        files = sorted(set(CASES.glob("*.yaml")) - {CASES / "published-jacobi.yaml"})
+        files = sorted(set(CASES.glob("*.yaml")) - {CASES / "published-jacobi.yaml", CASES / "published-tealeaf.yaml"})
         self.assertIn(CASES / "heat-1d.yaml", files)
         for file in files:
             with self.subTest(file.name):
                 case = self.oracle.read_run_file(file)
                 # NumPy's sines and sums differ in their last bits from one version or CPU to another.
-                self.assert_agree(self.oracle.solve(case).summary, case["validate"]["reference"], 1e-13, 1e-12)
+                # The values of an implicit case come from an iteration, and are only as exact as its tolerance.
+                error = float(case.get("solver", {}).get("tolerance", 1e-13))
+                self.assert_agree(self.oracle.solve(case).summary, case["validate"]["reference"], error, 1e-12)
+
+    def test_the_oracle_gives_the_published_integral_of_tealeaf(self):
+        case = self.oracle.read_run_file(CASES / "published-tealeaf.yaml")
+        published = float(case["validate"]["reference"]["integrals"]["U"])
+        self.assertAlmostEqual(self.oracle.solve(case).summary["integrals"]["U"] / published, 1, delta=1e-8)
 
     def test_the_oracle_gives_the_first_published_norms(self):
         case = self.oracle.read_run_file(CASES / "published-jacobi.yaml")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -28,6 +29,14 @@ class Condition(NamedTuple):
     formula: object
 
 
+class Face(NamedTuple):
+    """Each cell's face in one direction."""
+
+    axis: int
+    offset: list[int]  # Of the cell beyond it.
+    weight: Array  # The diffusivity on it, over the spacing squared.
+
+
 def _conditions(boundary: Any, axis: str) -> list[Condition]:
     """The low and the high one, or none for a periodic axis."""
     if isinstance(boundary, dict) and set(boundary) <= set("xyz"):
@@ -48,11 +57,19 @@ class Grid:
         self.origin = [self.real(start) for start in grid.get("origin", [0] * len(self.cells))]
         self.conditions = [_conditions(run_file.get("boundary", "periodic"), "xyz"[axis]) for axis in self.axes]
         self.clock: dict[str, float] = {}
-        if run_file["equation"]["type"] == "system" and "steps" in run_file["time"]:
-            self.clock["dt"] = self.real(run_file["time"].get("dt", 1))
+        if run_file["equation"]["type"] == "system":  # Elsewhere, dt may depend on the coefficients.
+            self.clock["dt"] = self.steps_and_dt(run_file["time"], automatic_dt=1)[1]
         self.coefficients: dict[str, Array] = {}
         for name, given in run_file.get("coefficients", {}).items():
             self.coefficients[name] = self.sample_or_read(given)
+
+    def steps_and_dt(self, time: Section, automatic_dt: float) -> tuple[int, float]:
+        dt = automatic_dt if time.get("dt", "auto") == "auto" else self.real(time["dt"])
+        if "steps" in time:
+            return self.whole(time["steps"]), dt
+        end = self.real(time["end"])
+        steps = math.ceil(end / dt * (1 - 1e-14))  # 0.07 / 0.01 is a little above 7.
+        return steps, end / steps if steps else dt
 
     def at_step(self, step: int, dt: float) -> Grid:
         """The same grid, whose formulas have the t of that step."""
@@ -168,12 +185,18 @@ class Grid:
     def laplacian(self, u: Array, order: int) -> Array:
         return self.weighted_sum(u, self.laplacian_points(order))
 
-    def flux_divergence(self, u: Array, diffusivity: Array) -> Array:
-        """A face has the harmonic mean of its two cells, and one on a boundary has the inner cell's value."""
-        points: list[tuple[list[int], Array]] = []
+    def faces(self, diffusivity: Array, mean: str) -> list[Face]:
+        """A face has a mean of its two cells, and one on a boundary has the inner cell's value."""
+        faces = []
         for axis, _, offset in self._arms([-1, 1]):
             other = self.shifted_coefficient(diffusivity, offset)
             both = diffusivity + other
-            weight = 2 * diffusivity * other / np.where(both > 0, both, 1) / self.spacing[axis] ** 2
+            means = {"arithmetic": both / 2, "harmonic": 2 * diffusivity * other / np.where(both > 0, both, 1)}
+            faces.append(Face(axis, offset, means[mean] / self.spacing[axis] ** 2))
+        return faces
+
+    def flux_divergence(self, u: Array, faces: Iterable[Face]) -> Array:
+        points: list[tuple[list[int], Array]] = []
+        for _, offset, weight in faces:
             points += [(offset, weight), ([0] * len(offset), -weight)]
         return self.weighted_sum(u, points)

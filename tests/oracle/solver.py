@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ import yaml
 
 from .datasets import locate_datasets
 from .formulas import Array
-from .grid import Grid, Section
+from .grid import Face, Grid, Section
+from .implicit import Matrix, Solve
 from .sources import Sources
 from .systems import System
 
@@ -29,9 +31,15 @@ def read_run_file(path: Path) -> dict[str, Any]:
 
 
 class Equation:
-    def __init__(self, grid: Grid, section: Section) -> None:
+    """What one field obeys. The grid has that field's boundary."""
+
+    def __init__(self, grid: Grid, run_file: Section) -> None:
+        section = run_file["equation"]
         self.grid = grid
         self.kind = section["type"]
+        self.steady = self.kind == "poisson" and run_file.get("solver", {}).get("method", "jacobi") != "jacobi"
+        self.implicit = self.steady or run_file.get("time", {}).get("scheme") == "implicit"
+        self.face_mean = section.get("face_mean", "harmonic")
         self.order = grid.whole(section.get("order", 2))
         self.omega = grid.real(section.get("omega", 0.9))
         self.source = grid.sample(section.get("source", 0))
@@ -40,6 +48,18 @@ class Equation:
             ([grid.whole(shift) for shift in point["offset"]], grid.real(point["weight"]))
             for point in section.get("points", [])
         ]
+
+    @functools.cached_property
+    def faces(self) -> list[Face]:
+        return self.grid.faces(self.material, self.face_mean)
+
+    def matrix(self, dt: float) -> Matrix:
+        """Poisson's equation is backward Euler without the field's own term, at a dt of 1."""
+        return Matrix(self.grid, self.faces, mass=0 if self.steady else 1, dt=dt)
+
+    def right_hand_side(self, u: Array, step: int, dt: float) -> Array:
+        from_boundaries = self.grid.at_step(step, dt).flux_divergence(np.zeros(u.shape), self.faces)
+        return (0 if self.steady else u) + dt * (self.source + from_boundaries)
 
     def automatic_dt(self) -> float:
         """0.9 of the stability limit, or 1 where there is none."""
@@ -58,7 +78,7 @@ class Equation:
     def advance(self, u: Array, previous: Array, step: int, dt: float) -> Array:
         grid = self.grid.at_step(step, dt)
         if self.kind == "heat" and np.ptp(self.material) > 0:
-            return u + dt * (grid.flux_divergence(u, self.material) + self.source)
+            return u + dt * (grid.flux_divergence(u, self.faces) + self.source)
         if self.kind == "heat":
             return u + dt * (self.material * grid.laplacian(u, self.order) + self.source)
         if self.kind == "poisson":
@@ -70,13 +90,11 @@ class Equation:
         raise ValueError(f"unknown equation {self.kind!r}")
 
 
-def _steps_and_dt(grid: Grid, equation: Equation, time: Section) -> tuple[int, float]:
-    dt = equation.automatic_dt() if time.get("dt", "auto") == "auto" else grid.real(time["dt"])
-    if "steps" in time:
-        return grid.whole(time["steps"]), dt
-    end = grid.real(time["end"])
-    steps = math.ceil(end / dt * (1 - 1e-14))  # 0.07 / 0.01 is a little above 7.
-    return steps, end / steps if steps else dt
+def field_equations(grid: Grid, run_file: Section) -> dict[str, Equation]:
+    return {
+        name: Equation(grid.with_boundary(field["boundary"]) if "boundary" in field else grid, run_file)
+        for name, field in run_file["fields"].items()
+    }
 
 
 def _figures(u: Array, change: float, probes: list[tuple[int, ...]]) -> dict[str, Any]:
@@ -94,12 +112,14 @@ def solve(run_file: Section) -> Solution:
     return solve_with_traces(run_file)[0]
 
 
-def solve_with_traces(run_file: Section) -> tuple[Solution, dict[str, Array]]:
-    """Each field's traces are shaped (steps + 1, receivers)."""
+def solve_with_traces(run_file: Section, solves: list[Solve] | None = None) -> tuple[Solution, dict[str, Array]]:
+    """Each field's traces are shaped (steps + 1, receivers). The implicit solves are appended to `solves`."""
     grid = Grid(run_file)
-    equation = Equation(grid, run_file["equation"])
-    time, output = run_file["time"], run_file.get("output", {})
-    steps, dt = _steps_and_dt(grid, equation, time)
+    equations = field_equations(grid, run_file)
+    equation = next(iter(equations.values()))  # They differ only in their boundaries.
+    time, output = run_file.get("time", {}), run_file.get("output", {})
+    steps, dt = (1, 1.0) if equation.steady else grid.steps_and_dt(time, equation.automatic_dt())
+    matrices = {name: own.matrix(dt) for name, own in equations.items() if own.implicit}
     check_every = grid.whole(time.get("check_every", 100))
     tolerance = grid.real(time.get("tolerance", 0))
     system = System(grid, run_file, equation.order, dt)
@@ -110,10 +130,19 @@ def solve_with_traces(run_file: Section) -> tuple[Solution, dict[str, Array]]:
         formulas = output.get("integrals")
         return {"integrals": system.integrate(formulas, fields, step)} if formulas else {}
 
+    def advance(name: str, u: Array, previous: Array, step: int) -> Array:
+        if not equation.implicit:
+            return equations[name].advance(u, previous, step, dt)
+        b = equations[name].right_hand_side(u, step, dt)
+        solved = matrices[name].solve(b, guess=u)
+        if solves is not None:
+            solves.append(Solve(name, matrices[name], b, solved))
+        return solved
+
     now, before = {}, {}
     for name, field in run_file["fields"].items():
         now[name] = grid.sample_or_read(field.get("initial", 0))
-        before[name] = equation.before_the_start(now[name], grid.sample(field.get("rate", 0)), dt)
+        before[name] = equations[name].before_the_start(now[name], grid.sample(field.get("rate", 0)), dt)
     traces = {name: [[u[cell] for cell in receivers]] for name, u in now.items()}
 
     step, history, change = 0, [], dict.fromkeys(now, 0.0)
@@ -121,7 +150,7 @@ def solve_with_traces(run_file: Section) -> tuple[Solution, dict[str, Array]]:
         if equation.kind == "system":
             stepped = system.advance(now, step)
         else:
-            stepped = {name: equation.advance(u, before[name], step, dt) for name, u in now.items()}
+            stepped = {name: advance(name, u, before[name], step) for name, u in now.items()}
         now, before = sources.added_to(stepped, step), now
         step += 1
         for name, u in now.items():
