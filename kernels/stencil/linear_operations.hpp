@@ -130,6 +130,46 @@ struct Combination {
   }
 };
 
+/// u takes the step that is left over from the last iteration, while p is at hand: u += alpha p, then p = z + beta p.
+template <class T>
+struct NewDirection {
+  ArrayShape shape;
+  T alpha;
+  T beta;
+  const T* z;
+  T* p;
+  T* u;
+
+  template <int /*Axes*/>
+  [[nodiscard]] HALOX_HOST_DEVICE auto row(const Index3& first) const {
+    const Index at = shape.offset(first);
+    return [alpha = alpha, beta = beta, z = z + at, p = p + at, u = u + at](Index x) {
+      const T direction = p[x];
+      u[x] = std::fma(alpha, direction, u[x]);
+      p[x] = std::fma(beta, direction, z[x]);
+    };
+  }
+};
+
+/// r -= alpha z, where z holds A p; and then z = r / diagonal. In one loop, the divisions hide behind the loads.
+template <class T>
+struct DiagonalStep {
+  Matrix<T> matrix;
+  T alpha;
+  T* r;
+  T* z;
+
+  template <int Axes>
+  [[nodiscard]] HALOX_HOST_DEVICE auto row(const Index3& first) const {
+    const Index at = matrix.shape.offset(first);
+    return [a = MatrixRow<T, Axes>(matrix, first), alpha = alpha, r = r + at, z = z + at](Index x) {
+      const T residual = std::fma(-alpha, z[x], r[x]);
+      z[x] = residual / a.diagonal(x);
+      r[x] = residual;
+    };
+  }
+};
+
 /// A coarse cell joins two fine ones along each axis that is coarsened. On an odd axis, the last has only one.
 struct Coarsening {
   Index3 fine_cells{};
@@ -226,9 +266,9 @@ struct Sum {
 };
 
 template <class T>
-using Operation =
-    std::variant<Product<T>, Defect<T>, Relaxation<T, true>, Relaxation<T, false>, Combination<T>, Restriction<T>,
-                 Prolongation<T, true>, Prolongation<T, false>, FaceCoarsening<T>, Sum<T>>;
+using Operation = std::variant<Product<T>, Defect<T>, Relaxation<T, true>, Relaxation<T, false>, Combination<T>,
+                               NewDirection<T>, DiagonalStep<T>, Restriction<T>, Prolongation<T, true>,
+                               Prolongation<T, false>, FaceCoarsening<T>, Sum<T>>;
 
 /// Calls use(operation, Constant<axes>, the cells that it handles) for any operation but a sum.
 template <class T, class Use>

@@ -66,53 +66,52 @@ void ConjugateGradients<T>::iterate(T* u, double norm, double target, Index& ite
   // r is scaled to a norm near 1, so that no product leaves the range.
   const double unit = std::ldexp(1.0, std::max(std::ilogb(norm), std::numeric_limits<T>::min_exponent));
   const double enough = std::pow(std::max(target, norm * std::numeric_limits<T>::epsilon()) / unit, 2);
-  precondition({combination(1 / unit, r_, 0, r_, r_, is_singular_ ? -mean_of(r_) / unit : 0)});
-  double rz = work_.totals().back().value();
+  run({combination(1 / unit, r_, 0, r_, r_, is_singular_ ? -mean_of(r_) / unit : 0)});
+  double rz = step_and_precondition(0, std::nullopt).rz;
+  double alpha = 0;
   double rr_per_rz = 0;
   for (double beta = 0; iterations < settings_.max_iterations;) {
-    kernels::Task<T> new_direction = combination(beta, p_, 1, z_, p_);
-    new_direction.cells = finest_.around(1);
-    run({new_direction,
+    const kernels::NewDirection<T> turn{
+        finest_.matrix.shape, static_cast<T>(alpha * unit), static_cast<T>(beta), z_, p_, u};
+    run({{turn, finest_.around(1)},
          {kernels::Product<T>{finest_.matrix, p_, z_}, finest_.block, Halo::uniform(1, finest_.axes)},
          dot(p_, z_)});
-    const double alpha = rz / work_.totals().back().value();
+    alpha = rz / work_.totals().front().value();
     if (!std::isfinite(alpha) || alpha <= 0) return;
     ++iterations;
 
-    // With the diagonal, an exact r r would take a sixth of the time. So r z stands in for it until the end is near.
+    // With the diagonal, r r would take a tenth of the time. So r z stands in for it until the end is near.
     const bool takes_rr = settings_.uses_multigrid || iterations % 16 == 0 || rr_per_rz * rz < 4 * enough;
-    Tasks step{combination(alpha * unit, p_, 1, u, u), combination(-alpha, z_, 1, r_, r_)};
-    if (takes_rr) step.push_back(dot(r_, r_));
-    std::vector<kernels::BinnedSum> sums;
-    if (settings_.uses_multigrid &&
-        work_.store.is_on_host()) {  // One more sum may save a cycle. A GPU would wait for it.
-      run(std::exchange(step, {}));
-      sums = work_.totals();
-      if (sums.front().value() <= enough) return;
-    }
-    precondition(step);
-    std::ranges::copy(work_.totals(), std::back_inserter(sums));
-
-    beta = sums.back().value() / rz;
-    rz = sums.back().value();
+    const Products products = step_and_precondition(alpha, takes_rr ? std::optional(enough) : std::nullopt);
+    if (takes_rr && products.rr <= enough) break;
+    beta = products.rz / std::exchange(rz, products.rz);
     if (!takes_rr) continue;
-    const double rr = sums.front().value();
-    if (rr <= enough) return;
-    rr_per_rz = rr / rz;
-    observe(unit * std::sqrt(rr));
+    rr_per_rz = products.rr / rz;
+    observe(unit * std::sqrt(products.rr));
   }
+  run({combination(alpha * unit, p_, 1, u, u)});
 }
 
 template <class T>
-void ConjugateGradients<T>::precondition(Tasks before) {
-  if (levels_.size() > 1) {
-    if (!before.empty()) run(before);
-    return v_cycle_.apply({dot(r_, z_)});
+auto ConjugateGradients<T>::step_and_precondition(double alpha, std::optional<double> enough) -> Products {
+  const bool has_levels = levels_.size() > 1;
+  Tasks step{has_levels ? combination(-alpha, z_, 1, r_, r_)
+                        : kernels::Task<T>{kernels::DiagonalStep<T>{finest_.matrix, static_cast<T>(alpha), r_, z_},
+                                           finest_.block}};
+  if (enough) step.push_back(dot(r_, r_));
+  if (!has_levels) step.push_back(dot(r_, z_));
+  if (!has_levels || alpha != 0) run(step);
+
+  std::vector<kernels::BinnedSum> sums;
+  if (has_levels && enough &&
+      work_.store.is_on_host()) {  // An early sum may save a cycle, but a GPU would wait for it.
+    sums = work_.totals();
+    if (sums.front().value() <= *enough) return {sums.front().value(), 0};
   }
-  before.push_back({kernels::Relaxation<T, true>{finest_.matrix, 1, r_, r_, z_}, finest_.block});
-  before.push_back(dot(r_, z_));
-  run(before);
-  work_.exchange(0, exchange_of_z_);
+  if (has_levels) v_cycle_.apply({dot(r_, z_)});
+  if (!has_levels) work_.exchange(0, exchange_of_z_);
+  std::ranges::copy(work_.totals(), std::back_inserter(sums));
+  return {sums.front().value(), sums.back().value()};
 }
 
 template <class T>

@@ -25,10 +25,16 @@ class ConjugateGradients {
  private:
   using Tasks = typename Workspace<T>::Tasks;
 
+  struct Products {
+    double rr;
+    double rz;
+  };
+
   /// From the true residual in r, whose norm is given. Goes on until its own residual has fallen to `target`.
   void iterate(T* u, double norm, double target, Index& iterations, const std::function<void(double)>& observe);
-  /// Runs `before`, which changes r, and then sets z to M r, with its ghosts. Leaves the sum of r z to be taken.
-  void precondition(Tasks before);
+  /// r -= alpha A p, and z = M r with its ghosts. r r is summed only for a given `enough`, and at that z may be left
+  /// out.
+  Products step_and_precondition(double alpha, std::optional<double> enough);
 
   [[nodiscard]] kernels::Task<T> combination(double a_factor, const T* a, double b_factor, const T* b, T* out,
                                              double shift = 0) const;

@@ -31,10 +31,11 @@ class VCycle {
 
  private:
   /// Jacobi's weights are the inverse roots of a Chebyshev polynomial. Together the sweeps then damp best the
-  /// eigenvalues that the next level cannot see, which lie from about 1 / axes to 2.
+  /// eigenvalues that the next level cannot see, which lie from about 1 / axes to 2. CG mends a start slightly above
+  /// that, and gains by it.
   [[nodiscard]] T weight_of(int sweep) const {
     constexpr std::array<double, smoothing_sweeps> cosines{-std::numbers::sqrt3 / 2, 0, std::numbers::sqrt3 / 2};
-    const double lowest = (getenv("LOW") ? atof(getenv("LOW")) : 1.0) / levels_.front().axes;
+    const double lowest = 1.2 / levels_.front().axes;
     return static_cast<T>(1 / ((2 + lowest) / 2 + (2 - lowest) / 2 * cosines[sweep]));
   }
 
