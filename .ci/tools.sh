@@ -27,7 +27,7 @@ install_tools() {
     ccache:ccache clang++-19:clang-19 chromium:chromium gfortran:gfortran pkg-config:pkg-config
   install_for_tests
   local package missing=()
-  for package in libclang-rt-19-dev libomp-19-dev locales python3-dev python3-venv; do
+  for package in libclang-rt-19-dev libhypre-dev libomp-19-dev locales python3-dev python3-venv; do
     dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"

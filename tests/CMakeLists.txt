@@ -72,6 +72,15 @@ halox_configure(textbook)
 target_compile_options(textbook PRIVATE -O3 -ffp-contract=fast $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native>)
 target_link_libraries(textbook PRIVATE MPI::MPI_CXX)
 
+find_path(HALOX_HYPRE_HEADERS HYPRE_struct_ls.h PATH_SUFFIXES hypre)
+find_library(HALOX_HYPRE HYPRE)
+if(HALOX_HYPRE_HEADERS AND HALOX_HYPRE)
+  add_executable(hypre_peer EXCLUDE_FROM_ALL bench/hypre_peer.c)
+  halox_configure(hypre_peer)
+  target_include_directories(hypre_peer SYSTEM PRIVATE "${HALOX_HYPRE_HEADERS}" ${MPI_CXX_INCLUDE_DIRS})
+  target_link_libraries(hypre_peer PRIVATE "${HALOX_HYPRE}" MPI::MPI_CXX m)
+endif()
+
 if(HALOX_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   halox_test_objects(fuzz_objects fuzz/readers.cpp)
   target_link_libraries(fuzz_objects PUBLIC halox_app)
@@ -159,13 +168,13 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.aware.eager solver.unaware.eager
           solver.send-only.eager solver.lying.eager solver.cases cli.faults cli.gpus cli.manual cli.oracle
           cli.speed_choices cli.hosts cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
-          solver.graphs.eager cli.page cli.plots cli.random_systems cli.physics cli.functions cli.compiling)
+          solver.graphs.eager cli.page cli.plots cli.random_systems cli.random_solves cli.physics cli.functions cli.compiling)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager
          solver.graphs.eager cli.doctor cli.faults cli.gpus cli.page cli.plots
          cli.gpu_budgets cli.gpu_script cli.manual cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak
-         cli.speed_choices cli.gate cli.random_systems cli.hosts solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
+         cli.speed_choices cli.gate cli.random_systems cli.random_solves cli.hosts solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)
 # These meet deadlines, or look at the whole machine. The others wait for launchers so often that two can share it.
 set_tests_properties(cli.doctor cli.faults cli.gpus cli.hosts cli.soak cli.speed_choices exchange.large_messages

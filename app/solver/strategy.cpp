@@ -69,7 +69,7 @@ int model_depth(const Problem& problem, const Resources& resources) {
 /// Long rows, which prefetch well, and as many as keep the planes between the first step and the last in the cache.
 Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
   const Index cell_bytes = problem.cell_bytes();
-  if (problem.solver) return {(Index{8} << 10U) / cell_bytes * (problem.mesh.axes < 3 ? 2 : 1), 16};
+  if (problem.solver) return {(Index{8} << 10U) / cell_bytes * (problem.mesh.axes < 3 ? 2 : 1), 32};
   const Index radius = radius_of(problem);
   // A stencil takes one field after another, and a system all at once.
   const Index arrays = problem.program ? all_arrays(problem, depth, /*on_gpu=*/false) : 2 + coefficient_arrays(problem);

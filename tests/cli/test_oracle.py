@@ -163,7 +163,7 @@ class WithOracle(HaloxTest):
 
 class Cases(WithOracle):
     def test_the_stored_values_are_made_again(self):
-        files = sorted(set(CASES.glob("*.yaml")) - {CASES / "published-jacobi.yaml", CASES / "published-tealeaf.yaml"})
+        files = sorted(set(CASES.glob("*.yaml")) - {CASES / "published-jacobi.yaml"})
         self.assertIn(CASES / "heat-1d.yaml", files)
         for file in files:
             with self.subTest(file.name):
@@ -174,7 +174,7 @@ class Cases(WithOracle):
                 self.assert_agree(self.oracle.solve(case).summary, case["validate"]["reference"], error, 1e-12)
 
     def test_the_oracle_gives_the_published_integral_of_tealeaf(self):
-        case = self.oracle.read_run_file(CASES / "published-tealeaf.yaml")
+        case = self.oracle.read_run_file(ROOT / "inputs/tealeaf.yaml")
         published = float(case["validate"]["reference"]["integrals"]["U"])
         self.assertAlmostEqual(self.oracle.solve(case).summary["integrals"]["U"] / published, 1, delta=1e-8)
 

@@ -116,8 +116,11 @@ Reductions<T>::Reductions(const Layout& layout, const Index3& grid_cells, cudaSt
   const Box& block = layout.block;
   tiling_.add(block, tile_for(block, width, reduction_threads / width, march_for(block, 4), block.lo[0]), shape_);
   thread_blocks_ = std::min(tiling_.blocks, most_thread_blocks);
-  partial_results_ =
-      allocate_uninitialized(most_at_once * thread_blocks_ * std::max<Index>(sizeof(BinnedSum), sizeof(Fingerprint)));
+  const Index bytes = most_at_once * thread_blocks_ * std::max<Index>(sizeof(BinnedSum), sizeof(Fingerprint));
+  partial_results_ = allocate_uninitialized(bytes);
+  void* pinned = nullptr;
+  check(cudaMallocHost(&pinned, bytes), "cudaMallocHost");
+  on_host_ = {static_cast<std::byte*>(pinned), [](std::byte* owned) { cudaFreeHost(owned); }};
 }
 
 template <class T>
@@ -130,12 +133,12 @@ std::vector<typename OfColumn::Result> Reductions<T>::reduce(const std::vector<O
     launch(reduce_cells<OfColumn>, thread_blocks_, dim3(reduction_threads), stream_,
            {reductions[n], tiling_.boxes[0], shape_, on_device + n * thread_blocks_});
   }
-  std::vector<Result> parts(reductions.size() * thread_blocks_);
-  check(cudaMemcpyAsync(parts.data(), on_device, parts.size() * sizeof(Result), cudaMemcpyDeviceToHost, stream_),
-        "cudaMemcpyAsync");
+  auto* const parts = reinterpret_cast<Result*>(on_host_.get());
+  const Index count = std::ssize(reductions) * thread_blocks_;
+  check(cudaMemcpyAsync(parts, on_device, count * sizeof(Result), cudaMemcpyDeviceToHost, stream_), "cudaMemcpyAsync");
   synchronize(stream_);
   std::vector<Result> results;
-  for (auto part = parts.begin(); part != parts.end(); part += thread_blocks_) {
+  for (const Result* part = parts; part != parts + count; part += thread_blocks_) {
     results.push_back(std::accumulate(part, part + thread_blocks_, Result{}));
   }
   return results;

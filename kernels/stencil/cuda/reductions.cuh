@@ -33,6 +33,7 @@ class Reductions {
   cudaStream_t stream_;
   Index thread_blocks_ = 0;
   Buffer partial_results_;
+  Buffer on_host_;  ///< Pinned, since a copy to other memory would be a wait of its own.
 };
 
 }  // namespace halox::kernels

@@ -24,7 +24,7 @@ TEST(HarmonicMeans, HoldOverTheWholeRangeOfDoubles) {
   const std::vector<double> a{1, 0, 0, 0x1p-1060, 0x1p1023, 0x1.8p1023};
   const std::vector<double> b{3, 5, 0, 0x3p-1060, 0x1p1023, 0x1p1022};
   std::vector<double> means(a.size());
-  app::harmonic_means(a.data(), b.data(), 0.5, std::span(means));
+  app::face_means(app::FaceMean::harmonic, a.data(), b.data(), 0.5, std::span(means));
   EXPECT_EQ(means, (std::vector<double>{0.75, 0, 0, 0x3p-1062, 0x1p1022, 0x1.8p1021}));
 }
 
