@@ -168,7 +168,7 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.aware.eager solver.unaware.eager
           solver.send-only.eager solver.lying.eager solver.cases cli.faults cli.gpus cli.manual cli.oracle
           cli.speed_choices cli.hosts cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
-          solver.graphs.eager cli.page cli.plots cli.random_systems cli.random_solves cli.physics cli.functions cli.compiling)
+          solver.graphs.eager cli.page cli.plots cli.random_systems cli.random_solves cli.gate cli.physics cli.functions cli.compiling)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager

@@ -96,6 +96,7 @@ done
 sanitize memcheck heat-3d-boundaries
 sanitize memcheck wave-3d
 sanitize memcheck system-shot
+sanitize memcheck poisson-multigrid
 sanitize memcheck heat-3d-boundaries ipc
 sanitize racecheck heat-3d-boundaries
 for depth in 1 2; do # One rank has the card to itself: the kernels, beside a device copy.
