@@ -56,8 +56,9 @@ std::filesystem::path StageCache::entry_for(const std::string& key) const {
 std::optional<kernels::StageCode> StageCache::find(const std::string& key) const try {
   struct stat status{};
   if (!trouble_.empty() || lstat(entry_for(key).c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-      status.st_uid != geteuid())
+      status.st_uid != geteuid()) {
     return std::nullopt;
+  }
   const std::string text = read_file_up_to(entry_for(key), std::int64_t{1} << 28U);
   const std::size_t start = text.find('\n') + 1 + key.size();
   std::string checksum;

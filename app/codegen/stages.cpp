@@ -83,8 +83,9 @@ Stages stages_for(const Problem& problem, const Target& target, StageCache& cach
   try {
     const Compiled compiled =
         on_gpu ? compile_for_gpu(source, target.capability) : compile_for_cpu(source, target.instruction_set);
-    if (const std::string why_not = on_gpu ? "" : why_unloadable(compiled.code); !why_not.empty())
+    if (const std::string why_not = on_gpu ? "" : why_unloadable(compiled.code); !why_not.empty()) {
       throw CompileError(why_not);
+    }
     cache.keep(key, compiled.code);
     return {std::make_shared<const kernels::StageCode>(compiled.code),
             {"compiled", compiled.compiler, watch.seconds()}};
@@ -107,10 +108,11 @@ Stages stages_for(const Job& job, const Problem& problem, const Resources& resou
   const std::string why_not = detail::first_nonempty(
       job.world(), !stages.code ? stages.origin.detail : (on_gpu ? "" : why_unloadable(*stages.code)));
   if (why_not.empty()) return stages;
-  if (on_gpu)
+  if (on_gpu) {
     throw Failure(Status::failed,
                   "cannot compile the stages for the GPU: " + why_not +
                       ". Or run halox compile --gpu where there is one, or use --set parallel.backend=cpu");
+  }
   const std::string advice = why_not + "; run halox compile where there is a compiler, or name one in HALOX_CXX";
   if (compiles) throw Failure(Status::failed, "cannot compile the stages: " + advice);
   return {nullptr, {"evaluator", advice, stages.origin.seconds}};

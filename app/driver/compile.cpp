@@ -31,8 +31,9 @@ void compile(const CompileRequest& request) {
   const Settings settings = read_settings(request.file, read_file, checks_for(request.ranks));
   const Problem problem = preview_with_datasets(settings, request.ranks);
   check_outputs({.run_file = request.file.path, .report = request.report}, paths_of(settings));
-  if (!problem.program)
+  if (!problem.program) {
     throw bad_input("only a system is compiled; " + problem.equation_type + " is built in, so run it as it is");
+  }
   if (settings.parallel.resources.backend == BackendKind::cuda && request.capabilities.empty()) {
     throw bad_input("this run is for GPUs; give their compute capability, as in --gpu 90");
   }

@@ -20,8 +20,9 @@ Resources resources_for(const Job& job, const Settings& settings, Prepared gpu) 
   const ParallelSettings& parallel = settings.parallel;
   if (settings.equation.system() != nullptr && !parallel.resources.backend) {
     std::string why_not;
-    if (job.leads() && gpu.gpu >= 0)
+    if (job.leads() && gpu.gpu >= 0) {
       why_not = parallel.compiles_stages == false ? "parallel.kernels asks for the evaluator" : why_no_nvrtc();
+    }
     if (!why_not.empty()) gpu = {.visible_gpus = gpu.visible_gpus, .why_none = why_not};
   }
   return claim_resources(job, parallel.resources, settings.exchange.options.buffers, gpu);

@@ -67,8 +67,9 @@ void add_costs(const Job& job, const Problem& problem, const Counters& counters,
 
 std::vector<LevelCost> slowest_by_level(const Job& job, std::vector<LevelCost> mine) {
   for (LevelCost& level : mine) {
-    for (double* seconds : {&level.stencil, &level.halo, &level.sums})
+    for (double* seconds : {&level.stencil, &level.halo, &level.sums}) {
       *seconds = detail::max_over(job.world(), *seconds);
+    }
   }
   return mine;
 }

@@ -108,8 +108,9 @@ class Parser {
 
   std::size_t name() {
     const std::string& word = next().text;
-    if (scope_.is_ambiguous(word))
+    if (scope_.is_ambiguous(word)) {
       throw FormulaError(word + " is a field, and a parameter or built in too; rename the field");
+    }
     if (const std::optional<double> value = scope_.parameter(word)) {
       take_as(fmt::format("({})", *value));
       return terms_.add({.number = *value});
@@ -188,8 +189,9 @@ class Parser {
     take();
     const bool is_noise = name == "noise";
     std::vector<std::size_t> given = arguments(/*may_be_several=*/function.operands > 1 && !is_noise);
-    if (is_noise)
+    if (is_noise) {
       given.push_back(terms_.add({.kind = Term::Kind::cell_number, .varies_along = (1U << scope_.axes) - 1}));
+    }
     if (name != "min" && name != "max" && std::ssize(given) != function.operands) {
       refuse_as_unreadable(fmt::format("{} takes {}", name, counted(function.operands, "argument")));
     }

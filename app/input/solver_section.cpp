@@ -24,8 +24,9 @@ std::optional<std::string> method_for(const Value& root, const EquationSettings&
     if (section) section.complain("explicit steps need no solver; set time.scheme to implicit, or remove this section");
   } else {
     if (method == "jacobi") section["method"].complain("jacobi is for poisson alone; use multigrid or cg");
-    if (equation.order != 2)
+    if (equation.order != 2) {
       root["equation"]["order"].complain("an implicit scheme needs order 2; change one of the two");
+    }
     return method.value_or("multigrid");
   }
   return std::nullopt;
@@ -51,8 +52,9 @@ std::optional<SolverSettings> read_solver(const Value& root, const Scope& scope,
   SolverSettings solver{.uses_multigrid = method == "multigrid"};
   solver.tolerance =
       section["tolerance"].number(scope, Sign::positive).value_or(precision == Precision::single ? 1e-5 : 1e-10);
-  if (solver.tolerance >= 1)
+  if (solver.tolerance >= 1) {
     section["tolerance"].complain("it is relative to the right-hand side, so make it less than 1");
+  }
   solver.max_iterations =
       section["max_iterations"].integer(1, limits::steps).value_or(solver.uses_multigrid ? 1000 : 100'000);
   return solver;

@@ -116,8 +116,9 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
   for (const PointSource& source : problem.sources) {
     if (problem.steps == 0 || !grid.contains(source.cell)) continue;
     errors.attempt([&] {
-      for (const Index step : steps)
+      for (const Index step : steps) {
         std::ignore = source.amount(problem.mesh, step, problem.time_at(step), problem.precision);
+      }
     });
   }
 

@@ -32,8 +32,9 @@ class Lowering {
     for (const StageSettings& formulas : stages) {
       stage_ = &program_.system.stages.emplace_back();
       places_.clear();
-      for (const auto& [field, formula] : formulas)
+      for (const auto& [field, formula] : formulas) {
         stage_->assignments.push_back({static_cast<int>(field), lower(formula)});
+      }
     }
     return std::move(program_);
   }
@@ -48,8 +49,9 @@ class Lowering {
     coefficients_in_.assign(terms.size(), {});
     for (std::size_t n = 0; n < terms.size(); ++n) {
       for (int m = 0; m < terms[n].operand_count(); ++m) coefficients_in_[n] |= coefficients_in_[terms[n].operands[m]];
-      if (terms[n].kind == Term::Kind::coefficient && program_.system.is_full(terms[n].varies_along))
+      if (terms[n].kind == Term::Kind::coefficient && program_.system.is_full(terms[n].varies_along)) {
         coefficients_in_[n].set(terms[n].number_in_list);
+      }
     }
     values_.assign(terms.size(), std::nullopt);
     for (std::size_t n = 0; n < terms.size(); ++n) {

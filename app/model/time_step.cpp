@@ -100,15 +100,17 @@ void choose_time_step(const MaterialScan& scan, const std::vector<Stretch>& resu
   problem.steps = time.steps.value_or(0);
   problem.material_is_sampled = scan.sampled;
   const Formula* material = problem.equation->material();
-  if (problem.equation->has_unchecked_dt())
+  if (problem.equation->has_unchecked_dt()) {
     return plan(time.dt.value_or(1), resumed, /*may_change_dt=*/false, problem, errors);
+  }
   problem.largest_material = scan.largest;
   if (material == nullptr || problem.equation->is_steady()) return;
 
   const bool has_two_levels = problem.equation->discretise(problem.mesh, 0).stencil.has_two_levels();
   const double limit = problem.equation->dt_limit(problem.mesh, scan.largest);
-  if (problem.solver)
+  if (problem.solver) {
     return plan(time.dt.value_or(share_of_limit * limit), resumed, /*may_change_dt=*/true, problem, errors);
+  }
   if (std::isfinite(limit)) problem.dt_limit = stated_limit(limit, problem.precision, has_two_levels);
   if (!(limit > 0)) {
     return errors.add(material->place, "no time step is stable with this on cells so small; rescale the units");

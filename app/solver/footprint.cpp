@@ -36,8 +36,9 @@ Index arrays_of_a_solve(const Problem& problem) {
   const int axes = problem.mesh.axes;
   double arrays =
       (levels.size() > 1 ? 4 : 3) + (problem.discretisation.conductivity.varies_in_space() || axes < 3 ? axes : 0);
-  for (const LevelGrid& level : std::span(levels).subspan(1))
+  for (const LevelGrid& level : std::span(levels).subspan(1)) {
     arrays += (4 + axes) * cells_in(level.grid.box()) / problem.cell_count();
+  }
   std::set<decltype(kernels::Geometry::boundaries)> matrices;
   for (const kernels::Geometry& geometry : problem.field_geometries) matrices.insert(geometry.boundaries);
   return std::ssize(problem.fields) + std::ssize(matrices) * std::llround(arrays);

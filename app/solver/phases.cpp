@@ -14,8 +14,9 @@ int levels_exchanged(const Problem& problem, int depth) {
 Halo without_own_mirrors(Halo halo, const kernels::Stage& stage, int field, const Problem& problem) {
   Halo read;
   for (const auto& [kind, source, offset, operation, operands] : stage.instructions) {
-    if (kind == kernels::Instruction::Kind::field && source == field)
+    if (kind == kernels::Instruction::Kind::field && source == field) {
       read = kernels::widest(read, kernels::reach_of(offset));
+    }
   }
   const Box smallest = problem.in_rank_order().block(problem.decomposition.ranks() - 1);
   for (int axis = 0; axis < 3; ++axis) {

@@ -65,8 +65,9 @@ class TypedSolver final : public Solver {
     for (kernels::Check& check : std::exchange(checks_, {})) {
       for (std::size_t field = 0; field < arrays_.fields(); ++field) {
         Change& change = changes.emplace_back(check.changes[field]);
-        if (on_gpu_ || implicit_)
+        if (on_gpu_ || implicit_) {
           change.add([&](Summand summand, int /*least_top*/) { return local_sum(summand, field); });
+        }
       }
     }
     add_up(std::span(changes));
@@ -236,8 +237,9 @@ class TypedSolver final : public Solver {
   }
 
   [[nodiscard]] std::unique_ptr<kernels::Backend<T>> backend_for(const kernels::Tuning& tuning) const {
-    if (problem_.program)
+    if (problem_.program) {
       return (on_gpu_ ? kernels::make_cuda_system_backend<T> : kernels::make_cpu_system_backend<T>)(scheme(), tuning);
+    }
     return (on_gpu_ ? kernels::make_cuda_backend<T> : kernels::make_cpu_backend<T>)(scheme(), tuning);
   }
 

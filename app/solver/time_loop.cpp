@@ -50,8 +50,9 @@ void TimeLoop::advance(int steps, Index stop) {
   std::vector<Index> checked;
   for (int n = 1; n <= steps; ++n) {
     const Index step = state_.step + n;
-    if (step % problem_.time.check_every != 0 && step != stop && !problem_.solver)
+    if (step % problem_.time.check_every != 0 && step != stop && !problem_.solver) {
       continue;  // Any solve may be the last.
+    }
     solver_.plan_check(n);
     checked.push_back(step);
   }

@@ -156,8 +156,9 @@ void Timetable<T>::turn_to(Index step, int steps) {
   std::vector<T> page;
   for (const auto& [stored, compute] : inputs_) {
     page.resize(rows * stored.length);
-    for (Index row = 0; row < rows; ++row)
+    for (Index row = 0; row < rows; ++row) {
       compute((step + row) % period, std::span(page).subspan(row * stored.length, stored.length));
+    }
     store_.write(stored.data, page);
   }
   first_ = step;

@@ -47,8 +47,9 @@ class PlainGrid {
   /// After step `step`.
   void add_sources(const Problem& problem, std::size_t field, Index step, std::vector<T>& u) const {
     for (const PointSource& source : problem.sources) {
-      if (source.field == field)
+      if (source.field == field) {
         u[place_of(source.cell)] += static_cast<T>(source.amount(mesh, step, problem.time_at(step), problem.precision));
+      }
     }
   }
 

@@ -19,15 +19,18 @@ class PlainSystem {
   void step(Index number) {
     const double time = problem_.time_at(number);
     uniforms_.clear();
-    for (const Formula& uniform : program_.uniforms)
+    for (const Formula& uniform : program_.uniforms) {
       uniforms_.push_back(static_cast<T>(Evaluator(uniform, grid_.mesh, time).at({})));
+    }
     for (const kernels::Stage& stage : program_.system.stages) {
-      for (std::size_t field = 0; field < fields_.size(); ++field)
+      for (std::size_t field = 0; field < fields_.size(); ++field) {
         grid_.fill_ghosts(problem_.boundary_of(field), time, fields_[field]);
+      }
       take(stage);
     }
-    for (std::size_t field = 0; field < fields_.size(); ++field)
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
       grid_.add_sources(problem_, field, number, fields_[field]);
+    }
   }
 
   [[nodiscard]] double value(std::size_t field, const Index3& cell) const {

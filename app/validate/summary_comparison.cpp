@@ -101,8 +101,9 @@ void compare_with_summary(const Problem& problem, const Reference& reference, do
     }
   }
 
-  for (const ExpectedIntegral& expected : reference.integrals)
+  for (const ExpectedIntegral& expected : reference.integrals) {
     compare_integral(problem, expected, tolerance, results, comparer);
+  }
 
   if (comparer.failures.empty()) {
     validation.passed.push_back(fmt::format("{} of {}", counted(comparer.compared, "value"), reference.source));

@@ -24,8 +24,9 @@ class BoundarySchedule {
     for (int axis = 0; axis < 3; ++axis) {
       for (const int side : {low_side, high_side}) {
         const bool is_fixed = !geometry.is_refilled(axis, side);
-        if (is_new || !is_fixed)
+        if (is_new || !is_fixed) {
           due[axis][side] = geometry.boundary_ghosts(is_fixed ? geometry.readable(stored_) : read, axis, side);
+        }
       }
     }
     return due;

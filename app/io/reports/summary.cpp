@@ -27,8 +27,9 @@ std::string graph_text(GraphUse use, BackendKind backend) {
 
 std::string solver_text(const SolverSettings& solver, const Results& results) {
   LevelCost all;
-  for (const LevelCost& level : results.levels)
+  for (const LevelCost& level : results.levels) {
     all = {{}, 0, all.stencil + level.stencil, all.halo + level.halo, all.sums + level.sums};
+  }
   return fmt::format("{}{}, {}, residual {:.3g}; stencil {}, halo {}, global sums {}", solver.method(),
                      solver.uses_multigrid ? " on " + counted(std::ssize(results.levels), "level") : "",
                      counted(results.state.solves.iterations, "iteration"), results.state.solves.residual,

@@ -97,8 +97,9 @@ void look_at_traces(const Problem& problem, bool overwrite, const fs::path& path
     if (const std::optional<Description> theirs = recorded_identity(file, path)) {
       const auto step = static_cast<Index>(file.number("step").value_or(0));
       difference = first_difference(*theirs, problem.identity_at(step));
-      if (difference.empty() && file.text("receivers") != receivers_text(problem))
+      if (difference.empty() && file.text("receivers") != receivers_text(problem)) {
         difference = "it has other receivers";
+      }
       if (difference.empty() && step > problem.steps) difference = fmt::format("it goes on to step {}", step);
       if (overwrite && !difference.empty()) survey.stale.push_back(path);
     }

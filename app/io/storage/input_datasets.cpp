@@ -37,8 +37,9 @@ std::vector<Index> shape_of(const InputDataset& dataset, const FieldFileReader& 
     refuse(dataset, fmt::format("is no dataset; give the whole path of one. The file's top level holds {}",
                                 in_quotes(fmt::format("{}", fmt::join(file.datasets(), ", ")))));
   }
-  if (!form->filters_are_known)
+  if (!form->filters_are_known) {
     refuse(dataset, "is compressed by a filter that this HDF5 lacks; write it with gzip, or plain");
+  }
   if (!form->holds_numbers) refuse(dataset, "does not hold real numbers or integers; convert it");
   return form->shape;
 }

@@ -9,8 +9,9 @@ namespace halox::app {
 
 std::string receivers_text(const Problem& problem) {
   std::string cells;
-  for (const Probe& receiver : problem.receivers)
+  for (const Probe& receiver : problem.receivers) {
     cells += (cells.empty() ? "" : ", ") + cell_text(receiver.cell, problem.mesh.axes);
+  }
   return "[" + cells + "]";
 }
 
@@ -39,8 +40,9 @@ Traces read_traces(const Problem& problem, const FieldFileReader& file, Index st
 std::uint64_t checksum_of(const Traces& traces) {
   std::uint64_t checksum = 0;
   for (const std::vector<double>& values : traces) {
-    for (Index n = 0; n < std::ssize(values); ++n)
+    for (Index n = 0; n < std::ssize(values); ++n) {
       checksum += kernels::cell_hash(n, std::bit_cast<std::uint64_t>(values[n]));
+    }
   }
   return checksum;
 }

@@ -62,8 +62,9 @@ kernels::CellTable<T> finest_faces(ArrayStore<T>& store, const Problem& problem,
       face_means(equation.face_mean, &material[first] - stride, &material[first], factor, row);
       for (Index x = 0; x < std::ssize(row) && !level.grid.periodic[axis]; ++x) {
         const Index index = first[axis] + (axis == 0 ? x : 0);
-        if (index == 0 || index == level.grid.cells[axis])
+        if (index == 0 || index == level.grid.cells[axis]) {
           row[x] *= static_cast<T>(share_of_u(boundary[axis][index > 0].kind));
+        }
       }
     });
   });
@@ -83,8 +84,9 @@ void set_forcing(ArrayStore<T>& store, const Problem& problem, const Boundaries&
     sampler.fill(host, chunk);
     for (double& value : values) value *= factor;
     for (int axis = 0; axis < problem.mesh.axes; ++axis) {
-      for (const int side : {kernels::low_side, kernels::high_side})
+      for (const int side : {kernels::low_side, kernels::high_side}) {
         add_boundary_values(problem, boundary[axis][side], axis, side, time, host);
+      }
     }
     store.write_doubles(forcing, host);
   };

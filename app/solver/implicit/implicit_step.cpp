@@ -39,8 +39,9 @@ SolveRecord ImplicitStep<T>::solve(std::size_t field, Index step, T* u, T* befor
     }
     const double time = problem.time_at(step % std::max<Index>(problem.steps, 1));  // A benchmark goes on past the end.
     work_->job.together([&, forcing = forcing] {
-      for (const Box& cells : shell(block, inner))
+      for (const Box& cells : shell(block, inner)) {
         set_forcing(work_->store, problem, problem.boundary_of(field), time, cells, forcing);
+      }
     });
   }
   work_->run(0, block, {{kernels::Combination<T>{work_->finest.shape, 1, u, 0, u, before}, block}});

@@ -12,8 +12,9 @@ Index3 ratios_for(const LevelGrid& level, const Mesh& mesh) {
     if (level.grid.cells[axis] > 1) shortest = std::min(shortest, length(axis));
   }
   Index3 ratios{};
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < 3; ++axis) {
     ratios[axis] = level.grid.cells[axis] > 1 && length(axis) <= most_uneven * shortest ? 2 : 1;
+  }
   return ratios;
 }
 
@@ -49,8 +50,9 @@ std::vector<LevelGrid> levels_of(const Problem& problem, int rank) {
       {.axes = problem.mesh.axes, .grid = problem.mesh.grid, .block = problem.decomposition.block(rank)}};
   while (true) {
     LevelGrid& last = levels.back();
-    for (int axis = 0; axis < 3; ++axis)
+    for (int axis = 0; axis < 3; ++axis) {
       last.grid.periodic[axis] = last.grid.periodic[axis] && last.grid.cells[axis] > 1;
+    }
     if (!problem.solver->uses_multigrid || last.grid.cells == Index3{1, 1, 1}) return levels;
     last.to_next = {last.grid.cells, ratios_for(last, problem.mesh)};
     levels.push_back(coarser_than(last));

@@ -54,8 +54,9 @@ class VCycle {
       return level.around(smoothing_sweeps - sweep, smoothing_sweeps - sweep + 1);
     };
     Tasks tasks{{kernels::Relaxation<T, true>{level.matrix, weight_of(0), level.b, level.b, level.x[0]}, cells_of(0)}};
-    for (int sweep = 1; sweep < smoothing_sweeps; ++sweep)
+    for (int sweep = 1; sweep < smoothing_sweeps; ++sweep) {
       tasks.push_back(relaxation(level, sweep, sweep - 1, cells_of(sweep)));
+    }
 
     const Box children{level.to_next.first_child(coarse.block.lo), level.to_next.first_child(coarse.block.hi)};
     T* const defect = level.x[smoothing_sweeps % 2];

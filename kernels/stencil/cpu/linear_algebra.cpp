@@ -25,8 +25,9 @@ class CpuAlgebra final : public LinearAlgebra<T> {
   void run(const Box& block, const std::vector<Task<T>>& tasks) override {
     if (block.empty()) return;
     sweeps_.clear();
-    for (const Task<T>& task : tasks)
+    for (const Task<T>& task : tasks) {
       append_sweep(sweeps_, in_sweep_order(task.cells, axes_), in_sweep_order(task.reach, axes_));
+    }
     for (std::vector<BinnedSum>& sums : by_thread_) sums.assign(tasks.size(), {});
 
     const auto update = [&](std::size_t number, const Box& swept, int thread) {
