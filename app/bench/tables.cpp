@@ -45,6 +45,7 @@ std::string step_table(const Problem& problem, int depth, const Findings& findin
                                           : fmt::format("A whole step at depth {}", depth);
   return ranking_table(fmt::format("{}, of {}", step, title.substr(0, title.size() - 1)), findings.steps,
                        [&](const Measurement& m) {
+                         if (problem.solver) return fmt::format("{:.3g} GLUP/s", glups_of(problem, m));
                          return fmt::format("{:.3g} GLUP/s, {:.0f}% of the one-sweep limit", glups_of(problem, m),
                                             100 * glups_of(problem, m) / limit);
                        });

@@ -104,7 +104,7 @@ Stages stages_for(const Job& job, const Problem& problem, const Resources& resou
 
   Target target{resources.instruction_set};
   if (on_gpu) job.together([&] { target.capability = kernels::current_gpu().capability; });
-  const Stages stages = from_the_leader(job, problem, target);
+  Stages stages = from_the_leader(job, problem, target);
   const std::string why_not = detail::first_nonempty(
       job.world(), !stages.code ? stages.origin.detail : (on_gpu ? "" : why_unloadable(*stages.code)));
   if (why_not.empty()) return stages;

@@ -131,8 +131,9 @@ class Parser {
 
   Offset offset_after(const std::string& name) {
     Offset offset{};
-    if (next().text == "(")
+    if (next().text == "(") {
       throw FormulaError(fmt::format("write {0}[1, 0] for an offset, or {0}*(...) for a product", name));
+    }
     if (next().text != "[") return offset;
     if (!scope_.has_fields) throw FormulaError("only a stage or an integral may read at an offset; remove the [...]");
     const auto refuse = [&] {

@@ -19,10 +19,7 @@ Description describe_physics(const Settings& settings, const std::string& cells)
                           {"equation.type", settings.equation.type}};
   if (grid.length) description["grid.length"] = list(*grid.length);
   for (const auto& [key, value] : settings.equation.description) description["equation." + key] = value;
-  if (settings.solver) {
-    description["solver.method"] = settings.solver->method();
-    description["solver.tolerance"] = fmt::format("{}", settings.solver->tolerance);
-  }
+  if (settings.solver) description["solver"] = "cg or multigrid";  // Either solves the same problem, to any tolerance.
   const auto describe_boundary = [&](const std::string& key, const Boundaries& boundary) {
     for (int axis = 0; axis < grid.axes; ++axis) {
       for (const int side : {kernels::low_side, kernels::high_side}) {

@@ -10,7 +10,7 @@ std::optional<std::string> method_for(const Value& root, const EquationSettings&
   const Value section = root["solver"];
   const Value scheme = root["time"]["scheme"];
   const bool asks_for_implicit = scheme.choice({"explicit", "implicit"}) == "implicit";
-  const std::optional<std::string> method = section["method"].unless_auto().choice({"multigrid", "cg", "jacobi"});
+  std::optional<std::string> method = section["method"].unless_auto().choice({"multigrid", "cg", "jacobi"});
   if (std::holds_alternative<PoissonSettings>(equation.values)) {
     if (method && method != "jacobi") return method;
     for (const Value& key : {section["tolerance"], section["max_iterations"], root["equation"]["diffusivity"],

@@ -58,6 +58,15 @@ class Answers(SolveTest):
                 fields, scaled_iterations, _ = self.bits(*given, f"equation.diffusivity={scale}")
                 self.assertEqual((fields["u"]["max"] * scale, scaled_iterations), (plain["u"]["max"], iterations))
 
+    def test_a_change_within_the_tolerance_is_not_lost(self):
+        slow = "equation={type: heat}", "boundary={neumann: 0}", "time={scheme: implicit, dt: 1e-4, steps: 500}"
+        fields, *_ = self.bits(*slow, "grid.precision=single", "fields.u.initial=300 + cos(pi*x)")
+        self.assertAlmostEqual(fields["u"]["max"], 300 + math.exp(-0.05 * math.pi**2), delta=0.01)
+
+    def test_a_field_may_decay_to_nothing(self):
+        fast = "equation={type: heat}", "time={scheme: implicit, dt: 10, steps: 40}", "fields.u.initial=1"
+        self.assertLess(self.bits(*fast, "grid.precision=single", "solver.tolerance=1e-4")[0]["u"]["max"], 1e-37)
+
     def test_a_zero_right_hand_side_gives_zero(self):
         self.assertEqual(self.bits("equation.source=0", "fields.u.initial=x")[0]["u"]["rms"], 0)
 
@@ -105,11 +114,12 @@ class Paths(SolveTest):
         stored = *HEAT, "fields.u.initial=noise(1)", "output={directory: out, checkpoint_every: 2}"
         self.run_halox(*sets(*stored, "time.steps=4"), ranks=2)
         failed = self.run_halox(*sets(*stored, "solver.max_iterations=1"), "--restart", status=3).report
-        self.assertEqual(failed["steps"], 5)
+        self.assertEqual((failed["steps"], (self.folder / "out/step_000005.h5").exists()), (5, False))
         report = self.run_halox(*sets(*stored, "validate.serial=true"), "--restart", ranks=3).report
         self.assertEqual(report["first_step"], 4)
         fields, iterations, _ = self.bits(*stored, "output=null")
         self.assertEqual((report["fields"], report["solver"]["iterations"]), (fields, iterations))
+        self.run_halox(*sets(*stored, "time.steps=7", "solver={method: cg, tolerance: 1e-6}"), "--restart")
 
     def test_bench_ranks_the_methods_inside_a_solve(self):
         command = self.command("--edges", "4", *sets("exchange.method=p2p"), ranks=2)
@@ -132,6 +142,7 @@ class Failures(SolveTest):
             (["boundary={neumann: 0}"], "do not balance; subtract 1.25"),
             (["equation.diffusivity=x > 0.5"], "gives 0 at cell [0, 0]; for cg and multigrid it must be above zero"),
             (["solver.method=jacobi", "time.steps=1", "equation.diffusivity=2"], "Jacobi does not use this key"),
+            ([*HEAT, "time.dt=1e45", "grid.precision=single"], "out of range in single precision"),
             (["solver.tolerance=1"], "less than 1"),
             ([*HEAT, "time.scheme=explicit"], "set time.scheme to implicit"),
             ([*HEAT, "solver.method=jacobi"], "jacobi is for poisson alone"),

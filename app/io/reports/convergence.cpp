@@ -34,6 +34,7 @@ std::string why_the_solve_failed(const Problem& problem, const LoopState& state)
   const SolverSettings& solver = *problem.solver;
   const std::string what = fmt::format("{} did not reach solver.tolerance {} in step {}: the true residual",
                                        solver.method(), solver.tolerance, state.step);
+  if (!std::isfinite(state.solves.residual)) return what + " overflows; rescale the units";
   if (state.solves.end == SolveRecord::End::limit) {
     return fmt::format("{} is still {:.3g} at the limit of {}; raise solver.max_iterations{}", what,
                        state.solves.residual, counted(solver.max_iterations, "iteration"),

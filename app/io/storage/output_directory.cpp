@@ -85,7 +85,7 @@ Index OutputDirectory::next_stop(Index step) const {
 
 // The snapshot comes first, since a restart does not go back to write one for the checkpoint's step.
 void OutputDirectory::write_what_is_due(const FieldViews& fields, const LoopState& state, bool is_last) {
-  if (wanted_.directory.empty()) return;
+  if (wanted_.directory.empty() || state.solves.has_failed()) return;
   const kernels::Stopwatch watch;
   if (is_multiple(state.step, wanted_.every) || (is_last && !state.interrupted)) {
     write_snapshot(fields.current, state.step);
@@ -93,8 +93,7 @@ void OutputDirectory::write_what_is_due(const FieldViews& fields, const LoopStat
   // A run that was resumed leaves its end behind, or its directory would look unfinished.
   const bool keeps_its_end = is_last && (wanted_.checkpoint_every || found_.resume_from);
   const bool is_periodic = state.step > 0 && is_multiple(state.step, wanted_.checkpoint_every);
-  if ((state.interrupted || keeps_its_end || is_periodic) && !state.solves.has_failed() &&
-      state.step > found_.checkpoint_step) {
+  if ((state.interrupted || keeps_its_end || is_periodic) && state.step > found_.checkpoint_step) {
     checkpoint_.write(*lock_, fields, state, is_last);
     found_.checkpoint_step = state.step;
   }

@@ -8,6 +8,15 @@
 #include "app/solver/residual.hpp"
 
 namespace halox::app {
+namespace {
+
+// Shares of the tolerance for CG to aim at, which leave room for its drift.
+constexpr double first_margin = 0.9;
+constexpr double later_margin = 0.3;
+constexpr double least_gain = 0.7;  // Of a fresh start. With less, the residual has stalled.
+constexpr double error_in_a_change = 0.01;
+
+}  // namespace
 
 template <class T>
 ConjugateGradients<T>::ConjugateGradients(Workspace<T>& work, const Boundaries& boundary)
@@ -44,18 +53,24 @@ SolveRecord ConjugateGradients<T>::solve(T* u, const T* before, const T* forcing
     run({combination(0, u, 0, u, u, level)});
     return {};
   }
+  // Among subnormal numbers, as of a field that has decayed, rounding no longer shrinks with b.
+  const double least_norm = 64.0 * std::numeric_limits<T>::denorm_min() * std::sqrt(work_.problem.cell_count());
+  const double reference = settings_.tolerance > 0 ? std::max(b_norm, least_norm / settings_.tolerance) : b_norm;
   SolveRecord record;
   for (double last = std::numeric_limits<double>::infinity();; last = record.residual) {
     run({combination(1, u, 0, u, z_)});  // Unlike those of u, its ghosts beyond the boundaries are zero.
     work_.exchange(0, exchange_of_z_);
     const double norm = norm_of(r_, {set_b, {kernels::Defect<T>{finest_.matrix, r_, z_, r_}, finest_.block}});
-    record.residual = norm / b_norm;
-    if (record.residual <= settings_.tolerance) return record;
+    record.residual = norm / reference;
+    // A step's whole change may lie within the tolerance. It must be taken all the same, or the field would freeze.
+    const bool begins_a_step = work_.problem.dt && std::isinf(last) && norm > least_norm;
+    if (record.residual <= settings_.tolerance && !begins_a_step) return record;
     if (record.iterations >= settings_.max_iterations) return record.ended_by(SolveRecord::End::limit);
-    if (!(record.residual < 0.7 * last)) return record.ended_by(SolveRecord::End::stall);
+    if (!(record.residual < least_gain * last)) return record.ended_by(SolveRecord::End::stall);
 
-    const double target = settings_.tolerance * b_norm * (record.iterations == 0 ? 0.9 : 0.3);
-    iterate(u, norm, target, record.iterations, [&](double now) { observe(record.iterations, now / b_norm); });
+    double target = settings_.tolerance * reference * (std::isinf(last) ? first_margin : later_margin);
+    if (begins_a_step) target = std::min(target, error_in_a_change * norm);
+    iterate(u, norm, target, record.iterations, [&](double now) { observe(record.iterations, now / reference); });
     if (is_singular_) run({combination(1, u, 0, u, u, level - mean_of(u))});
   }
 }

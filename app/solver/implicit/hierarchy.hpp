@@ -1,7 +1,7 @@
 // The matrices and vectors of all levels, for one choice of boundary kinds.
 //
-// A coarse level is the same finite-volume scheme on larger cells. It is built from the faces above it, so it keeps a
-// jump in the material that its own cells could not resolve.
+// A coarse level is the same finite-volume scheme on larger cells. Its faces are made of the fine ones, so a barrier
+// that lies inside a coarse cell is lost, and left to CG.
 #pragma once
 
 #include "app/solver/guarded_exchange.hpp"

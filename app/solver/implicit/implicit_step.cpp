@@ -7,6 +7,11 @@ namespace halox::app {
 template <class T>
 ImplicitStep<T>::ImplicitStep(std::unique_ptr<Workspace<T>> work) : work_(std::move(work)) {
   const Problem& problem = work_->problem;
+  if (!std::isnormal(problem.dt ? static_cast<T>(scale_of(problem)) : scale_of(problem))) {
+    Place{problem.cells_place.origin}.refuse(
+        "dt times the diffusivity over the square of a cell's size is out of range in " + name_of(problem.precision) +
+        " precision; rescale the units");
+  }
   const std::vector<kernels::Geometry>& geometries = problem.field_geometries;
   for (std::size_t field = 0; field < problem.fields.size(); ++field) {
     // Fields share a matrix unless their kinds of boundary differ.
