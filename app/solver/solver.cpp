@@ -106,7 +106,9 @@ class TypedSolver final : public Solver {
   }
 
   [[nodiscard]] const Strategy& strategy() const override { return strategy_; }
-  [[nodiscard]] const Exchange& exchange() const override { return in_use_->of(0); }
+  [[nodiscard]] const Exchange& exchange() const override {
+    return implicit_ ? implicit_->finest_exchange() : in_use_->of(0);
+  }
   [[nodiscard]] Counters counters() const override { return in_use_->counters(); }
 
   [[nodiscard]] GraphUse graph_use() const override {

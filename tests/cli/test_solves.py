@@ -92,17 +92,30 @@ class Paths(SolveTest):
             self.assertEqual(self.read_json("report.json")["exchange"]["buffers"], "device")
 
     @needs_cuda
+    def test_the_report_gives_the_path_of_the_solves_own_exchange(self):
+        def path(*changes, mpi):
+            flags = sets("exchange.method=p2p", *changes)
+            report = self.run_halox(*flags, program=EMULATED, ranks=2, HALOX_EMULATED_MPI=mpi).report
+            return [report["exchange"][key] for key in ("method", "buffers", "evidence", "reason")]
+
+        for mpi in ("aware", "unaware"):
+            self.assertEqual(path(mpi=mpi), path("solver.method=jacobi", "time.steps=1", mpi=mpi))
+
+    @needs_cuda
     def test_a_gpu_waits_twice_an_iteration(self):
-        def counts(method, exchange, iterations):
-            flags = sets(f"solver={{method: {method}, max_iterations: {iterations}}}", f"exchange.method={exchange}")
+        def counts(method, exchange, tolerance):
+            flags = sets(f"solver={{method: {method}, tolerance: {tolerance}}}", f"exchange.method={exchange}")
             how = {"HALOX_EMULATED_COUNTS": "counts", "HALOX_EMULATED_GPUS": 2, "HALOX_EMULATED_MPI": "aware"}
-            self.run_halox(*flags, *sets("grid.cells=[32,32]"), program=EMULATED, ranks=2, status=3, **how)
-            return self.read_json("counts.0.json")
+            report = self.run_halox(*flags, *sets("grid.cells=[32,32]"), program=EMULATED, ranks=2, **how).report
+            return self.read_json("counts.0.json") | {"iterations": report["solver"]["iterations"]}
 
         for method in ("cg", "multigrid"):
             for exchange in [*IN_STREAM, "p2p"]:
-                short, long = (counts(method, exchange, iterations) for iterations in (2, 5))
-                launches, waits = ((long[key] - short[key]) / 3 for key in ("launches", "host_waits"))
+                # While a rank waits for a late one, its GPU catches up, and a poll that would have waited does not.
+                short = max((counts(method, exchange, 0.1) for _ in range(3)), key=lambda run: run["host_waits"])
+                long = counts(method, exchange, 1e-4)
+                iterations = long["iterations"] - short["iterations"]
+                launches, waits = ((long[key] - short[key]) / iterations for key in ("launches", "host_waits"))
                 print(f"{launches} launches and {waits} waits an iteration of {method} by {exchange}")
                 # MPI can send only what the host knows to be packed.
                 exchanges = 0 if exchange in IN_STREAM else (1 if method == "cg" else 2 * 5)

@@ -16,6 +16,9 @@ class ConjugateGradients {
   ConjugateGradients& operator=(const ConjugateGradients&) = delete;
   ~ConjugateGradients() = default;
 
+  /// The number of the exchange on the finest level, which every iteration makes.
+  [[nodiscard]] std::size_t finest_exchange() const { return exchange_of_z_; }
+
   /// Throws bad input if A u = forcing has no solution.
   void require_balance(const T* forcing);
 

@@ -12,6 +12,9 @@ class ImplicitStep {
   explicit ImplicitStep(std::unique_ptr<Workspace<T>> work);
 
   [[nodiscard]] Workspace<T>& work() const { return *work_; }
+  [[nodiscard]] const Exchange& finest_exchange() const {
+    return work_->exchanges[fields_.front().solver->finest_exchange()];
+  }
 
   /// Copies u to `before`, and replaces it by the solution. Collective. The device is idle before and after.
   SolveRecord solve(std::size_t field, Index step, T* u, T* before, const IterationObserver& observe);
