@@ -86,8 +86,9 @@ struct ReductionArguments {
   typename OfColumn::Result* partial_results;
 };
 
+// Without the second bound, CUDA 12 spills a register to fit more blocks on a V100.
 template <class OfColumn>
-__global__ void __launch_bounds__(reduction_threads)
+__global__ void __launch_bounds__(reduction_threads, 2)
     reduce_cells(const __grid_constant__ ReductionArguments<OfColumn> arguments) {
   using Result = typename OfColumn::Result;
   Result mine;
