@@ -80,9 +80,13 @@ class Faults(HaloxTest):
 
     @needs_cuda
     def test_a_rank_that_stops_while_the_other_blocks_in_cuda(self):
-        """With eight fields, the timer runs out of events before the backlog is full."""
-        fields = "fields={" + ", ".join(f"{name}: {{initial: x}}" for name in "abcdefgh") + "}"
-        job = self.stop_a_rank_behind("ipc", "time.check_every=100", "grid.cells=[8]", fields)
+        """With eight stages, the timer runs out of events before any stage's backlog is full."""
+        stages = "equation={type: system, stages: [" + ", ".join(['{u: "u[1]"}'] * 8) + "]}"
+        changes = "time.check_every=100", "time.dt=1", "grid.cells=[8]", "exchange.overlap=true", "parallel.tile=32x1"
+        for _ in range(40):
+            job = self.stop_a_rank_behind("ipc", stages, *changes).finish(HANG)
+            if "inside a reduction" not in job.err:  # The vote on signals goes by the clock, and may come first.
+                break
         self.assert_ends(job, r"rank 0 waited 0.5 s for other ranks inside a blocking call.* at step \d+; ")
 
     @needs_cuda
