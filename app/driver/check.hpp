@@ -14,10 +14,10 @@ struct CheckRequest {
   std::optional<int> ranks_per_node{};
 };
 
-/// Throws a Failure if the run could not start.
 /// Reads all of each dataset, without MPI.
 Problem preview_with_datasets(const Settings& settings, int ranks);
 
+/// Throws a Failure if the run could not start.
 void check_plan(const CheckRequest& request);
 
 }  // namespace halox::app

@@ -35,7 +35,7 @@ class Solver {
   /// Frees the exchange and the back end, so that the next need not fit beside them. Only adopt() may follow.
   virtual void drop_strategy() = 0;
   [[nodiscard]] virtual const Strategy& strategy() const = 0;
-  /// That of a round's first phase.
+  /// That of a round's first phase, or of a solve's finest level.
   [[nodiscard]] virtual const Exchange& exchange() const = 0;
   /// Of all phases.
   [[nodiscard]] virtual Counters counters() const = 0;
