@@ -13,17 +13,18 @@ constexpr int reduction_threads = 256;
 constexpr Index most_at_once = 2;
 constexpr unsigned most_thread_blocks = 1024;
 
-template <class T>
+template <class T, Summand::Kind Kind>
 struct SumOfColumn {
   using Result = BinnedSum;
 
-  Summand summand;
+  double scale;
   const T* field;
   const T* other;
 
   // A column's digits are few enough to add up exactly in doubles, which is far cheaper than in 128 bits.
   __device__ Result operator()(const Column& column, Index plane_pitch) const {
     constexpr int planes_in_flight = 4;
+    const Summand summand{Kind, scale};
     std::array<double, BinnedSum::bins> digits{};
     int top = BinnedSum::lowest_top;
     int exponent = 0;
@@ -126,17 +127,19 @@ Reductions<T>::Reductions(const Layout& layout, const Index3& grid_cells, cudaSt
 
 template <class T>
 template <class OfColumn>
-std::vector<typename OfColumn::Result> Reductions<T>::reduce(const std::vector<OfColumn>& reductions) {
-  using Result = typename OfColumn::Result;
-  if (std::ssize(reductions) > most_at_once) throw UsageError("too many sums at once");
-  auto* const on_device = reinterpret_cast<Result*>(partial_results_.get());
-  for (std::size_t n = 0; n < reductions.size(); ++n) {
-    launch(reduce_cells<OfColumn>, thread_blocks_, dim3(reduction_threads), stream_,
-           {reductions[n], tiling_.boxes[0], shape_, on_device + n * thread_blocks_});
-  }
+void Reductions<T>::start(const OfColumn& of_column, Index number) {
+  auto* const parts = reinterpret_cast<typename OfColumn::Result*>(partial_results_.get());
+  launch(reduce_cells<OfColumn>, thread_blocks_, dim3(reduction_threads), stream_,
+         {of_column, tiling_.boxes[0], shape_, parts + number * thread_blocks_});
+}
+
+template <class T>
+template <class Result>
+std::vector<Result> Reductions<T>::collect(Index reductions) {
   auto* const parts = reinterpret_cast<Result*>(on_host_.get());
-  const Index count = std::ssize(reductions) * thread_blocks_;
-  check(cudaMemcpyAsync(parts, on_device, count * sizeof(Result), cudaMemcpyDeviceToHost, stream_), "cudaMemcpyAsync");
+  const Index count = reductions * thread_blocks_;
+  check(cudaMemcpyAsync(parts, partial_results_.get(), count * sizeof(Result), cudaMemcpyDeviceToHost, stream_),
+        "cudaMemcpyAsync");
   synchronize(stream_);
   std::vector<Result> results;
   for (const Result* part = parts; part != parts + count; part += thread_blocks_) {
@@ -147,14 +150,30 @@ std::vector<typename OfColumn::Result> Reductions<T>::reduce(const std::vector<O
 
 template <class T>
 std::vector<BinnedSum> Reductions<T>::sums(const std::vector<Request>& requests) {
-  std::vector<SumOfColumn<T>> reductions;
-  for (const auto& [summand, field, other] : requests) reductions.push_back({summand, field, other});
-  return reduce(reductions);
+  if (std::ssize(requests) > most_at_once) throw UsageError("too many sums at once");
+  Index started = 0;
+  for (const auto& [summand, field, other] : requests) {
+    switch (summand.kind) {
+      case Summand::value:
+        start(SumOfColumn<T, Summand::value>{summand.scale, field, other}, started++);
+        break;
+      case Summand::square:
+        start(SumOfColumn<T, Summand::square>{summand.scale, field, other}, started++);
+        break;
+      case Summand::squared_difference:
+        start(SumOfColumn<T, Summand::squared_difference>{summand.scale, field, other}, started++);
+        break;
+      case Summand::product:
+        start(SumOfColumn<T, Summand::product>{summand.scale, field, other}, started++);
+    }
+  }
+  return collect<BinnedSum>(started);
 }
 
 template <class T>
 Fingerprint Reductions<T>::fingerprint(const T* field) {
-  return reduce(std::vector{FingerprintOfColumn<T>{grid_cells_, field}}).front();
+  start(FingerprintOfColumn<T>{grid_cells_, field}, 0);
+  return collect<Fingerprint>(1).front();
 }
 
 template class Reductions<float>;

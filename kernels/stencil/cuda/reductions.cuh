@@ -25,7 +25,10 @@ class Reductions {
 
  private:
   template <class OfColumn>
-  std::vector<typename OfColumn::Result> reduce(const std::vector<OfColumn>& reductions);
+  void start(const OfColumn& of_column, Index number);
+  /// Waits for those that were started, which are numbered from zero.
+  template <class Result>
+  std::vector<Result> collect(Index reductions);
 
   ArrayShape shape_;
   Tiling tiling_;
