@@ -95,7 +95,7 @@ Prober::Prober(std::string launcher, double seconds)
   const ChildResult child = launch(launcher_, std::max(seconds_, 10.0), {"describe"});
   std::size_t answers = 0;
   for (const std::string& message : child.messages) {
-    const std::vector<std::string> fields = split(message, '\t');
+    const std::vector<std::string> fields = split(message, detail::field_separator);
     if (fields.size() != 8 || fields[0] != "rank") continue;
     ++answers;
     ranks_.resize(std::stoul(fields[2]));

@@ -84,10 +84,14 @@ void describe() {
                                   ? "no GPU (" + gpu.why_none + ")"
                                   : "GPU " + std::to_string(gpu.gpu) + " of " + std::to_string(gpu.visible_gpus) +
                                         " visible (" + gpu.name + ", " + gpu.bus_id + ")";
-  // Fields are separated by tabs.
-  say("rank\t" + std::to_string(rank_in(MPI_COMM_WORLD)) + "\t" + std::to_string(size_of(MPI_COMM_WORLD)) + "\t" +
-      (spans_nodes ? "1" : "0") + "\t" + std::to_string(gpu.gpu < 0 ? 0 : gpu.visible_gpus) + "\t" + host.data() +
-      "\t" + binding + "\t" + std::string(name_of(claim.answer)) + " (" + claim.source + ")");
+  std::string message = "rank";
+  for (const std::string& field :
+       {std::to_string(rank_in(MPI_COMM_WORLD)), std::to_string(size_of(MPI_COMM_WORLD)),
+        std::to_string(spans_nodes ? 1 : 0), std::to_string(gpu.gpu < 0 ? 0 : gpu.visible_gpus),
+        std::string(host.data()), binding, std::string(name_of(claim.answer)) + " (" + claim.source + ")"}) {
+    message += field_separator + field;
+  }
+  say(message);
 }
 
 void check_one(const std::string& name, Memory memory) {

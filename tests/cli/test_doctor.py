@@ -127,6 +127,12 @@ class Doctor(HaloxTest):
         done = self.call(EMULATED, "doctor", "--launcher", f"'{LAUNCH}' -n 2 ./bind", HALOX_EMULATED_MPI="aware")
         self.assertRegex(done.out, "warning +each rank on .* sees only its own GPU")
 
+    def test_a_terminal_that_breaks_lines_at_tabs_loses_no_answer(self):
+        """Open MPI reads each rank through one, and may put another rank's line between the pieces."""
+        script = """#!/bin/sh\n[ -z "$3" ] || exec echo "halox-trial: result works"\n"$LAUNCH" -n 2 "$@" | tr '\\t' '\\n'\n"""
+        self.write("launcher", script).chmod(0o755)
+        self.assertEqual(len(self.probe(HALOX, launcher="./launcher", LAUNCH=LAUNCH).report["ranks"]), 2)
+
     def test_the_users_settings_stay(self):
         self.write("spy", "#!/bin/sh\ncat /proc/$$/environ >seen\n").chmod(0o755)
         mine = {"OMPI_MCA_odls_base_sigkill_timeout": 7, "OMPI_MCA_orte_tmpdir_base": self.folder}
