@@ -83,10 +83,9 @@ class Faults(HaloxTest):
         """With eight stages, the timer runs out of events before any stage's backlog is full."""
         stages = "equation={type: system, stages: [" + ", ".join(['{u: "u[1]"}'] * 8) + "]}"
         changes = "time.check_every=100", "time.dt=1", "grid.cells=[8]", "exchange.overlap=true", "parallel.tile=32x1"
-        for _ in range(40):
-            job = self.stop_a_rank_behind("ipc", stages, *changes).finish(HANG)
-            if "inside a reduction" not in job.err:  # The vote on signals goes by the clock, and may come first.
-                break
+        flags = [*ENDLESS, *SHORT_TIMEOUT, *sets("exchange.method=ipc", stages, *changes)]
+        environment = {"HALOX_EMULATED_GPUS": 2, "HALOX_EMULATED_FAULT": "vote-alone"}
+        job = self.start_with_fault("vote-alone,stop-after-check:1", flags, **environment)
         self.assert_ends(job, r"rank 0 waited 0.5 s for other ranks inside a blocking call.* at step \d+; ")
 
     @needs_cuda

@@ -50,6 +50,13 @@ int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_O
   return status;
 }
 
+// The votes on signals go by the clock. Where each rank counts only its own, none is held up by one.
+int MPI_Iallreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op operation, MPI_Comm comm,
+                   MPI_Request* request) {
+  const bool votes_alone = operation == MPI_MAX && fault_strikes("vote-alone");
+  return PMPI_Iallreduce(in, out, count, type, operation, votes_alone ? MPI_COMM_SELF : comm, request);
+}
+
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* copy) {
   if (has_checked && fault_strikes("stop-in-tuning")) std::raise(SIGSTOP);
   if (comm != MPI_COMM_WORLD) pause_once("slow-setup");
