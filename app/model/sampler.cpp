@@ -12,8 +12,7 @@
 namespace halox::app {
 
 Index3 Samples::strides() const {
-  const ArrayShape dense = ArrayShape::dense(evaluated);
-  Index3 strides{1, dense.row_pitch, dense.plane_pitch};
+  Index3 strides = ArrayShape::dense(evaluated).strides();
   for (int axis = 0; axis < 3; ++axis) {
     if (evaluated.extent(axis) == 1) strides[axis] = 0;
   }

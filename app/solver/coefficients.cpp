@@ -33,7 +33,7 @@ void add_faces(ArrayStore<T>& store, const Problem& problem, const Box& cells, k
     samples.resize(std::max<std::size_t>(samples.size(), around.volume()));
     const View<double> material{samples.data(), ArrayShape::dense(around)};
     sample_material_around(sampler, scheme.geometry, material);
-    const Index3 strides{1, material.shape.row_pitch, material.shape.plane_pitch};
+    const Index3 strides = material.shape.strides();
     for (int axis = 0; axis < axes; ++axis) {
       // A cell has its low face, so the last has one more above it.
       const Box faces =
@@ -74,9 +74,7 @@ kernels::CellTable<T> table_of(ArrayStore<T>& store, const Problem& problem, con
     }
     store.write_doubles(table, host);
   });
-  Index3 strides{1, layout.shape.row_pitch, layout.shape.plane_pitch};
-  for (int axis = 0; axis < 3; ++axis) strides[axis] *= formula.varies_along(axis) ? 1 : 0;
-  return {table.data, box.lo, strides};
+  return as_table(table, formula.terms.back().varies_along);
 }
 
 }  // namespace

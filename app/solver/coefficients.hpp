@@ -8,6 +8,14 @@
 
 namespace halox::app {
 
+/// For an array that is one cell thick along the axes on which it does not vary.
+template <class T>
+kernels::CellTable<T> as_table(const View<T>& array, Axes varies) {
+  Index3 strides = array.shape.strides();
+  for (int axis = 0; axis < 3; ++axis) strides[axis] *= varies[axis] ? 1 : 0;
+  return {array.data, array.shape.box.lo, strides};
+}
+
 /// Sets all of `values` to the material. Beyond a boundary, that is the value of the cell just inside.
 void sample_material_around(Sampler& material, const kernels::Geometry& geometry, const View<double>& values);
 

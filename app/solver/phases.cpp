@@ -51,7 +51,7 @@ std::vector<Phase> phases_of(const Problem& problem, int depth) {
     }
     return phases;
   }
-  if (problem.solver) return {{{}, {0}, {Halo{}}}};  // The solve has exchanges of its own.
+  if (problem.solver) return {};  // The solve has exchanges of its own.
   Phase& only = phases.emplace_back();
   for (int slot = 0; slot < std::ssize(problem.fields) * kernels::levels_of_a_field; ++slot) {
     if (slot % kernels::levels_of_a_field < levels_exchanged(problem, depth)) only.slots.push_back(slot);

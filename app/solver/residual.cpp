@@ -89,7 +89,7 @@ class ResidualScan {
 
   [[nodiscard]] ResidualSums sums_over(const Box& chunk, double scale) const {
     const kernels::Runs runs(chunk);
-    const Index3 stride{1, u_.shape.row_pitch, u_.shape.plane_pitch};
+    const Index3 stride = u_.shape.strides();
     std::vector<ResidualSums> by_thread(threads_);
     kernels::parallel_ranges(threads_, runs.count(), [&](Index begin, Index end, int thread) {
       std::vector<double> r;

@@ -42,7 +42,7 @@ class TypedSolver final : public Solver {
     std::optional<Watchdog::Watch> watch;  // Behind a GPU that waits for other ranks, even a launch may block.
     if (gpu_waits_for_ranks_) watch.emplace(watchdog_, Call::exchange);
     if (on_gpu_ && !checks_.empty()) arrays_.keep_predecessors(backend_->stream());
-    const bool replays = strategy_.graph && !problem_.steps_differ() && in_use_->can_be_captured();
+    const bool replays = strategy_.graph && !steps_differ_ && in_use_->can_be_captured();
     for (std::size_t phase = 0; phase < in_use_->phases().size(); ++phase) {
       const kernels::Round<T> round{arrays_.slots(), steps, in_use_->phases()[phase].stages,
                                     arrays_.timetable().row_of(step_), checks_};
@@ -115,7 +115,7 @@ class TypedSolver final : public Solver {
     if (!strategy_.graph) return GraphUse::not_asked;
     if (graphs_.any_ran()) return GraphUse::ran;
     if (!in_use_->can_be_captured()) return GraphUse::needs_host;
-    return problem_.steps_differ() ? GraphUse::steps_differ : GraphUse::no_round_repeated;
+    return steps_differ_ ? GraphUse::steps_differ : GraphUse::no_round_repeated;
   }
 
   void initialise() override {
@@ -325,6 +325,7 @@ class TypedSolver final : public Solver {
   Watchdog& watchdog_;
   const Problem& problem_;
   bool on_gpu_;
+  bool steps_differ_ = problem_.steps_differ();
   Arrays<T> arrays_;
   std::optional<ImplicitStep<T>> implicit_;
   IterationObserver observer_ = [](Index, double) {};

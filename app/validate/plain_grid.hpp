@@ -14,9 +14,7 @@ class PlainGrid {
 
   [[nodiscard]] Index size() const { return padded_.box.volume(); }
   [[nodiscard]] Index place_of(const Index3& cell) const { return padded_.offset(cell); }
-  [[nodiscard]] Index stride(int axis) const {
-    return std::array{Index{1}, padded_.row_pitch, padded_.plane_pitch}[axis];
-  }
+  [[nodiscard]] Index stride(int axis) const { return padded_.strides()[axis]; }
 
   /// An evaluator for all cells, ghosts too.
   [[nodiscard]] Evaluator evaluator_of(const Formula& formula, double time = 0) const {

@@ -29,7 +29,7 @@ template <class T, int Axes>
 class MatrixRow {
  public:
   HALOX_HOST_DEVICE MatrixRow(const Matrix<T>& matrix, const Index3& first)
-      : mass_(&matrix.mass[first]), pitch_{1, matrix.shape.row_pitch, matrix.shape.plane_pitch} {
+      : mass_(&matrix.mass[first]), pitch_(matrix.shape.strides()) {
     unroll<Axes>([&](auto each) {
       constexpr int axis = decltype(each)::value;
       low_[axis] = &matrix.faces[axis][first];

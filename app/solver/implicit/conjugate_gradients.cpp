@@ -109,22 +109,31 @@ void ConjugateGradients<T>::iterate(T* u, double norm, double target, Index& ite
 
 template <class T>
 auto ConjugateGradients<T>::step_and_precondition(double alpha, std::optional<double> enough) -> Products {
-  const bool has_levels = levels_.size() > 1;
-  Tasks step{has_levels ? combination(-alpha, z_, 1, r_, r_)
-                        : kernels::Task<T>{kernels::DiagonalStep<T>{finest_.matrix, static_cast<T>(alpha), r_, z_},
-                                           finest_.block}};
-  if (enough) step.push_back(dot(r_, r_));
-  if (!has_levels) step.push_back(dot(r_, z_));
-  if (!has_levels || alpha != 0) run(step);
+  return levels_.size() > 1 ? step_and_cycle(alpha, enough) : step_and_divide(alpha, enough.has_value());
+}
 
+template <class T>
+auto ConjugateGradients<T>::step_and_divide(double alpha, bool takes_rr) -> Products {
+  Tasks step{{kernels::DiagonalStep<T>{finest_.matrix, static_cast<T>(alpha), r_, z_}, finest_.block}};
+  if (takes_rr) step.push_back(dot(r_, r_));
+  step.push_back(dot(r_, z_));
+  run(step);
+  work_.exchange(0, exchange_of_z_);
+  const std::vector<kernels::BinnedSum> sums = work_.totals();
+  return {sums.front().value(), sums.back().value()};
+}
+
+template <class T>
+auto ConjugateGradients<T>::step_and_cycle(double alpha, std::optional<double> enough) -> Products {
   std::vector<kernels::BinnedSum> sums;
-  if (has_levels && enough &&
-      work_.store.is_on_host()) {  // An early sum may save a cycle, but a GPU would wait for it.
-    sums = work_.totals();
-    if (sums.front().value() <= *enough) return {sums.front().value(), 0};
+  if (enough) {
+    run({combination(-alpha, z_, 1, r_, r_), dot(r_, r_)});
+    if (work_.store.is_on_host()) {  // An early sum may save a cycle, but a GPU would wait for it.
+      sums = work_.totals();
+      if (sums.front().value() <= *enough) return {sums.front().value(), 0};
+    }
   }
-  if (has_levels) v_cycle_.apply({dot(r_, z_)});
-  if (!has_levels) work_.exchange(0, exchange_of_z_);
+  v_cycle_.apply({dot(r_, z_)});
   std::ranges::copy(work_.totals(), std::back_inserter(sums));
   return {sums.front().value(), sums.back().value()};
 }

@@ -38,6 +38,10 @@ class ConjugateGradients {
   /// r -= alpha A p, and z = M r with its ghosts. r r is summed only for a given `enough`, and at that z may be left
   /// out.
   Products step_and_precondition(double alpha, std::optional<double> enough);
+  /// With the diagonal as M.
+  Products step_and_divide(double alpha, bool takes_rr);
+  /// With a V-cycle as M. Only the first call has no `enough`, and that has no step to take.
+  Products step_and_cycle(double alpha, std::optional<double> enough);
 
   [[nodiscard]] kernels::Task<T> combination(double a_factor, const T* a, double b_factor, const T* b, T* out,
                                              double shift = 0) const;

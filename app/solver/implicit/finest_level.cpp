@@ -3,7 +3,6 @@
 #include "app/common/chunks.hpp"
 #include "app/model/face_mean.hpp"
 #include "app/model/sampler.hpp"
-#include "app/solver/coefficients.hpp"
 
 namespace halox::app {
 namespace {
@@ -57,7 +56,7 @@ kernels::CellTable<T> finest_faces(ArrayStore<T>& store, const Problem& problem,
     samples.resize(sampled.volume());
     const View<double> material{samples.data(), ArrayShape::dense(sampled)};
     sample_material_around(sampler, problem.geometry, material);
-    const Index stride = std::array{Index{1}, material.shape.row_pitch, material.shape.plane_pitch}[axis];
+    const Index stride = material.shape.strides()[axis];
     store.set_rows(faces, brick, [&](const Index3& first, std::span<T> row) {
       face_means(equation.face_mean, &material[first] - stride, &material[first], factor, row);
       for (Index x = 0; x < std::ssize(row) && !level.grid.periodic[axis]; ++x) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/solver/array_store.hpp"
+#include "app/solver/coefficients.hpp"
 #include "app/solver/implicit/levels.hpp"
 
 namespace halox::app {
@@ -16,7 +17,7 @@ std::pair<View<T>, kernels::CellTable<T>> allocate_table(ArrayStore<T>& store, c
     if (!varies[axis]) box.hi[axis] = box.lo[axis] + 1;
   }
   const View<T> view = store.allocate(kernels::Layout(block, box, sizeof(T), kernels::cache_line_bytes));
-  return {view, {view.data, box.lo, {1, varies[1] ? view.shape.row_pitch : 0, varies[2] ? view.shape.plane_pitch : 0}}};
+  return {view, as_table(view, varies.set(0))};
 }
 
 /// Each cell's low face along `axis`, with the kind of a boundary folded in.

@@ -92,7 +92,7 @@ class HierarchyBuilder {
       const Index period = fine.grid.cells[axis];
       const Index ratio = fine.to_next.ratio[axis];
       const auto places = [&](const ArrayShape& shape, auto index_of) {
-        const Index pitch = std::array{Index{1}, shape.row_pitch, shape.plane_pitch}[axis];
+        const Index pitch = shape.strides()[axis];
         return table_along(work_.index_store, axis, cells.lo[axis], cells.hi[axis], [&](Index cell) {
           return (index_of(cell, kernels::wrap(cell, period)) - shape.box.lo[axis]) * pitch;
         });
@@ -137,12 +137,10 @@ class HierarchyBuilder {
         carried.push_back(with_halo(faces, split, job_.rank(), Halo::uniform(level_halo + 1, axes_)));
       }
     });
-    std::vector<Field> fields;
-    for (const DistributedField& one : carried) fields.push_back(one.field);
     const Options plain{
         .memory = work_.store.is_on_host() ? Memory::host : Memory::device, .method = "p2p", .buffers = Buffers::host};
     Exchange exchange = guarded_exchange(job_, work_.watchdog, carried, plain);
-    exchange.run(fields, work_.stream());
+    exchange.run(arrays_of(carried), work_.stream());
     work_.finish();
   }
 

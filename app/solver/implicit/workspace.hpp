@@ -9,6 +9,12 @@
 
 namespace halox::app {
 
+inline std::vector<Field> arrays_of(const std::vector<DistributedField>& fields) {
+  std::vector<Field> arrays;
+  for (const DistributedField& one : fields) arrays.push_back(one.field);
+  return arrays;
+}
+
 template <class T>
 class Workspace {
  public:
@@ -38,6 +44,7 @@ class Workspace {
 
   /// Returns the number of an exchange that each strategy will make.
   std::size_t plan_exchange(std::vector<DistributedField> fields) {
+    arrays_of_planned_.push_back(arrays_of(fields));
     planned.push_back(std::move(fields));
     return planned.size() - 1;
   }
@@ -45,9 +52,7 @@ class Workspace {
   void exchange(std::size_t level, std::size_t number) {
     const kernels::Stopwatch watch;
     const Watchdog::Watch watched(watchdog, Watchdog::Call::exchange);
-    std::vector<Field> fields;
-    for (const DistributedField& one : planned[number]) fields.push_back(one.field);
-    exchanges[number].run(fields, stream());
+    exchanges[number].run(arrays_of_planned_[number], stream());
     costs[level].halo += watch.seconds();
   }
 
@@ -72,6 +77,7 @@ class Workspace {
   std::vector<LevelCost> costs;
 
  private:
+  std::vector<std::vector<Field>> arrays_of_planned_;
   std::unique_ptr<kernels::Queue> queue_;
   std::unique_ptr<kernels::LinearAlgebra<T>> algebra_;
 };

@@ -18,6 +18,9 @@ struct ArrayShape {
   /// The shape of an array with no padding.
   static constexpr ArrayShape dense(const Box& box) { return {box, box.extent(0), box.extent(0) * box.extent(1)}; }
 
+  /// Elements between neighbours along each axis.
+  [[nodiscard]] constexpr Index3 strides() const { return {1, row_pitch, plane_pitch}; }
+
   /// Elements between the cell box.lo and `cell`.
   [[nodiscard]] constexpr Index offset(const Index3& cell) const {
     return (cell[0] - box.lo[0]) + (cell[1] - box.lo[1]) * row_pitch + (cell[2] - box.lo[2]) * plane_pitch;
