@@ -26,6 +26,7 @@ class Case : public testing::TestWithParam<std::string> {
 
   /// Whole, it takes the emulator minutes; cli.whole_jobs runs it so.
   static bool is_large() { return GetParam() == "published-jacobi"; }
+  static bool is_a_solve() { return GetParam() == "implicit-3d" || GetParam() == "poisson-multigrid"; }
 };
 
 TEST_P(Case, PassesOnEveryRankCountAndBackEnd) {
@@ -57,6 +58,7 @@ TEST_P(CaseOnGpu, GivesTheCpusBitsAtEveryDepthAndPrecision) {
     const std::string on_cpu = bits(MPI_COMM_SELF, {"parallel.backend=cpu"});
     for (const auto& [ranks, depth] : {std::pair{1, 2}, {2, 1}, {3, 4}, {4, 2}, {7, 3}}) {
       for (const bool overlap : {false, true}) {
+        if (is_a_solve() && overlap != (ranks % 2 == 0)) continue;  // It ignores overlap, so the two are one run.
         const Overrides how{"parallel.backend=cuda",
                             fmt::format("exchange={{depth: {}, overlap: {}}}", depth, overlap)};
         SCOPED_TRACE(fmt::format("{} on {} ranks with {}", precision, ranks, how.back()));
