@@ -24,6 +24,10 @@ case $3 in
   *) echo "halox-trial: result works" ;;
 esac
 """
+TORN_AT_TABS = r"""#!/bin/sh
+[ -z "$3" ] || exec echo "halox-trial: result works"
+"$LAUNCH" -n 2 "$@" | tr '\t' '\n'
+"""
 
 
 class Doctor(HaloxTest):
@@ -129,8 +133,7 @@ class Doctor(HaloxTest):
 
     def test_a_terminal_that_breaks_lines_at_tabs_loses_no_answer(self):
         """Open MPI reads each rank through one, and may put another rank's line between the pieces."""
-        script = """#!/bin/sh\n[ -z "$3" ] || exec echo "halox-trial: result works"\n"$LAUNCH" -n 2 "$@" | tr '\\t' '\\n'\n"""
-        self.write("launcher", script).chmod(0o755)
+        self.write("launcher", TORN_AT_TABS).chmod(0o755)
         self.assertEqual(len(self.probe(HALOX, launcher="./launcher", LAUNCH=LAUNCH).report["ranks"]), 2)
 
     def test_the_users_settings_stay(self):
