@@ -101,6 +101,8 @@ void Value::allow_keys(const std::vector<std::string>& keys) const {
     if (std::ranges::find(keys, entry.key) != keys.end()) continue;
     if (follows_a_stray_comma(entry)) {
       errors_->add({entry.origin, place_.key}, stray_comma_before(entry));
+    } else if (const std::string list = entry.key.substr(0, entry.key.find('[')); std::ranges::count(keys, list) > 0) {
+      child(entry).complain("a key takes no index; give " + in_quotes(list) + " as a whole");
     } else if (!entry.is_used_by_aliases || !nearest(entry.key, keys).empty()) {
       child(entry).complain("unknown key; " + suggestion(entry.key, keys));
     }

@@ -91,6 +91,7 @@ TEST(BadInput, IsRefusedWithItsCause) {
            {"time.end=1", "steps or end, not both"},
            {"time.steps", "write KEY=VALUE"},
            {"grid.cells.x=3", "holds no keys"},
+           {"grid.cells[0]=3", "give 'cells' as a whole"},
            {"grid.cells=[0,4]", "must be from 1"},
            {"grid.cells=[1,2,3,4]", "1 to 3 items"},
            {"grid.cells=[1e9,1e9]", "would fit in no memory"},
