@@ -59,14 +59,20 @@ std::string plan_text(const Problem& problem, const Strategy& strategy, const Fo
   text += labelled("ranks", fmt::format("{} as {}, with blocks of up to {} cells", problem.decomposition.ranks(),
                                         extents_text(problem.process_grid(), axes),
                                         extents_text(problem.largest_block().extents(), axes)));
-  text += labelled("exchange", fmt::format("every {}, up to {} and {} a rank", counted(strategy.tuning.depth, "step"),
-                                           counted(most.messages, "message"), bytes_text(most.message_bytes)));
+  const std::string when =
+      problem.solver ? "every iteration, on the finest level" : "every " + counted(strategy.tuning.depth, "step") + ",";
+  text += labelled("exchange", fmt::format("{} up to {} and {} a rank", when, counted(most.messages, "message"),
+                                           bytes_text(most.message_bytes)));
   text += labelled(
       "memory",
       fmt::format("up to {} a rank{}{}", bytes_text(most.host_bytes),
                   most.device_bytes > 0 ? ", and " + bytes_text(most.device_bytes) + " on its GPU" : "",
                   for_serial > 0 ? "; " + bytes_text(for_serial) + " more on rank 0, for validate.serial" : ""));
   if (problem.equation->order()) text += labelled("order", order_text(problem));
+  if (const auto& solver = problem.solver) {
+    text += labelled("solver", fmt::format("{}, to a residual of {} within {}", solver->method(), solver->tolerance,
+                                           counted(solver->max_iterations, "iteration")));
+  }
   std::string steps = steps_text(problem, problem.steps);
   if (problem.dt_limit) steps += fmt::format("; stable up to {:.6g}", rounded_down(*problem.dt_limit));
   if (problem.material_is_sampled) {

@@ -20,19 +20,22 @@ struct Check {
 /// By field: a row of the receivers' values for each step, and first one for the initial state.
 using Traces = std::vector<std::vector<double>>;
 
-/// Of one implicit solve, or of several.
+/// Of one implicit solve; or of the worst of several, with the iterations of all.
 struct SolveRecord {
   enum class End { converged, stall, limit };
 
   Index iterations = 0;
-  double residual = 0;  ///< The true one at the end, relative to b; of several, the largest.
+  double residual = 0;  ///< The true one at the end, relative to b.
   End end = End::converged;
+  std::size_t field = 0;
 
-  [[nodiscard]] SolveRecord ended_by(End cause) const { return {iterations, residual, cause}; }
+  [[nodiscard]] SolveRecord ended_by(End cause) const { return {iterations, residual, cause, field}; }
   [[nodiscard]] bool has_failed() const { return end != End::converged; }
   friend SolveRecord operator+(const SolveRecord& a, const SolveRecord& b) {
-    return {a.iterations + b.iterations, b.residual < a.residual ? a.residual : b.residual,
-            a.has_failed() ? a.end : b.end};
+    const bool a_is_worse = a.has_failed() == b.has_failed() ? b.residual < a.residual : a.has_failed();
+    SolveRecord both = a_is_worse ? a : b;
+    both.iterations = a.iterations + b.iterations;
+    return both;
   }
 };
 

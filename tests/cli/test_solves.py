@@ -2,7 +2,7 @@
 
 import math
 
-from harness import EMULATED, HAS_HDF5, IN_STREAM, METHODS, ROOT, HaloxTest, main, needs_cuda, sets
+from harness import EMULATED, HALOX, HAS_HDF5, IN_STREAM, METHODS, ROOT, HaloxTest, main, needs_cuda, sets
 
 POISSON = """\
 grid: {cells: [19, 13], length: [1, 1]}
@@ -134,6 +134,11 @@ class Paths(SolveTest):
         self.assertEqual((report["fields"], report["solver"]["iterations"]), (fields, iterations))
         self.run_halox(*sets(*stored, "time.steps=7", "solver={method: cg, tolerance: 1e-6}"), "--restart")
 
+    def test_check_gives_the_solvers_plan(self):
+        plan = self.call(HALOX, "check", "run.yaml", "--ranks", 2).out
+        self.assertRegex(plan, "solver +multigrid, to a residual of 1e-10 within 1000 iterations")
+        self.assertRegex(plan, "exchange +every iteration")
+
     def test_bench_ranks_the_methods_inside_a_solve(self):
         command = self.command("--edges", "4", *sets("exchange.method=p2p"), ranks=2)
         done = self.call(*(word if word != "run" else "bench" for word in command))
@@ -145,10 +150,22 @@ class Failures(SolveTest):
         done = self.run_halox(*sets("solver.max_iterations=2"), status=3, ranks=2)
         self.assert_one_error(done, "at the limit of 2 iterations", "raise solver.max_iterations")
         self.assertEqual([done.report["solver"][key] for key in ("iterations", "converged")], [2, False])
+        self.assertIs(done.report["converged"], False)  # The page's verdict goes by this.
         for method in ("cg", "multigrid"):
             done = self.run_halox(*sets(f"solver={{method: {method}, tolerance: 1e-30}}"), status=3)
-            self.assert_one_error(done, "the true residual stalls at")
+            self.assert_one_error(done, "the true residual of 'u' stalls at")
             self.assertTrue(1e-17 < done.report["solver"]["residual"] < 1e-12, done.report["solver"])
+
+    def test_the_field_that_fails_is_named(self):
+        for failing in ("u", "v"):
+            fields = "fields={u: {initial: 0}, v: {initial: 0}}", f"fields.{failing}.initial=noise(1)"
+            done = self.run_halox(*sets(*HEAT, *fields, "solver.max_iterations=1"), status=3)
+            self.assert_one_error(done, f"the true residual of '{failing}' is still")
+
+    def test_a_run_of_no_steps_claims_no_convergence(self):
+        done = self.run_halox(*sets("time.steps=0"))
+        self.assertIsNone(done.report["solver"]["converged"])
+        self.assertNotIn("residual", done.out)
 
     def test_bad_input(self):
         for changes, phrase in [

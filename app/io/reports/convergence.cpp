@@ -32,8 +32,9 @@ double share_of_first_change(const LoopState& state, std::size_t field) {
 
 std::string why_the_solve_failed(const Problem& problem, const LoopState& state) {
   const SolverSettings& solver = *problem.solver;
-  const std::string what = fmt::format("{} did not reach solver.tolerance {} in step {}: the true residual",
-                                       solver.method(), solver.tolerance, state.step);
+  const std::string what =
+      fmt::format("{} did not reach solver.tolerance {} in step {}: the true residual of {}", solver.method(),
+                  solver.tolerance, state.step, in_quotes(problem.fields[state.solves.field].name));
   if (!std::isfinite(state.solves.residual)) return what + " overflows; rescale the units";
   if (state.solves.end == SolveRecord::End::limit) {
     return fmt::format("{} is still {:.3g} at the limit of {}; raise solver.max_iterations{}", what,

@@ -60,12 +60,17 @@ Json exchange_of(const Results& results) {
           {"bytes_between_nodes", results.bytes_between_nodes}};
 }
 
+Json convergence_of(const Problem& problem, const LoopState& state) {
+  if (state.solves.has_failed()) return false;
+  return problem.time.tolerance ? Json(state.converged) : Json();
+}
+
 Json solver_of(const Problem& problem, const Results& results) {
   const SolveRecord& solves = results.state.solves;
   Json solver{{"method", problem.solver->method()},
               {"iterations", solves.iterations},
               {"residual", solves.residual},
-              {"converged", !solves.has_failed()}};
+              {"converged", results.state.step > 0 ? Json(!solves.has_failed()) : Json()}};
   for (const auto& [cells, ranks, stencil, halo, sums] : results.levels) {
     solver["levels"].push_back({{"cells", per_axis(cells, problem.mesh.axes)},
                                 {"ranks", ranks},
@@ -169,7 +174,7 @@ Json report_of(const Node& run_file, const Problem& problem, const Resources& re
                  {"interrupted", results.state.interrupted},
                  {"time", problem.time_at(results.state.step)},
                  {"dt", problem.dt ? Json(*problem.dt) : Json()},
-                 {"converged", problem.time.tolerance ? Json(results.state.converged) : Json()},
+                 {"converged", convergence_of(problem, results.state)},
                  {"tile", results.strategy.tuning.tile},
                  {"tuning", {{"trials", results.tuning.trials}, {"seconds_lost", results.tuning.seconds_lost}}},
                  {"exchange", exchange_of(results)},

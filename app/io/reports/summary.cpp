@@ -133,7 +133,7 @@ std::string summary_of(const StrategyModel& model, const std::filesystem::path& 
   if (problem.time.tolerance) steps += results.state.converged ? ", converged" : ", not converged";
   if (results.first_step > 0) steps += fmt::format(", resumed at step {}", results.first_step);
   text += labelled("steps", steps);
-  if (problem.solver) text += labelled("solver", solver_text(*problem.solver, results));
+  if (problem.solver && results.state.step > 0) text += labelled("solver", solver_text(*problem.solver, results));
   for (std::size_t n = 0; n < results.fields.size(); ++n) {
     const FieldSummary& field = results.fields[n];
     text += labelled("field " + problem.fields[n].name,

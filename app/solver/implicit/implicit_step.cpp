@@ -50,7 +50,8 @@ SolveRecord ImplicitStep<T>::solve(std::size_t field, Index step, T* u, T* befor
     });
   }
   work_->run(0, block, {{kernels::Combination<T>{work_->finest.shape, 1, u, 0, u, before}, block}});
-  const SolveRecord record = solver->solve(u, before, forcing.data, observe);
+  SolveRecord record = solver->solve(u, before, forcing.data, observe);
+  record.field = field;
   work_->finish();
   return record;
 }
