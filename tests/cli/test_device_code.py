@@ -52,7 +52,8 @@ class Counts(HaloxTest):
 
     def test_no_kernel_uses_local_memory(self):
         (counts, _) = self.counts(2)
-        self.assertEqual(sum("reduce_cells" in name for name in counts["kernels"]), 2)
+        # The fingerprint, and the sums of values, of squares and of squared differences.
+        self.assertEqual(sum("reduce_cells" in name for name in counts["kernels"]), 4)
         self.assertEqual({kernel["local_bytes"] for kernel in [counts, *counts["kernels"].values()]}, {0})
 
 
