@@ -121,8 +121,8 @@ class Hosts(HaloxTest):
 
 class SlowRank(HaloxTest):
     def test_it_is_named_and_the_rank_that_waits_for_it_is_not(self):
-        work = ["run.yaml", *sets("grid.cells=[96,96,192]", "time={steps: 300}", "exchange={method: p2p, depth: 1}")]
-        for command in (["run"], ["bench", "--edges", "1", *sets("grid.cells=[192,192,192]")]):
+        work = ["run.yaml", *sets("grid.cells=[256,256,320]", "time={steps: 40}", "exchange={method: p2p, depth: 1}")]
+        for command in (["run"], ["bench", "--edges", "1"]):
             job = self.start(LAUNCH, "-n", 2, HALOX, command[0], *work, *command[1:], "--report", "job.json")
             wait_for(lambda: len(self.processes_here()) >= 3)
             time.sleep(0.2)
@@ -134,10 +134,11 @@ class SlowRank(HaloxTest):
 
     @staticmethod
     def starve(process, job):
+        """A step must outlast several turns. Otherwise the stops can lock onto the steps, and fall in its waits."""
         try:
             while job.popen.poll() is None:
                 os.kill(process, signal.SIGSTOP)
-                time.sleep(0.008)
+                time.sleep(0.016)
                 os.kill(process, signal.SIGCONT)
                 time.sleep(0.002)
         except ProcessLookupError:
