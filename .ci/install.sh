@@ -22,8 +22,7 @@ stage_install() {
   halox_root=$(echo "$work"/halox-*[0-9])
   local halox_build=$halox_root/build
   local -x CCACHE_BASEDIR=$halox_root
-  build all -DHALOX_TESTS=ON -DHALOX_WERROR=ON -DHALOX_CUDA=OFF -DHALOX_HDF5=OFF -DHALOX_PNG=OFF -DHALOX_FORTRAN=OFF \
-    -DHALOX_COLD_CODE_FLAG=-O0
+  build all -DHALOX_TESTS=ON -DHALOX_WERROR=ON -DHALOX_CUDA=OFF -DHALOX_HDF5=OFF -DHALOX_PNG=OFF -DHALOX_FORTRAN=OFF
   local without_cuda=(env HALOX_TEST_PYTHON=OFF HALOX_BUILD="$halox_build" "$halox_root/tests/run.sh" --all --label-exclude 'long|heavy')
   if "${without_cuda[@]}" &>"$work/log"; then return 1; fi
   grep 'CI must test the GPU code' "$work/log"

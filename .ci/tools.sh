@@ -22,8 +22,8 @@ install_cuda12() {
 }
 
 install_tools() {
-  require_tools git:git jq:jq ninja:ninja-build shellcheck:shellcheck clang-format-19:clang-format-19 \
-    clang-tidy-19:clang-tidy-19 slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client ip:iproute2 \
+  require_tools git:git jq:jq ninja:ninja-build shellcheck:shellcheck clang-format-22:clang-format-22 \
+    clang-tidy-22:clang-tidy-22 slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client ip:iproute2 \
     ccache:ccache clang++-19:clang-19 chromium:chromium gfortran:gfortran pkg-config:pkg-config
   install_for_tests
   local package missing=()

@@ -68,9 +68,8 @@ class LinkMeter {
     };
     sample();  // Connects, and registers the buffers.
     std::vector<double> samples;
-    for (double spent = 0; samples.size() < most_samples && spent < enough_seconds; spent += samples.back()) {
-      samples.push_back(sample());
-    }
+    double spent = 0;
+    while (samples.size() < most_samples && spent < enough_seconds) spent += samples.emplace_back(sample());
     return Timing::of(samples).per(swaps);
   }
 

@@ -58,7 +58,7 @@ int main(int argc, char** argv) {
   int ranks = 1;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  const int n = argc > 1 ? atoi(argv[1]) : 256;
+  const int n = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 256;
   int lo[3] = {0, 0, n * rank / ranks};
   int hi[3] = {n - 1, n - 1, n * (rank + 1) / ranks - 1};
 

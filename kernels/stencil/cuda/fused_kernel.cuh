@@ -113,7 +113,7 @@ class FusedMarch {
   T* shared_;
   const Pass<T> pass_ = arguments_.pass;  ///< A copy, or every barrier would have it read again.
   Index plane_pitch_ = pass_.shape.plane_pitch;
-  FusedColumn<T> column_ = fused_column < border, Formula::axes == 3 ? border : 0 > (arguments_);
+  FusedColumn<T> column_ = fused_column<border, Formula::axes == 3 ? border : 0>(arguments_);
   int begin_ = max(column_.inside_begin, -border);  ///< The planes of the first step.
   int end_ = min(column_.inside_end, column_.planes + border);
 

@@ -19,7 +19,7 @@ struct ImageHeader {
 };
 
 struct EntryHeader {
-  enum Kind : ptx::u16 { ptx_text = 1, machine_code = 2 };
+  enum Kind : ptx::u16 { none = 0, ptx_text = 1, machine_code = 2 };
 
   Kind kind;
   ptx::u16 version;
