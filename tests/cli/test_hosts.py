@@ -25,6 +25,8 @@ for host in node-a node-b node-c node-d; do
   ip -n $host addr add 10.9.0.$n/24 dev eth0
   ip -n $host link set eth0 up
   ip -n $host link set lo up
+  # Unshaped, a link's rate would depend on whether its two ranks happen to share a core.
+  tc -n $host qdisc add dev eth0 root tbf rate 500mbit burst 128kb latency 100ms
 done
 ip link add direct netns node-b type veth peer name direct netns node-d
 ip -n node-b link set direct up
@@ -62,6 +64,8 @@ class Hosts(HaloxTest):
         hosts = ",".join(f"{host}:{count}" for host, count in zip(HOSTS, slots) if count)
         settings = {"plm_rsh_agent": "./remote-shell", "plm_rsh_no_tree_spawn": 1, "pml": "ob1", "osc": osc}
         settings |= {"btl": "self,vader,tcp", "btl_tcp_if_include": "eth0", "oob_tcp_if_include": "10.9.0.0/24"}
+        # A rendezvous can queue behind the other direction's data, which halves a shaped link's rate at random.
+        settings |= {f"btl_tcp_{limit}": 5 << 20 for limit in ("eager_limit", "max_send_size")}
         mca = [word for setting in settings.items() for word in ("--mca", *setting)]
         (self.folder / "job.json").unlink(missing_ok=True)
         done = self.start(
