@@ -92,6 +92,14 @@ class Paths(SolveTest):
             self.assertEqual(self.read_json("report.json")["exchange"]["buffers"], "device")
 
     @needs_cuda
+    def test_cg_keeps_its_bits_with_a_halo_in_flight_during_its_sums(self):
+        how = {"program": EMULATED, "ranks": 3, "HALOX_EMULATED_MPI": "aware"}
+        cg = "solver={method: cg, tolerance: 1e-3}"
+        expected = self.bits(cg)
+        for exchange in ("{method: p2p, buffers: device}", "{method: rma-fence, buffers: host}", "{method: ipc}"):
+            self.assertEqual(self.bits(cg, f"exchange={exchange}", **how), expected, exchange)
+
+    @needs_cuda
     def test_the_report_gives_the_path_of_the_solves_own_exchange(self):
         def path(*changes, mpi):
             flags = sets("exchange.method=p2p", *changes)
@@ -117,8 +125,8 @@ class Paths(SolveTest):
                 iterations = long["iterations"] - short["iterations"]
                 launches, waits = ((long[key] - short[key]) / iterations for key in ("launches", "host_waits"))
                 print(f"{launches} launches and {waits} waits an iteration of {method} by {exchange}")
-                # MPI can send only what the host knows to be packed.
-                exchanges = 0 if exchange in IN_STREAM else (1 if method == "cg" else 2 * 5)
+                # MPI can send only what the host knows to be packed, and no sum stands beside a cycle's exchanges.
+                exchanges = 2 * 5 if (method, exchange) == ("multigrid", "p2p") else 0
                 self.assertLessEqual(waits, 2 + exchanges)
 
     def test_a_restart_ends_as_the_unbroken_run(self):

@@ -118,8 +118,7 @@ auto ConjugateGradients<T>::step_and_divide(double alpha, bool takes_rr) -> Prod
   if (takes_rr) step.push_back(dot(r_, r_));
   step.push_back(dot(r_, z_));
   run(step);
-  work_.exchange(0, exchange_of_z_);
-  const std::vector<kernels::BinnedSum> sums = work_.totals();
+  const std::vector<kernels::BinnedSum> sums = work_.exchange_and_total(exchange_of_z_);
   return {sums.front().value(), sums.back().value()};
 }
 

@@ -1,6 +1,8 @@
 // What the parts of an implicit solve work with: the back end, the exchanges and the global sums. It times each.
 #pragma once
 
+#include <optional>
+
 #include "app/job/watchdog.hpp"
 #include "app/solver/array_store.hpp"
 #include "app/solver/results.hpp"
@@ -19,6 +21,7 @@ template <class T>
 class Workspace {
  public:
   using Tasks = std::vector<kernels::Task<T>>;
+  using Sums = std::vector<kernels::BinnedSum>;
 
   /// Makes no MPI call.
   Workspace(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources,
@@ -50,20 +53,22 @@ class Workspace {
   }
 
   void exchange(std::size_t level, std::size_t number) {
-    const kernels::Stopwatch watch;
-    const Watchdog::Watch watched(watchdog, Watchdog::Call::exchange);
-    exchanges[number].run(arrays_of_planned_[number], stream());
-    costs[level].halo += watch.seconds();
+    as_halo(level, [&] { exchanges[number].run(arrays_of_planned_[number], stream()); });
   }
 
   /// Over all ranks, of the sums that have run since the last call.
-  std::vector<kernels::BinnedSum> totals() {
-    const kernels::Stopwatch watch;
-    const Watchdog::Watch watched(watchdog, Watchdog::Call::reduction);
-    std::vector<kernels::BinnedSum> sums = algebra_->take_sums();
-    job.add_up(std::span(sums));
-    costs.front().sums += watch.seconds();
-    return sums;
+  Sums totals() { return added_up(own_sums()); }
+
+  /// An exchange on the finest level, and totals(). One wait for a GPU serves both the packing and the sums.
+  Sums exchange_and_total(std::size_t number) {
+    std::optional<Pending> halo;
+    as_halo(0, [&] { halo.emplace(exchanges[number].start(arrays_of_planned_[number], stream())); });
+    Sums sums = own_sums();
+    as_halo(0, [&] {
+      halo->progress();  // Sends what is packed by now, without a wait.
+      halo->wait();
+    });
+    return added_up(std::move(sums));
   }
 
   const Job& job;
@@ -77,6 +82,30 @@ class Workspace {
   std::vector<LevelCost> costs;
 
  private:
+  template <class Work>
+  void timed(double& seconds, Watchdog::Call call, const Work& work) {
+    const kernels::Stopwatch watch;
+    const Watchdog::Watch watched(watchdog, call);
+    work();
+    seconds += watch.seconds();
+  }
+
+  template <class Work>
+  void as_halo(std::size_t level, const Work& work) {
+    timed(costs[level].halo, Watchdog::Call::exchange, work);
+  }
+
+  Sums own_sums() {
+    Sums sums;
+    timed(costs.front().sums, Watchdog::Call::reduction, [&] { sums = algebra_->take_sums(); });
+    return sums;
+  }
+
+  Sums added_up(Sums sums) {
+    timed(costs.front().sums, Watchdog::Call::reduction, [&] { job.add_up(std::span(sums)); });
+    return sums;
+  }
+
   std::vector<std::vector<Field>> arrays_of_planned_;
   std::unique_ptr<kernels::Queue> queue_;
   std::unique_ptr<kernels::LinearAlgebra<T>> algebra_;
