@@ -3,6 +3,7 @@
 import array
 import gc
 import os
+import sys
 import threading
 import time
 import unittest
@@ -150,4 +151,10 @@ class Promises(unittest.TestCase):
         del kept
 
 
-unittest.main(failfast=True)
+result = unittest.main(failfast=True, exit=False).result
+if not result.wasSuccessful() or result.skipped or not result.testsRun:
+    sys.exit(1)
+# One rank speaks for all: unittest writes its verdict in pieces, which the launcher mixes with the other ranks'.
+passed = comm.reduce(1)
+if comm.rank == 0:
+    print(f"{passed} ranks passed")

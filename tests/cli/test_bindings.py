@@ -96,7 +96,7 @@ class Python(BindingTest):
         self.assert_right_on_any_rank_count(*self.python, ROOT / "app/examples/python/heat.py")
 
     def test_misuse_gives_exceptions(self):
-        self.assertEqual(self.launch(2, *self.python, SCRIPTS / "misuse.py").err.count("\nOK\n"), 2)
+        self.assertEqual(self.launch(2, *self.python, SCRIPTS / "misuse.py").out, "2 ranks passed\n")
 
     def test_exit_with_exchanges_alive_is_clean(self):
         leave = [*self.python[:2], SCRIPTS / "leave.py"]
