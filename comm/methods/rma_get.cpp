@@ -45,10 +45,11 @@ class RmaGet final : public Method {
     return requested_ == links_.size() && notices_.done();
   }
 
-  // All gets are completed first. In Open MPI's osc/pt2pt an unlock starts the gets of one target, waits for those
-  // of all, and so never returns.
+  // By the standard the unlocks would do. But over UCX, they and MPI_Win_flush_all overlook a get that still waits for
+  // room in its target's queue; only the flush of that target does not. And in Open MPI's osc/pt2pt an unlock starts
+  // the gets of one target, waits for those of all, and so never returns.
   void close() override {
-    if (!locked_.empty()) check(MPI_Win_flush_local_all(window_), "MPI_Win_flush_local_all");
+    for (const int rank : locked_) check(MPI_Win_flush(rank, window_), "MPI_Win_flush");
     for (const int rank : locked_) check(MPI_Win_unlock(rank, window_), "MPI_Win_unlock");
     locked_.clear();
     window_.turn();
