@@ -60,6 +60,7 @@ class RmaPscw final : public Method {
     if (std::exchange(accessing_, false)) check(MPI_Win_complete(window_), "MPI_Win_complete");
     int all_have_completed = 0;
     check(MPI_Win_test(window_, &all_have_completed), "MPI_Win_test");
+    if (all_have_completed == 0) nudge();  // In Open MPI's osc/sm, the test only reads a counter.
     return all_have_completed != 0;
   }
 
