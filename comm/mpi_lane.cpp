@@ -1,5 +1,7 @@
 #include "comm/mpi_lane.hpp"
 
+#include <limits>
+
 #include "comm/capability/decision.hpp"
 #include "kernels/runtime/stopwatch.hpp"
 
@@ -118,9 +120,8 @@ void MpiLane::wait(std::span<std::byte*> arrays, Stream stream, Counters& counte
 // queued behind the last unpack; once it is done, the inbox is free as well.
 void MpiLane::send_ready_pieces(Blocking blocking) {
   const auto ready = [&](std::size_t marker) {
-    if (blocking == Blocking::no) return queue_->reached(marker);
-    queue_->wait(marker);
-    return true;
+    if (blocking == Blocking::yes) wait_for_marker(marker);
+    return blocking == Blocking::yes || queue_->reached(marker);
   };
   // With no neighbours there is nothing to wait for, and the host can run ahead of the device.
   for (; pieces_sent_ < pieces_enqueued_; ++pieces_sent_) {
@@ -135,6 +136,17 @@ void MpiLane::send_ready_pieces(Blocking blocking) {
     }
   }
   if (!std::exchange(opened_, true)) method_->open();
+}
+
+// The pack follows the caller's work, which may take any time, and may itself wait for a neighbour. So there is no
+// deadline, and MPI is kept going.
+void MpiLane::wait_for_marker(std::size_t marker) {
+  const Poller without_deadline{std::numeric_limits<double>::infinity(), poller_.yield};
+  std::ignore = without_deadline.wait_until([&] {
+    if (queue_->reached(marker)) return true;
+    method_->nudge();
+    return false;
+  });
 }
 
 // Staging is a pipeline this way too: the first message goes to the device while the others still travel.

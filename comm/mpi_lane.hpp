@@ -28,6 +28,7 @@ class MpiLane {
   void prepare_packing(kernels::Device& device, const Packing& packing, bool staging);
   void stage();
   void send_ready_pieces(Blocking blocking);
+  void wait_for_marker(std::size_t marker);
   void upload_arrivals();
   void upload(std::size_t link, const std::byte* message);
 

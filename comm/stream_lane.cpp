@@ -21,22 +21,24 @@ Packing take_part(Packing& packing, const std::vector<Link>& links) {
 }  // namespace
 
 StreamLane::StreamLane(const MethodSetup& setup, Packing& packing, const Options& options)
-    : method_(choose_stream_method(setup, options, path_)) {
+    : order_(StreamOrder::of(method_named(options.method), setup)),
+      method_(choose_stream_method(setup, options, path_)) {
   const Packing part = take_part(packing, method_->links());
   try {
     allocate_together(setup.comm, [&] {
       backlog_ = std::make_unique<Backlog>(*method_, setup, kernels::prepare_halt());
-      queue_ = setup.device->make_queue(0);
-      pack_ = queue_->prepare(pack_copies(part, method_->links()));
-      unpack_ = queue_->prepare(unpack_copies(part, method_->links()));
+      pack_ = order_->queue().prepare(pack_copies(part, method_->links()));
+      unpack_ = order_->queue().prepare(unpack_copies(part, method_->links()));
     });
   } catch (const AllocationError&) {
     method_.reset();  // All ranks are here; while unwinding, its buffers would be abandoned.
     throw;
   }
+  order_->add(*backlog_);
 }
 
 StreamLane::~StreamLane() {
+  order_->remove(*backlog_);
   try {
     backlog_->wait_for_all_but(0);
   } catch (const Error&) {
@@ -45,14 +47,15 @@ StreamLane::~StreamLane() {
 }
 
 void StreamLane::start(std::span<std::byte*> arrays, Stream stream) {
-  const Stream own = queue_->stream();
+  kernels::Queue& queue = order_->queue();
+  const Stream own = queue.stream();
   const bool is_captured = kernels::is_capturing(stream);
-  if (!is_captured) follow_last_use({stream, false});
-  queue_->follow(stream);
+  if (!is_captured) order_->before_exchange(stream);
+  queue.follow(stream);
   method_->before_packing(own);
   arrays.back() = method_->outbox();
   pack_->run(arrays);
-  queue_->precede(stream);
+  queue.precede(stream);
 
   method_->transfer(own);
   arrays.back() = method_->inbox();
@@ -62,15 +65,9 @@ void StreamLane::start(std::span<std::byte*> arrays, Stream stream) {
 }
 
 void StreamLane::replay(const std::function<void()>& launch, Stream stream) {
-  follow_last_use({stream, true});
+  order_->before_graph(stream);
   launch();
   backlog_->add(stream, Backlog::most_graphs);
-}
-
-// The lane's own stream keeps exchanges off each other's buffers, and a graph does not run in it.
-void StreamLane::follow_last_use(const Use& next) {
-  const Use last = std::exchange(last_use_, next);
-  if ((last.by_graph || next.by_graph) && last.stream.handle != next.stream.handle) backlog_->wait_for_all_but(0);
 }
 
 }  // namespace halox::detail

@@ -1,9 +1,8 @@
 // The links that a method in a stream carries. start() enqueues the whole exchange, and the host waits for none of it.
 #pragma once
 
-#include "comm/methods/backlog.hpp"
-#include "comm/methods/registry.hpp"
 #include "comm/packing.hpp"
+#include "comm/stream_order.hpp"
 #include "halox/exchange.hpp"
 
 namespace halox::detail {
@@ -22,25 +21,17 @@ class StreamLane {
 
   /// `arrays` are numbered as in the packing; the last is a place for the buffer.
   void start(std::span<std::byte*> arrays, Stream stream);
-  void wait(Stream stream) { queue_->precede(stream); }
+  void wait(Stream stream) { order_->queue().precede(stream); }
   /// Calls `launch`, which puts a graph of this lane's exchanges in `stream`.
   void replay(const std::function<void()>& launch, Stream stream);
 
  private:
-  struct Use {
-    Stream stream{};
-    bool by_graph = false;
-  };
-
-  void follow_last_use(const Use& next);
-
   Path path_;
+  std::shared_ptr<StreamOrder> order_;
   OwnedStreamMethod method_;
   std::unique_ptr<Backlog> backlog_;
-  std::unique_ptr<kernels::Queue> queue_;
   std::unique_ptr<kernels::CopyList> pack_;
   std::unique_ptr<kernels::CopyList> unpack_;
-  Use last_use_;
 };
 
 }  // namespace halox::detail

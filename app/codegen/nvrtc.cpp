@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 
 #include "app/codegen/compilers.hpp"
@@ -19,6 +20,7 @@ struct Nvrtc {
     int (*bytes)(Program, char*);
   };
 
+  int (*version)(int* major, int* minor);
   int (*create)(Program*, const char* source, const char* name, int headers, const char* const*, const char* const*);
   int (*destroy)(Program*);
   int (*compile)(Program, int count, const char* const* flags);
@@ -40,6 +42,18 @@ void* open_nvrtc() {
                                  dlerror(), file));
 }
 
+/// NVRTC opens this library by its bare name, and so misses it in a folder that the loader does not search. Where it is
+/// not beside NVRTC, that search is left to find it.
+void open_builtins_beside(int (*nvrtc_version)(int* major, int* minor)) {
+  int major = 0;
+  int minor = 0;
+  Dl_info nvrtc_file{};
+  if (nvrtc_version(&major, &minor) != 0 || dladdr(reinterpret_cast<void*>(nvrtc_version), &nvrtc_file) == 0) return;
+  std::error_code ignored;
+  const std::filesystem::path folder = std::filesystem::canonical(nvrtc_file.dli_fname, ignored).parent_path();
+  dlopen((folder / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor)).c_str(), RTLD_NOW);
+}
+
 Nvrtc load_nvrtc() {
   void* const library = open_nvrtc();
   const auto find = [&]<class Call>(Call& call, const std::string& name) {
@@ -47,6 +61,8 @@ Nvrtc load_nvrtc() {
     if (call == nullptr) throw CompileError("this NVRTC lacks " + name + "; name another in HALOX_NVRTC");
   };
   Nvrtc calls{};
+  find(calls.version, "nvrtcVersion");
+  open_builtins_beside(calls.version);
   find(calls.create, "nvrtcCreateProgram");
   find(calls.destroy, "nvrtcDestroyProgram");
   find(calls.compile, "nvrtcCompileProgram");

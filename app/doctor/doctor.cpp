@@ -110,7 +110,7 @@ struct Recommendation {
 std::optional<Recommendation> recommend(const std::vector<Row>& rows) {
   for (const Memory memory : {Memory::device, Memory::host}) {
     for (const Row& row : rows) {
-      if (!row.is_method || row.optional || row.name == "rma-get" || row.on(memory).finding != Finding::works) continue;
+      if (!row.is_method || row.optional || row.on(memory).finding != Finding::works) continue;
       const bool all_work = std::ranges::all_of(
           rows, [&](const Row& other) { return other.optional || other.on(memory).advice.empty(); });
       return Recommendation{all_work ? "auto" : row.name, memory};

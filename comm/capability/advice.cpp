@@ -23,8 +23,8 @@ std::string advice_for_device_sends(Vendor vendor) {
   switch (vendor) {
     case Vendor::open_mpi:
       return "use an Open MPI built --with-cuda (`ompi_info --all | grep cuda_support`) and, if that build has it "
-             "switched off, set OMPI_MCA_opal_cuda_support=1; under UCX, `ucx_info -d` must list cuda_copy, UCX_TLS "
-             "must not leave it out, and UCX_MEMTYPE_CACHE=n may help";
+             "switched off, set OMPI_MCA_opal_cuda_support=1; the loader must find libcuda.so.1; under UCX, "
+             "`ucx_info -d` must list cuda_copy, UCX_TLS must not leave it out, and UCX_MEMTYPE_CACHE=n may help";
     case Vendor::mpich:
       return "use an MPICH built --with-cuda, with MPIR_CVAR_ENABLE_GPU=1";
     case Vendor::cray:
@@ -43,7 +43,8 @@ std::string advice_for_device_sends(Vendor vendor) {
 std::string advice_for_device_windows(Vendor vendor) {
   if (vendor == Vendor::open_mpi) {
     return "Open MPI needs working device sends and then OMPI_MCA_osc=sm,pt2pt (version 4), or OMPI_MCA_osc=ucx with "
-           "a CUDA build of UCX 1.16 or later (version 5, which does not promise it)";
+           "a CUDA build of UCX 1.16 or later (version 5, which does not promise it); before UCX 1.21, plain MPI calls "
+           "end before their copies on the GPU";
   }
   return "device windows need at least what device sends need: " + advice_for_device_sends(vendor);
 }
@@ -53,8 +54,7 @@ std::string advice_for_host_windows(Vendor vendor) {
     return "Open MPI has no one-sided component for this transport; set OMPI_MCA_osc=sm,pt2pt (version 4) or "
            "OMPI_MCA_osc=sm,rdma,ucx (version 5)";
   }
-  return "check that /dev/shm has room and that MPIR_CVAR_NOLOCAL is not set; with UCX 1.13, large gets need a newer "
-         "UCX or UCX_TLS=self,tcp";
+  return "check that /dev/shm has room and that MPIR_CVAR_NOLOCAL is not set";
 }
 
 std::string warning_about_hidden_gpus(const std::string& host) {

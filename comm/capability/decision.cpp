@@ -38,12 +38,14 @@ Claim agreed_claim(MPI_Comm comm) {
 
 /// A method works if a trial on every node says so, and none says otherwise.
 TrialResult agreed_trial(MPI_Comm comm, const MethodInfo& method) {
-  const TrialResult mine = trial_result(method.name);
+  const Communicator node = Communicator::node_of(comm);
+  TrialResult mine = trial_result(method.name);
+  if (on_all(node, mine.outcome == Outcome::not_run)) mine = trial_result_of_node(method.name);
   for (const Outcome outcome : {Outcome::failed, Outcome::inconclusive}) {
     const std::string reason = first_nonempty(comm, mine.outcome == outcome ? mine.reason : "");
     if (!reason.empty()) return {outcome, reason};
   }
-  if (on_all(comm, on_any(Communicator::node_of(comm), mine.outcome == Outcome::works))) return {Outcome::works};
+  if (on_all(comm, on_any(node, mine.outcome == Outcome::works))) return {Outcome::works};
   return {Outcome::not_run, "no trial of " + std::string(method.name) + " ran before MPI_Init (see halox::prepare)"};
 }
 

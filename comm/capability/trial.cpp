@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 
 #include <map>
+#include <tuple>
 
 #include "comm/capability/query.hpp"
 #include "comm/platform/environment.hpp"
 #include "comm/platform/launcher.hpp"
+#include "comm/platform/node_flag.hpp"
 
 namespace halox::detail {
 namespace {
@@ -16,6 +18,18 @@ using Outcome = TrialResult::Outcome;
 std::map<std::string_view, TrialResult>& results() {
   static std::map<std::string_view, TrialResult> of_this_process;
   return of_this_process;
+}
+
+std::string flag_for(std::string_view method, Outcome outcome) {
+  return "trial-" + std::string(method) + "-" + std::to_string(static_cast<int>(outcome));
+}
+
+/// For the node's other ranks, which may make an exchange without this one. A flag that fails only makes them stage.
+void show_results_to_node() {
+  static std::map<std::string_view, NodeFlag> flags;
+  for (const auto& [method, result] : results()) {
+    std::ignore = flags[method].raise(flag_for(method, result.outcome));
+  }
 }
 
 /// The rest of the last message that starts with `prefix`.
@@ -100,13 +114,24 @@ void run_trial(const std::string& program, const PrepareOptions& options, TrialS
     const auto was_begun = [&](const MethodInfo* method) {
       return last_message(child, std::string(method->name) + " host ").has_value();
     };
-    if (std::erase_if(untried, was_begun) == 0) return;
+    if (std::erase_if(untried, was_begun) == 0) break;
   }
+  show_results_to_node();
 }
 
 TrialResult trial_result(std::string_view method) {
   const auto found = results().find(method);
   return found == results().end() ? TrialResult{} : found->second;
+}
+
+TrialResult trial_result_of_node(std::string_view method) {
+  const std::string trial = "the trial of " + std::string(method) + " by the node's first rank ";
+  for (const TrialResult& result : {TrialResult{Outcome::works},
+                                    {Outcome::failed, trial + "failed on device memory"},
+                                    {Outcome::inconclusive, trial + "did not get as far as device memory"}}) {
+    if (NodeFlag::is_raised(flag_for(method, result.outcome))) return result;
+  }
+  return {};
 }
 
 }  // namespace halox::detail

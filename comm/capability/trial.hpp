@@ -38,6 +38,9 @@ void run_trial(const std::string& program, const PrepareOptions& options, TrialS
 /// What this process's own trial found.
 TrialResult trial_result(std::string_view method);
 
+/// The same for the trial that another rank of this node ran, of which only the outcome is known. After MPI_Init.
+TrialResult trial_result_of_node(std::string_view method);
+
 /// What a child's messages and fate say about one method.
 TrialResult read_trial(const ChildResult& child, const MethodInfo& method);
 

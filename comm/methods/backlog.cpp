@@ -1,13 +1,31 @@
 #include "comm/methods/backlog.hpp"
 
+#include <set>
+
 namespace halox::detail {
+namespace {
+
+std::set<Backlog*>& all_backlogs() {
+  static auto& all = *new std::set<Backlog*>;  // Never destroyed, since a static exchange may outlive it.
+  return all;
+}
+
+}  // namespace
 
 Backlog::Backlog(StreamMethod& method, const MethodSetup& setup, std::function<void()> halt)
     : method_(method),
       rank_(rank_in(setup.comm)),
       poller_(setup.poller),
       markers_(setup.device->make_queue(most_graphs)),
-      halt_(std::move(halt)) {}
+      halt_(std::move(halt)) {
+  all_backlogs().insert(this);
+}
+
+Backlog::~Backlog() { all_backlogs().erase(this); }
+
+void Backlog::wait_for_every_one() {
+  for (Backlog* backlog : all_backlogs()) backlog->wait_for_all_but(0);
+}
 
 void Backlog::add(Stream stream, std::size_t most) {
   if (method_.links().empty()) return;
@@ -21,7 +39,9 @@ void Backlog::wait_for_all_but(std::size_t newest) {
   const std::size_t last = added_ - newest - 1;
   const auto poll = [&] {
     method_.check_transfers();
-    return has_finished(last);
+    if (has_finished(last)) return true;
+    method_.nudge();
+    return false;
   };
   // A long backlog may rightly outlast the deadline, so look now and then whether the GPU still moves.
   constexpr int looks = 4;

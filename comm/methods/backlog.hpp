@@ -13,6 +13,12 @@ class Backlog {
   static constexpr std::size_t most_graphs = 256;
 
   Backlog(StreamMethod& method, const MethodSetup& setup, std::function<void()> halt);
+  Backlog(const Backlog&) = delete;
+  Backlog& operator=(const Backlog&) = delete;
+  ~Backlog();
+
+  /// Waits for those of every exchange in this process.
+  static void wait_for_every_one();
 
   /// Notes an exchange that ends with the work now in `stream`. Waits for the oldest if there are `most` already.
   void add(Stream stream, std::size_t most);

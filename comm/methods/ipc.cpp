@@ -40,7 +40,7 @@ struct Invitation {
 
 class Ipc final : public StreamMethod {
  public:
-  explicit Ipc(const MethodSetup& setup) : comm_(Communicator::duplicate(setup.comm)), device_(*setup.device) {
+  explicit Ipc(const MethodSetup& setup) : StreamMethod(setup), device_(*setup.device) {
     const std::vector<Link>& all = setup.traffic.links;
     const std::vector<int> on_node = ranks_within(Communicator::node_of(comm_), comm_, all);
     Traffic layout;
@@ -122,7 +122,6 @@ class Ipc final : public StreamMethod {
         "rank " + std::to_string(rank_in(comm_)) + "'s neighbour " + std::to_string(link.rank) + " " + reason;
   }
 
-  Communicator comm_;
   kernels::Device& device_;
   kernels::Buffer memory_;  ///< The inbox, and then the flags.
   std::vector<kernels::Buffer> mappings_;

@@ -11,7 +11,7 @@ class Mailbox {
   Mailbox(const MethodSetup& setup, Index bytes) {
     const bool on_device = setup.memory == Memory::device;
     allocate_together(setup.comm, [&] {
-      memory_ = on_device ? setup.device->allocate(bytes) : kernels::make_cpu_device(1)->allocate(bytes);
+      memory_ = on_device ? allocate_for_mpi(*setup.device, bytes) : kernels::make_cpu_device(1)->allocate(bytes);
     });
     if (!on_device) pinning_ = setup.device->pin(memory_.get(), bytes);
   }

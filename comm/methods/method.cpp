@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "comm/platform/mpi_library.hpp"
 #include "kernels/runtime/portable.hpp"
 
 namespace halox::detail {
@@ -15,10 +16,14 @@ void Traffic::add(int rank, Index bytes_to_send, Index bytes_to_receive) {
   links.push_back({rank, append(send_bytes, bytes_to_send), append(receive_bytes, bytes_to_receive)});
 }
 
-void Method::nudge() const {
+kernels::Buffer allocate_for_mpi(kernels::Device& device, Index bytes) {
+  return keeps_handles_of_freed_memory(mpi_library()) ? device.allocate_from_pool(bytes) : device.allocate(bytes);
+}
+
+void nudge(MPI_Comm comm) {
   constexpr int tag_of_no_message = 1;  // A probe that finds something may return without doing any work.
   int found = 0;
-  check(MPI_Iprobe(MPI_ANY_SOURCE, tag_of_no_message, comm_, &found, MPI_STATUS_IGNORE), "MPI_Iprobe");
+  check(MPI_Iprobe(MPI_ANY_SOURCE, tag_of_no_message, comm, &found, MPI_STATUS_IGNORE), "MPI_Iprobe");
 }
 
 std::vector<int> ranks_within(MPI_Comm part, MPI_Comm comm, const std::vector<Link>& links) {

@@ -53,10 +53,18 @@ struct MethodSetup {
   bool unpacks_late = false;  ///< As a GPU does: the last exchange may still be being unpacked when the next begins.
 };
 
+/// Device memory that MPI will be given.
+kernels::Buffer allocate_for_mpi(kernels::Device& device, Index bytes);
+
 /// Thrown on all ranks by a method that this machine or MPI does not have, which is no fault of either.
 struct NotOffered : UnavailableError {
   using UnavailableError::UnavailableError;
 };
+
+/// Lets the library work on all that it has under way, the caller's own messages too, which most do only while they
+/// are being called. Every wait for a neighbour needs this: the neighbour may be held up by one of those messages.
+/// `comm` must be a method's own.
+void nudge(MPI_Comm comm);
 
 class Method {
  public:
@@ -95,10 +103,9 @@ class Method {
   /// there is only one.
   virtual std::optional<int> awaited() { return links_.size() == 1 ? std::optional(links_[0].rank) : std::nullopt; }
 
- protected:
-  /// Lets the library work on whatever it has under way, which most do only while they are being called.
-  void nudge() const;
+  void nudge() const { detail::nudge(comm_); }
 
+ protected:
   Communicator comm_;
   std::vector<Link> links_;
 };

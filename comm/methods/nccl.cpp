@@ -40,7 +40,7 @@ void on_all_or_none(MPI_Comm comm, const std::function<void()>& attempt) {
 class NcclSends final : public StreamMethod {
  public:
   explicit NcclSends(const MethodSetup& setup)
-      : outbox_(setup, setup.traffic.send_bytes), inbox_(setup, setup.traffic.receive_bytes) {
+      : StreamMethod(setup), outbox_(setup, setup.traffic.send_bytes), inbox_(setup, setup.traffic.receive_bytes) {
     links_ = setup.traffic.links;
     const int rank = rank_in(setup.comm);
     Nccl::UniqueId id{};
@@ -49,11 +49,11 @@ class NcclSends final : public StreamMethod {
     });
     check(MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, setup.comm), "MPI_Bcast");
     on_all_or_none<UnavailableError>(setup.comm, [&] {
-      calls_.check(calls_.comm_init_rank(&comm_, size_of(setup.comm), id, rank), "ncclCommInitRank");
+      calls_.check(calls_.comm_init_rank(&nccl_comm_, size_of(setup.comm), id, rank), "ncclCommInitRank");
     });
   }
 
-  ~NcclSends() override { calls_.comm_destroy(comm_); }
+  ~NcclSends() override { calls_.comm_destroy(nccl_comm_); }
 
   std::byte* outbox() override { return outbox_.data(); }
   std::byte* inbox() override { return inbox_.data(); }
@@ -68,20 +68,20 @@ class NcclSends final : public StreamMethod {
 
   void check_transfers() override {
     Nccl::Result error = 0;
-    calls_.check(calls_.comm_get_async_error(comm_, &error), "ncclCommGetAsyncError");
+    calls_.check(calls_.comm_get_async_error(nccl_comm_, &error), "ncclCommGetAsyncError");
     calls_.check(error, "a transfer by NCCL");
   }
 
-  void cancel() override { calls_.comm_abort(std::exchange(comm_, nullptr)); }
+  void cancel() override { calls_.comm_abort(std::exchange(nccl_comm_, nullptr)); }
 
  private:
   void add_to_group(Stream stream) {
     for (const auto& [rank, out, in] : links_) {
       if (out.bytes > 0) {
-        calls_.check(calls_.send(outbox_.at(out), out.bytes, Nccl::uint8, rank, comm_, stream.handle), "ncclSend");
+        calls_.check(calls_.send(outbox_.at(out), out.bytes, Nccl::uint8, rank, nccl_comm_, stream.handle), "ncclSend");
       }
       if (in.bytes > 0) {
-        calls_.check(calls_.recv(inbox_.at(in), in.bytes, Nccl::uint8, rank, comm_, stream.handle), "ncclRecv");
+        calls_.check(calls_.recv(inbox_.at(in), in.bytes, Nccl::uint8, rank, nccl_comm_, stream.handle), "ncclRecv");
       }
     }
   }
@@ -89,7 +89,7 @@ class NcclSends final : public StreamMethod {
   const Nccl& calls_ = nccl();
   Mailbox outbox_;
   Mailbox inbox_;
-  Nccl::Comm comm_ = nullptr;
+  Nccl::Comm nccl_comm_ = nullptr;
 };
 
 }  // namespace

@@ -41,13 +41,26 @@ class RmaFence final : public Method {
   }
 
   void close() override {
-    check(MPI_Win_fence(0, window_), "MPI_Win_fence");
+    if (window_.is_over_ucx()) {
+      fence_flush_and_fence();
+    } else {
+      check(MPI_Win_fence(0, window_), "MPI_Win_fence");
+    }
     window_.turn();
   }
 
   std::optional<int> awaited() override { return std::nullopt; }  // It may be any rank.
 
  private:
+  // Over UCX a fence can leave puts unfinished. A flush of each target finishes them, but needs a passive epoch.
+  void fence_flush_and_fence() {
+    check(MPI_Win_fence(MPI_MODE_NOSUCCEED, window_), "MPI_Win_fence");
+    check(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_), "MPI_Win_lock_all");
+    for (const Link& link : links_) window_.flush(link.rank);
+    check(MPI_Win_unlock_all(window_), "MPI_Win_unlock_all");
+    check(MPI_Win_fence(MPI_MODE_NOPRECEDE, window_), "MPI_Win_fence");
+  }
+
   Mailbox outbox_;
   Window window_;
   bool crowded_;

@@ -49,7 +49,7 @@ class RmaGet final : public Method {
   // room in its target's queue; only the flush of that target does not. And in Open MPI's osc/pt2pt an unlock starts
   // the gets of one target, waits for those of all, and so never returns.
   void close() override {
-    for (const int rank : locked_) check(MPI_Win_flush(rank, window_), "MPI_Win_flush");
+    for (const int rank : locked_) window_.flush(rank);
     for (const int rank : locked_) check(MPI_Win_unlock(rank, window_), "MPI_Win_unlock");
     locked_.clear();
     window_.turn();

@@ -2,10 +2,11 @@
 //
 // A target exposes its window between MPI_Win_post and MPI_Win_wait (here MPI_Win_test, which does not block).
 // An origin puts between MPI_Win_start and MPI_Win_complete. Every rank is both. Start may block until the
-// targets have posted, so each rank posts for the next exchange as soon as it closes this one: that exchange goes
+// targets have posted, so each rank posts for the next exchange as soon as this one has arrived: that exchange goes
 // to the window's other half, which is free.
 #include "comm/methods/mailbox.hpp"
 #include "comm/methods/registry.hpp"
+#include "comm/methods/requests.hpp"
 #include "comm/methods/window.hpp"
 
 namespace halox::detail {
@@ -35,6 +36,7 @@ class RmaPscw final : public Method {
 
   // A window cannot be freed while it is exposed, so the last post is answered with an empty epoch.
   ~RmaPscw() override {
+    MPI_Barrier(comm_);  // Over UCX, MPI_Win_wait moves no other message while a neighbour is late.
     if (links_.empty()) return;
     MPI_Win_start(neighbors_, 0, window_);
     MPI_Win_complete(window_);
@@ -48,7 +50,7 @@ class RmaPscw final : public Method {
   void open() override {
     if (links_.empty()) return;
     check(MPI_Win_start(neighbors_, 0, window_), "MPI_Win_start");
-    accessing_ = true;
+    stage_ = Stage::accessing;
   }
 
   void send(std::size_t n) override { window_.put(outbox_.at(links_[n].send), links_[n], n); }
@@ -57,27 +59,47 @@ class RmaPscw final : public Method {
 
   bool done() override {
     if (links_.empty()) return true;
-    if (std::exchange(accessing_, false)) check(MPI_Win_complete(window_), "MPI_Win_complete");
-    int all_have_completed = 0;
-    check(MPI_Win_test(window_, &all_have_completed), "MPI_Win_test");
-    if (all_have_completed == 0) nudge();  // In Open MPI's osc/sm, the test only reads a counter.
-    return all_have_completed != 0;
+    if (stage_ == Stage::accessing) {
+      check(MPI_Win_complete(window_), "MPI_Win_complete");
+      window_.finish_device_copies();
+      stage_ = Stage::exposing;
+    }
+    if (stage_ == Stage::exposing && all_have_completed()) {
+      post();
+      if (window_.is_over_ucx()) swap_notices();
+      stage_ = Stage::posted;
+    }
+    return stage_ == Stage::posted && notices_.done();
   }
 
-  void close() override {
-    window_.turn();
-    post();
-  }
+  void close() override { window_.turn(); }
 
  private:
+  enum class Stage { accessing, exposing, posted };
+
   void post() {
     if (!links_.empty()) check(MPI_Win_post(neighbors_, 0, window_), "MPI_Win_post");
+  }
+
+  bool all_have_completed() {
+    int all_have = 0;
+    check(MPI_Win_test(window_, &all_have), "MPI_Win_test");
+    if (all_have == 0) nudge();  // In Open MPI's osc/sm, the test only reads a counter.
+    return all_have != 0;
+  }
+
+  // Over UCX, a target can hear of MPI_Win_complete before the puts have landed, and MPI_Win_start moves no other
+  // message while it waits for a post. A notice says that this rank's puts have landed, and that it has posted.
+  void swap_notices() {
+    notices_.expect_notices(comm_, links_);
+    for (std::size_t n = 0; n < links_.size(); ++n) notices_.send_notice(comm_, links_, n);
   }
 
   Mailbox outbox_;
   Window window_;
   MPI_Group neighbors_;
-  bool accessing_ = false;
+  Requests notices_{links_.size()};
+  Stage stage_ = Stage::posted;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ class RmaPut final : public Method {
   // A neighbour that gets no data still gets a notice: it is how that rank learns that we are keeping up.
   bool done() override {
     for (std::size_t n = 0; !notified_ && n < links_.size(); ++n) {
-      check(MPI_Win_flush(links_[n].rank, window_), "MPI_Win_flush");
+      window_.flush(links_[n].rank);
       notices_.send_notice(comm_, links_, n);
     }
     notified_ = true;

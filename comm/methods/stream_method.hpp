@@ -11,7 +11,7 @@ namespace halox::detail {
 class StreamMethod {
  public:
   /// Constructors and destructors of methods are collective.
-  StreamMethod() = default;
+  explicit StreamMethod(const MethodSetup& setup) : comm_(Communicator::duplicate(setup.comm)) {}
   StreamMethod(const StreamMethod&) = delete;
   StreamMethod& operator=(const StreamMethod&) = delete;
   virtual ~StreamMethod() = default;
@@ -33,7 +33,13 @@ class StreamMethod {
   /// Ends the waits of one unfinished exchange, where there is no later one and no graph. The method is then spent.
   virtual void cancel() = 0;
 
+  /// A graph or a static exchange may outlive MPI.
+  void nudge() const {
+    if (mpi_is_running()) detail::nudge(comm_);
+  }
+
  protected:
+  Communicator comm_;
   std::vector<Link> links_;
   std::string why_not_all_;
 };

@@ -51,15 +51,31 @@ class Window {
     }
   }
 
+  /// In a passive epoch, completes the puts to `rank` and the gets from it.
+  void flush(int rank) const {
+    check(MPI_Win_flush(rank, handle_), "MPI_Win_flush");
+    finish_device_copies();
+  }
+
+  /// Whether Open MPI's osc/ucx serves the window. Its calls that end an epoch can return while a transfer still waits
+  /// for room in the target's queue, so the methods have more to do there.
+  [[nodiscard]] bool is_over_ucx() const { return is_over_ucx_; }
+
+  /// Before version 1.21, no flush in UCX waits for the copies that it has started on the GPU. They are in streams of
+  /// its own, so only a wait for the whole GPU reaches them.
+  void finish_device_copies() const;
+
   void turn() { turn_ = 1 - turn_; }
 
  private:
+  kernels::Device& device_;
   Index half_bytes_;
   kernels::Buffer device_memory_;  // Outlives the window, which outlives the pinning.
   WindowHandle handle_;
   kernels::Buffer pinning_;
   std::byte* base_ = nullptr;
   std::vector<std::array<MPI_Aint, 2>> remote_;
+  bool is_over_ucx_ = false;
   int turn_ = 0;
 };
 

@@ -1,13 +1,9 @@
 #include "comm/methods/window_lock.hpp"
 
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <random>
 
-#include "comm/platform/environment.hpp"
 #include "comm/platform/machine.hpp"
 #include "comm/platform/mpi_library.hpp"
 
@@ -35,7 +31,7 @@ WindowLock::WindowLock(MPI_Comm comm, const Poller& poller) {
   std::minstd_rand random(getpid());
   const kernels::Stopwatch watch;
   for (unsigned longest_pause = 200; !on_all(comm, !takes_it || try_to_take());) {
-    release();
+    taken_.lower();
     if (watch.seconds() > poller.seconds) fault_ = "another group of this job was making a window until the timeout";
     if (const std::string fault = first_nonempty(comm, fault_); !fault.empty()) throw UnavailableError(fault);
     usleep(random() % longest_pause);
@@ -43,20 +39,10 @@ WindowLock::WindowLock(MPI_Comm comm, const Poller& poller) {
   }
 }
 
-// The lock is the name of an abstract socket: it is local to the node, leaves no file, and ends with its process.
 bool WindowLock::try_to_take() {
-  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-  const std::string name = "halox-window-" + std::to_string(host_number()) + "-" + std::to_string(getuid()) + "-" +
-                           environment("PMIX_NAMESPACE");
-  name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
-  socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (socket_ >= 0 && bind(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return true;
-  if (errno != EADDRINUSE) fault_ = std::string("cannot take turns at making windows: ") + std::strerror(errno);
-  return false;
-}
-
-void WindowLock::release() {
-  if (socket_ >= 0) close(std::exchange(socket_, -1));
+  const std::error_code error = taken_.raise("window");
+  if (error && error != std::errc::address_in_use) fault_ = "cannot take turns at making windows: " + error.message();
+  return !error;
 }
 
 }  // namespace halox::detail

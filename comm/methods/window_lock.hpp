@@ -6,6 +6,7 @@
 #pragma once
 
 #include "comm/platform/mpi.hpp"
+#include "comm/platform/node_flag.hpp"
 #include "comm/platform/poller.hpp"
 
 namespace halox::detail {
@@ -14,15 +15,11 @@ class WindowLock {
  public:
   /// Collective. Waits until this group has all its nodes to itself, or throws UnavailableError on all ranks.
   WindowLock(MPI_Comm comm, const Poller& poller);
-  WindowLock(const WindowLock&) = delete;
-  WindowLock& operator=(const WindowLock&) = delete;
-  ~WindowLock() { release(); }
 
  private:
   bool try_to_take();
-  void release();
 
-  int socket_ = -1;
+  NodeFlag taken_;
   std::string fault_;
 };
 

@@ -58,6 +58,15 @@ std::optional<int> local_rank_from_environment() {
   return std::nullopt;
 }
 
+std::string job_from_environment() {
+  for (const char* variable : {"PMIX_NAMESPACE", "PALS_APID", "FLUX_JOB_ID"}) {
+    if (std::string job = environment(variable); !job.empty()) return job;
+  }
+  const bool by_srun = number_in("SLURM_STEP_ID") && !number_in("MPI_LOCALRANKID");
+  // Hydra names no job, but one of its processes starts all ranks of a node.
+  return by_srun ? environment("SLURM_JOB_ID") + "." + environment("SLURM_STEP_ID") : std::to_string(getppid());
+}
+
 Launch launch_from_environment() {
   if (is_typed_in_a_slurm_terminal()) return {};
   // SLURM_NTASKS would not do: it is also set in a batch script that starts halox alone.

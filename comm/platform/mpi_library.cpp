@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <cstring>
 #include <sstream>
 
 namespace halox::detail {
@@ -32,6 +33,10 @@ Vendor vendor_of(const std::string& library) {
     if (library.find(word) != std::string::npos) return vendor;
   }
   return Vendor::other;
+}
+
+bool keeps_handles_of_freed_memory(const std::string& library) {
+  return library.starts_with("MPICH Version: ") && strverscmp(library.c_str(), "MPICH Version: 4.3.1") < 0;
 }
 
 }  // namespace halox::detail

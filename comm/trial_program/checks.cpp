@@ -42,8 +42,8 @@ class Relay {
         ring_(comm),
         device_(device),
         bytes_(bytes),
-        out_(device.allocate(bytes)),
-        in_(device.allocate(bytes)) {
+        out_(allocate_for_mpi(device, bytes)),
+        in_(allocate_for_mpi(device, bytes)) {
     std::vector<std::uint64_t> message = message_of(ring_.me);
     device_.upload(view(out_.get()), view(message.data()), view(nullptr).shape.box);
   }

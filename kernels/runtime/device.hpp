@@ -120,8 +120,13 @@ class Device {
  public:
   virtual ~Device() = default;
 
+  /// Its number among the visible GPUs; -1 for the CPU.
+  [[nodiscard]] virtual int gpu() const { return -1; }
+
   /// Zeroed, and aligned to at least a cache line.
   virtual Buffer allocate(Index bytes) = 0;
+  /// The same, but a GPU never frees it: it serves a later call. No work may be using it when the result goes.
+  virtual Buffer allocate_from_pool(Index bytes) { return allocate(bytes); }
   /// Lets this device copy to and from host memory asynchronously while the result lives.
   virtual Buffer pin(std::byte* host, Index bytes) = 0;
   /// Why pin() last failed, if it did. Copies then still work, but the host waits for each.
@@ -129,6 +134,9 @@ class Device {
   virtual std::unique_ptr<Queue> make_queue(std::size_t markers) = 0;
   /// False if touching `memory` from this device would fault. Too slow to ask at every exchange.
   virtual bool can_reach(const std::byte* memory) = 0;
+
+  /// Waits for all the work that this process has given the device, in any stream.
+  virtual void synchronize() {}
 
   // These three are complete when they return. Work on what they touch must have finished before.
   virtual void fill(std::byte* memory, Index bytes, std::uint64_t pattern) = 0;

@@ -1,4 +1,7 @@
 // Device memory, and the high-priority stream that halos travel in.
+#include <bit>
+#include <map>
+
 #include "kernels/runtime/cuda/copy_list.cuh"
 #include "kernels/runtime/device.hpp"
 
@@ -35,8 +38,7 @@ class CudaQueue final : public Queue {
   }
 
   void copy(std::byte* to, const std::byte* from, Index bytes) override {
-    if (bytes == 0) return;
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()), "cudaMemcpyAsync");
+    if (bytes > 0) copy_async(to, from, bytes, stream_.get());
   }
 
   void follow(Stream stream) override { order(static_cast<cudaStream_t>(stream.handle), stream_.get()); }
@@ -67,11 +69,19 @@ class CudaQueue final : public Queue {
 
 class CudaDevice final : public Device {
  public:
-  Buffer allocate(Index bytes) override {
-    Buffer buffer = allocate_uninitialized(bytes);
-    check(cudaMemsetAsync(buffer.get(), 0, bytes, stream_.get()), "cudaMemsetAsync");
-    synchronize(stream_.get());
-    return buffer;
+  [[nodiscard]] int gpu() const override { return gpu_; }
+
+  Buffer allocate(Index bytes) override { return zeroed(allocate_uninitialized(bytes), bytes); }
+
+  // Sizes are powers of two, so that the pool stays small however many different ones are asked for.
+  Buffer allocate_from_pool(Index bytes) override {
+    static auto& by_gpu_and_size = *new std::map<std::pair<int, Index>, std::vector<std::byte*>>;
+    const auto size = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(bytes)));
+    std::vector<std::byte*>& unused = by_gpu_and_size[{gpu_, size}];
+    if (unused.empty()) unused.push_back(allocate_uninitialized(size).release());
+    Buffer buffer(unused.back(), [&unused](std::byte* memory) { unused.push_back(memory); });
+    unused.pop_back();
+    return zeroed(std::move(buffer), bytes);
   }
 
   Buffer pin(std::byte* host, Index bytes) override {
@@ -79,7 +89,8 @@ class CudaDevice final : public Device {
     const cudaError_t status = cudaHostRegister(host, bytes, cudaHostRegisterDefault);
     if (status == cudaSuccess) return {host, [](std::byte* pinned) { cudaHostUnregister(pinned); }};
     cudaGetLastError();
-    if (status != cudaErrorHostMemoryAlreadyRegistered) {  // By MPI, which serves as well.
+    // Memory that MPI has pinned serves as well, but CUDA says the same where it has pinned only a part.
+    if (status != cudaErrorHostMemoryAlreadyRegistered || !is_pinned(host) || !is_pinned(host + bytes - 1)) {
       pin_failure_ = "cudaHostRegister of " + size_text(bytes) + " failed: " + cudaGetErrorString(status);
     }
     return {};
@@ -102,11 +113,13 @@ class CudaDevice final : public Device {
     return reads_all_host_memory != 0;
   }
 
+  void synchronize() override { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }
+
   void fill(std::byte* memory, Index bytes, std::uint64_t pattern) override {
     const FillArguments arguments{reinterpret_cast<std::uint64_t*>(memory), bytes / Index{sizeof pattern}, pattern};
     if (arguments.count == 0) return;
     launch(fill_words, divide_up(arguments.count, fill_threads), dim3(fill_threads), stream_.get(), arguments);
-    synchronize(stream_.get());
+    kernels::synchronize(stream_.get());
   }
 
   void upload(const Field& to, const Field& host, const Box& box) override {
@@ -118,21 +131,40 @@ class CudaDevice final : public Device {
   }
 
  private:
+  Buffer zeroed(Buffer buffer, Index bytes) {
+    check(cudaMemsetAsync(buffer.get(), 0, bytes, stream_.get()), "cudaMemsetAsync");
+    kernels::synchronize(stream_.get());
+    return buffer;
+  }
+
   void copy(const Field& to, const Field& from, const Box& box, cudaMemcpyKind direction) {
     if (box.empty()) return;
     const Index row_bytes = box.extent(0) * to.element_bytes;
     for (Index z = box.lo[2]; z < box.hi[2]; ++z) {
       const CopyEnd target = copy_end(0, to, {box.lo[0], box.lo[1], z});
       const CopyEnd source = copy_end(0, from, {box.lo[0], box.lo[1], z});
-      // A 2-D copy refuses the pitch of a very long row.
-      check(
-          box.extent(1) == 1
-              ? cudaMemcpyAsync(to.data + target.offset, from.data + source.offset, row_bytes, direction, stream_.get())
-              : cudaMemcpy2DAsync(to.data + target.offset, target.row_pitch, from.data + source.offset,
-                                  source.row_pitch, row_bytes, box.extent(1), direction, stream_.get()),
-          "a copy between host and device");
+      std::byte* const first_to = to.data + target.offset;
+      const std::byte* const first_from = from.data + source.offset;
+      if (box.extent(1) > 1) {  // A 2-D copy refuses the pitch of a very long row.
+        const cudaError_t status = cudaMemcpy2DAsync(first_to, target.row_pitch, first_from, source.row_pitch,
+                                                     row_bytes, box.extent(1), direction, stream_.get());
+        if (status != cudaErrorInvalidValue) {
+          check(status, "a copy between host and device");
+          continue;
+        }
+        cudaGetLastError();  // The plane may be pinned in part.
+      }
+      for (Index row = 0; row < box.extent(1); ++row) {
+        copy_async(first_to + row * target.row_pitch, first_from + row * source.row_pitch, row_bytes, stream_.get());
+      }
     }
-    synchronize(stream_.get());
+    kernels::synchronize(stream_.get());
+  }
+
+  static bool is_pinned(const std::byte* host) {
+    cudaPointerAttributes pointer{};
+    check(cudaPointerGetAttributes(&pointer, host), "cudaPointerGetAttributes");
+    return pointer.type == cudaMemoryTypeHost;
   }
 
   static int number_of_current_gpu() {

@@ -72,13 +72,24 @@ inline Buffer allocate_uninitialized(Index bytes) {
   return {static_cast<std::byte*>(memory), [](std::byte* owned) { cudaFree(owned); }};
 }
 
+/// CUDA refuses a copy that crosses the edge of pinned memory, and MPI may have pinned any part of a host buffer. So a
+/// refused copy is halved until its parts lie on either side. A bad address still fails, at its first byte.
+inline void copy_async(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  const cudaError_t status = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream);
+  if (status != cudaErrorInvalidValue || bytes <= 1) return check(status, "cudaMemcpyAsync");
+  cudaGetLastError();
+  const std::size_t half = bytes / 2;
+  copy_async(to, from, half, stream);
+  copy_async(static_cast<std::byte*>(to) + half, static_cast<const std::byte*>(from) + half, bytes - half, stream);
+}
+
 /// A copy of `items` in device memory, complete on return.
 template <class Item>
 Buffer to_device(const std::vector<Item>& items, cudaStream_t stream) {
   const std::size_t bytes = items.size() * sizeof(Item);
   if (bytes == 0) return {};
   Buffer buffer = allocate_uninitialized(bytes);
-  check(cudaMemcpyAsync(buffer.get(), items.data(), bytes, cudaMemcpyHostToDevice, stream), "cudaMemcpyAsync");
+  copy_async(buffer.get(), items.data(), bytes, stream);
   synchronize(stream);
   return buffer;
 }
