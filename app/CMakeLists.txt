@@ -20,7 +20,7 @@ endforeach()
 halox_compile_quickly(halox_app)
 halox_compile_quickly(halox_main)
 # GCC's two flags change no value. They let it vectorise loops of unknown length, and those that hold a choice.
-target_compile_options(halox_numerics PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>
+target_compile_options(halox_numerics PRIVATE $<$<NOT:$<CONFIG:Debug>>:${HALOX_PER_CELL_FLAG}>
                        $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math -ftree-vectorize>)
 # `omp simd` is a hint, which no compiler can follow under a sanitizer.
 target_compile_options(halox_numerics PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

@@ -1,6 +1,8 @@
 # Finds nvcc and sets HALOX_HAS_CUDA.
 
 set(HALOX_OLDEST_PTX 75-virtual) # That every toolkit from CUDA 12 on can write.
+option(HALOX_FIND_HOST_CALLS "Compile the kernels a second time, to see that none reaches a host function" ON)
+mark_as_advanced(HALOX_FIND_HOST_CALLS)
 
 # halox_forbid_host_calls(TARGET SOURCE...) makes TARGET's build fail if a kernel in those sources reaches a host
 # function. Their unoptimised PTX is the target TARGET_ptx.
@@ -16,7 +18,9 @@ function(halox_forbid_host_calls target)
                      DEPENDS ${target}_ptx $<TARGET_OBJECTS:${target}_ptx> "${script}"
                      COMMENT "Looking for host calls in the kernels of ${target}" VERBATIM)
   add_custom_target(${target}_no_host_calls DEPENDS ${target}.no-host-calls)
-  add_dependencies(${target} ${target}_no_host_calls)
+  if(HALOX_FIND_HOST_CALLS)
+    add_dependencies(${target} ${target}_no_host_calls)
+  endif()
 endfunction()
 
 # Makes the C++ compiler nvcc's host compiler, if nvcc accepts it.

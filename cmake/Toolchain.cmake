@@ -76,7 +76,8 @@ endfunction()
 
 # For code outside the hot loops, where the optimiser's time buys nothing.
 set(HALOX_COLD_CODE_FLAG -O1 CACHE STRING "How to optimise code outside the hot loops")
-mark_as_advanced(HALOX_COLD_CODE_FLAG)
+set(HALOX_PER_CELL_FLAG -O2 CACHE STRING "How to optimise the loops over cells outside the kernels")
+mark_as_advanced(HALOX_COLD_CODE_FLAG HALOX_PER_CELL_FLAG)
 function(halox_compile_quickly target)
   target_compile_options(${target} PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:${HALOX_COLD_CODE_FLAG}>)
 endfunction()

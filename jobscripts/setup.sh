@@ -61,11 +61,6 @@ install_for_program() {
   want_libraries "${libraries[@]}"
 }
 
-install_for_tests() {
-  install_for_program && require_tools python3:python3 || return
-  want_libraries gtest/gtest.h:libgtest-dev
-}
-
 # build "TARGET..." [CMAKE_OPTION...]
 build() {
   local targets options=("${@:2}") log=$halox_build/build.log jobs

@@ -36,9 +36,9 @@ target_link_libraries(interpreter-tests PRIVATE interpreter_objects emulator_ptx
 add_test(NAME emulator.interpreter COMMAND interpreter-tests)
 if(HALOX_HAS_CUDA)
   halox_add_emulated(runtime-tests emulator/tests/runtime_test.cu emulator/tests/graphs_test.cu
-                     emulator/tests/peers_test.cu)
+                     emulator/tests/peers_test.cu emulator/tests/driver_test.cu)
   halox_configure(runtime-tests)
-  target_link_libraries(runtime-tests PRIVATE GTest::gtest_main)
+  target_link_libraries(runtime-tests PRIVATE driver-emulated GTest::gtest_main)
   set_target_properties(runtime-tests PROPERTIES CUDA_ARCHITECTURES ${HALOX_OLDEST_PTX})
 endif()
 add_test(NAME emulator.runtime COMMAND runtime-tests)
@@ -49,7 +49,8 @@ if(HALOX_HAS_CUDA)
   set(header_test kernels/include/public_headers.cu kernels/include/public_headers_test.cpp)
 endif()
 halox_test_objects(exchange_objects comm/fields_test.cpp comm/ghosts_test.cpp comm/library_test.cpp
-                   comm/methods/methods_test.cpp comm/own_grids_test.cpp comm/stream_lane_test.cpp ${header_test})
+                   comm/methods/completion_test.cpp comm/methods/methods_test.cpp comm/methods/progress_test.cpp
+                   comm/own_grids_test.cpp comm/stream_lane_test.cpp kernels/runtime/cuda/pinning_test.cpp ${header_test})
 if(HALOX_HAS_CUDA)
   halox_forbid_host_calls(exchange_objects kernels/include/public_headers.cu)
 endif()
@@ -102,45 +103,59 @@ endif()
 if(HALOX_PYTHON)
   get_directory_property(halox_python_interpreter DIRECTORY ../comm/bindings/python DEFINITION Python_EXECUTABLE)
 endif()
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)
+check_cxx_symbol_exists(OPEN_MPI mpi.h HALOX_HAS_OPEN_MPI)
 file(CONFIGURE OUTPUT options.json CONTENT [[{
   "cuda": "@HALOX_HAS_CUDA@", "hdf5": "@HALOX_HAS_HDF5@", "png": "@HALOX_HAS_PNG@", "sanitize": "@HALOX_SANITIZE@",
-  "fortran": "@halox_tested_fortran@", "python": "@halox_python_interpreter@",
+  "fortran": "@halox_tested_fortran@", "python": "@halox_python_interpreter@", "open_mpi": "@HALOX_HAS_OPEN_MPI@",
   "nvcc": "@CMAKE_CUDA_COMPILER@", "cmake": "@CMAKE_COMMAND@", "architectures": "@CMAKE_CUDA_ARCHITECTURES@"}]])
 
-# halox_job_test(SUITE.NAME FILTER [VARIABLE=VALUE...]) runs on the aware MPI unless a variable says otherwise.
-# A test with OnGpu in its name is nothing without CUDA; the others then run on the CPU alone.
+# halox_job_test(SUITE.NAME FILTER [MPI NAME] [VARIABLE=VALUE...]) runs on 8 ranks of the build's MPI, which the
+# emulator makes CUDA-aware; or on 4 of an MPI that on_mpi.sh knows. Every method must then take device buffers, unless
+# a variable says otherwise. A test with OnGpu in its name is nothing without CUDA; the others then run on the CPU alone.
 function(halox_job_test name filter)
+  cmake_parse_arguments(PARSE_ARGV 2 job "" "MPI" "")
   cmake_path(GET name STEM suite)
   if(filter MATCHES "-") # GoogleTest leaves out what follows a dash.
     set(without_gpu "${filter}:*OnGpu*")
   else()
     set(without_gpu "${filter}-*OnGpu*")
   endif()
-  add_test(NAME ${name} COMMAND "${launch}" -n 8 $<TARGET_FILE:${suite}-tests-emulated>
+  if(job_MPI)
+    set(ranks 4)
+    set(launcher "${CMAKE_CURRENT_SOURCE_DIR}/on_mpi.sh" ${job_MPI})
+  else()
+    set(ranks 8)
+    set(launcher "${launch}" -n)
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} ${ranks} $<TARGET_FILE:${suite}-tests-emulated>
                                 --gtest_filter=$<IF:$<BOOL:${HALOX_HAS_CUDA}>,${filter},${without_gpu}>)
-  set(variables ${environment} HALOX_TEST_RANKS=8 HALOX_TRIAL=$<TARGET_FILE:halox-emulated-trial>
-                HALOX_EMULATED_MPI=aware ${ARGN})
+  set(variables ${environment} HALOX_TEST_RANKS=${ranks} HALOX_TRIAL=$<TARGET_FILE:halox-emulated-trial>
+                HALOX_EMULATED_MPI=aware HALOX_TEST_DEVICE_BUFFERS=all ${job_UNPARSED_ARGUMENTS})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 900 PROCESSORS 2)
-  if(NOT HALOX_HAS_CUDA AND filter MATCHES "OnGpu")
+  if(job_MPI)
+    set_tests_properties(${name} PROPERTIES LABELS heavy)
+  endif()
+  if(NOT HALOX_HAS_CUDA AND (job_MPI OR filter MATCHES "OnGpu"))
     set_tests_properties(${name} PROPERTIES DISABLED ON)
   endif()
 endfunction()
 
-set(deferred HALOX_EMULATED_STREAMS=deferred HALOX_EMULATED_ORDER=forward)
-set(eager HALOX_EMULATED_STREAMS=eager HALOX_EMULATED_ORDER=reverse)
+# The two schedules take different shares of a test's scenarios.
+set(deferred HALOX_EMULATED_STREAMS=deferred HALOX_EMULATED_ORDER=forward HALOX_TEST_SHARE=0)
+set(eager HALOX_EMULATED_STREAMS=eager HALOX_EMULATED_ORDER=reverse HALOX_TEST_SHARE=1)
 foreach(schedule deferred eager)
-  foreach(mpi aware unaware send-only lying)
-    halox_job_test(solver.${mpi}.${schedule} "*OnGpuByThePathThatThisMpiAllows/double" HALOX_EMULATED_MPI=${mpi}
-                   ${${schedule}})
-  endforeach()
   halox_job_test(exchange.${schedule} "Exchange*" ${${schedule}} HALOX_EMULATED_GPUS=8)
   halox_job_test(solver.graphs.${schedule} "*OnGpuInAStream*/double:*AsGraphsOnGpu*" ${${schedule}} HALOX_EMULATED_GPUS=8)
-  halox_job_test(solver.gpu_cases.${schedule} "*CaseOnGpu*" ${${schedule}})
+  halox_job_test(solver.gpu_cases.${schedule} "Gpu/CaseOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_kernels.${schedule} "KernelsOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})
 endforeach()
 halox_job_test(exchange.three_nodes "Exchange*shared*:*RandomFields*ipc*:Exchange*Groups*rma_fence:*OtherNodes*:*Overwriting*ipc"
                HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
+halox_job_test(exchange.stale_handles "Exchange/Completion*/p2p_automatic" HALOX_EMULATED_FAULT=stale-ipc)
+halox_job_test(solver.gpu_methods "*OnGpuByThePathThatThisMpiAllows/double")
 halox_job_test(solver.cases "Cases*:Conservation*:Tolerance*-*published*")
 halox_job_test(solver.published "Cases*published*")
 halox_job_test(solver.convergence "Convergence*")
@@ -149,6 +164,25 @@ halox_job_test(solver.stress "Stress*")
 halox_job_test(solver.same_bits.deferred "*SameBits*-*RankCount/single:*InAStream*")
 halox_job_test(solver.same_bits.eager "*SameBits*/single" ${eager} HALOX_EMULATED_FAULT=delay)
 halox_job_test(exchange.large_messages "Messages*")
+
+# Real CUDA-aware MPIs, over the emulator's driver. Ranks share one GPU unless a test gives them more.
+set(through_mpi "Exchange*-*ipc*:*nccl*:*/InStream*:*shared*")
+set(full_queues UCX_MM_FIFO_SIZE=4 OMPI_MCA_btl_smcuda_fifo_size=16)
+halox_job_test(exchange.openmpi5-ob1 ${through_mpi} MPI openmpi5-ob1 ${deferred} ${full_queues})
+halox_job_test(exchange.openmpi5-ucx ${through_mpi} MPI openmpi5-ucx ${deferred} ${full_queues} HALOX_EMULATED_GPUS=4)
+halox_job_test(exchange.openmpi4 ${through_mpi} MPI openmpi4 ${eager} ${full_queues} HALOX_EMULATED_GPUS=4)
+# With no direct way into another rank's memory, every transfer passes through the queues.
+set(no_peers ${full_queues} HALOX_EMULATED_GPUS=4 HALOX_EMULATED_PEERS=off)
+halox_job_test(exchange.openmpi5-ucx.no_peers "Exchange/Completion*-*shared*" MPI openmpi5-ucx ${eager} ${no_peers} UCX_TLS=^cma)
+halox_job_test(exchange.openmpi5-ob1.no_peers "Exchange/Completion*Size*_automatic" MPI openmpi5-ob1 ${eager} ${no_peers})
+halox_job_test(exchange.openmpi4.no_peers "Exchange/Completion*Size*_automatic" MPI openmpi4 ${deferred} ${no_peers})
+set(share 0)
+foreach(mpi openmpi5-ob1 openmpi5-ucx openmpi4)
+  halox_job_test(solver.${mpi} "Methods/CaseOnGpuBuffers*" MPI ${mpi} HALOX_TEST_SHARE=${share})
+  math(EXPR share "${share} + 2")
+endforeach()
+halox_job_test(solver.openmpi5-ucx.no_cuda_copy "*OnGpuByThePathThatThisMpiAllows/double" MPI openmpi5-ucx
+               UCX_TLS=self,sm HALOX_TEST_DEVICE_BUFFERS=none)
 
 # Tests that use the programs as a user would.
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
@@ -165,25 +199,25 @@ set_tests_properties(cli.whole_jobs PROPERTIES ENVIRONMENT "${environment};HALOX
 # tests/run.sh leaves out the long ones unless it is given --all. CI runs them, but for the whole ones; and under the
 # sanitizers it leaves out the heavy ones, which would not fit its time there.
 set(heavy exchange.large_messages solver.published solver.convergence solver.same_bits.deferred cli.doctor cli.slurm
-          cli.soak cli.gpu_script cli.main_job cli.output_cost solver.gpu_cases.deferred solver.gpu_cases.eager
-          solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.aware.eager solver.unaware.eager
-          solver.send-only.eager solver.lying.eager solver.cases cli.faults cli.gpus cli.manual cli.oracle
-          cli.speed_choices cli.hosts cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
-          solver.graphs.eager cli.page cli.plots cli.random_systems cli.random_solves cli.gate cli.physics cli.functions cli.compiling)
+          cli.soak cli.gpu_script cli.output_cost solver.gpu_cases.deferred solver.gpu_cases.eager
+          solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.cases cli.faults cli.gpus cli.manual
+          cli.oracle cli.speed_choices cli.hosts cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
+          solver.graphs.eager cli.page cli.plots cli.random_systems cli.random_solves cli.gate cli.physics cli.functions
+          cli.compiling cli.main_job cli.real_hosts cli.real_mpi)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager
-         solver.graphs.eager cli.doctor cli.faults cli.gpus cli.page cli.plots
-         cli.gpu_budgets cli.gpu_script cli.manual cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak
-         cli.speed_choices cli.gate cli.random_systems cli.random_solves cli.hosts solver.aware.eager solver.unaware.eager solver.send-only.eager solver.lying.eager)
+         solver.graphs.eager cli.doctor cli.faults cli.gpus cli.page cli.plots cli.gpu_budgets cli.gpu_script cli.manual
+         cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak cli.speed_choices cli.gate
+         cli.random_systems cli.random_solves cli.hosts cli.real_hosts)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)
-# These meet deadlines, or look at the whole machine. The others wait for launchers so often that two can share it.
-set_tests_properties(cli.doctor cli.faults cli.gpus cli.hosts cli.soak cli.speed_choices exchange.large_messages
-                     PROPERTIES RUN_SERIAL ON)
-set_tests_properties(cli.hosts cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
+# A script waits for launchers so often that two can share the cores. This one's ranks spin.
+set_tests_properties(cli.soak PROPERTIES PROCESSORS 2)
+set_tests_properties(cli.hosts cli.real_hosts cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
 set_tests_properties(cli.slurm PROPERTIES COST 200) # It starts early, since it mostly sleeps.
 if(NOT HALOX_HAS_CUDA)
-  set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs cli.slurm PROPERTIES DISABLED ON)
+  set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs cli.real_hosts cli.real_mpi cli.slurm
+                       PROPERTIES DISABLED ON)
 endif()
 if(NOT HALOX_HAS_HDF5 OR NOT HALOX_HAS_PNG)
   set_tests_properties(cli.output cli.output_cost cli.restart cli.safe_files cli.slurm PROPERTIES DISABLED ON)

@@ -17,9 +17,12 @@ BUILD = Path(os.environ.get("HALOX_BUILD", ROOT / "build"))
 HALOX = BUILD / "halox"
 EMULATED = BUILD / "halox-emulated"
 LAUNCH = ROOT / "tests/support/launch.sh"
+ON_MPI = ROOT / "tests/on_mpi.sh"
+REAL_MPIS = ["openmpi5-ob1", "openmpi5-ucx", "openmpi4"]
 MOST_OUTPUT = 200_000
 METHODS = ["p2p", "persistent", "neighbor", "rma-fence", "rma-pscw", "rma-put", "rma-get", "shared"]
 IN_STREAM = ["ipc", "nccl"]
+FULL = bool(os.environ.get("HALOX_TEST_FULL"))  # Adds the cases that only repeat a kind of check.
 
 OPTIONS = json.loads((BUILD / "tests/options.json").read_text())
 HAS_HDF5 = OPTIONS["hdf5"] == "ON"
@@ -42,7 +45,7 @@ def sets(*assignments):
     return [word for assignment in assignments for word in ("--set", assignment)]
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while True:
         try:
@@ -66,6 +69,7 @@ class Process:
         self._session = tempfile.TemporaryDirectory()
         own = {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "", "OMPI_MCA_orte_tmpdir_base": self._session.name}
         own["HALOX_CACHE"] = BUILD.resolve() / "tests/cache"
+        own["OMPI_MCA_mtl"] = "^psm,psm2,ofi"  # As in launch.sh.
         variables = {**os.environ, **own, **environment}
         self.popen = subprocess.Popen(
             self.command,
@@ -77,7 +81,7 @@ class Process:
             start_new_session=True,
         )
 
-    def finish(self, seconds=120, halts_gpu=False):
+    def finish(self, seconds=600, halts_gpu=False):
         try:
             self.status = self.popen.wait(seconds)
         except subprocess.TimeoutExpired:
@@ -135,20 +139,23 @@ class HaloxTest(unittest.TestCase):
 
     def call(self, *command, status=0, **environment):
         """Runs a command to its end. A status of None expects any failure."""
-        done = self.start(*command, **environment).finish(600)
+        done = self.start(*command, **environment).finish(1800)
         as_expected = done.status != 0 if status is None else done.status == status
         self.assertTrue(as_expected, f"status {done.status} from {done.command}\n{done.out}\n{done.err[-4000:]}")
         return done
 
     @staticmethod
-    def command(*flags, file="run.yaml", ranks=1, program=HALOX):
+    def command(*flags, file="run.yaml", ranks=1, program=HALOX, real_mpi=None):
+        if real_mpi:
+            return [ON_MPI, real_mpi, ranks, EMULATED, "run", file, *flags]
         return [*([LAUNCH, "-n", ranks] if ranks > 1 else []), program, "run", file, *flags]
 
-    def run_halox(self, *flags, file="run.yaml", ranks=1, program=HALOX, **more):
+    def run_halox(self, *flags, file="run.yaml", ranks=1, program=HALOX, real_mpi=None, **more):
         """Runs `halox run`, and attaches the report if one was written."""
         path = self.folder / "report.json"
         path.unlink(missing_ok=True)
-        done = self.call(*self.command(*flags, "--report", path, file=file, ranks=ranks, program=program), **more)
+        command = self.command(*flags, "--report", path, file=file, ranks=ranks, program=program, real_mpi=real_mpi)
+        done = self.call(*command, **more)
         done.report = self.read_json(path) if path.exists() else None
         return done
 

@@ -8,6 +8,12 @@ import sys
 SKIPPED = 77
 # When the first process of a PID namespace ends, so does everything that was started in it.
 UNSHARE = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
+# It stands in for ssh, to a host that is a network namespace.
+REMOTE_SHELL = """#!/bin/sh
+host=$1
+shift
+exec ip netns exec "$host" unshare --uts sh -c "hostname $host; $*"
+"""
 
 
 def run_isolated(main, tools):

@@ -20,7 +20,7 @@ sys.path.insert(0, str(PLOT.parent))
 COMMANDS = {
     "run": [LAUNCH, "-n", 2, HALOX, "run", "run.yaml", "--set", "validate.serial=true"],
     "bench": [LAUNCH, "-n", 2, HALOX, "bench", "run.yaml", "--edges", "4,8", "--set", "exchange.method=p2p"],
-    "doctor": [HALOX, "doctor", "--launcher", f"{LAUNCH} -n 2"],
+    "doctor": [HALOX, "doctor", "--launcher", f"{LAUNCH} -n 2", "--timeout", 300],
     "check": [HALOX, "check", "run.yaml", "--ranks", 8],
 }
 written = {}

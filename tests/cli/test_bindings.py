@@ -2,7 +2,7 @@
 
 import re
 
-from harness import BUILD, IN_STREAM, LAUNCH, METHODS, OPTIONS, ROOT, HaloxTest, main, needs_cuda
+from harness import BUILD, FULL, IN_STREAM, LAUNCH, METHODS, OPTIONS, ROOT, HaloxTest, main, needs_cuda
 
 PROGRAMS = BUILD / "bindings"
 SCRIPTS = ROOT / "tests/bindings"
@@ -10,8 +10,11 @@ ON_GPUS = {"HALOX_EMULATED_GPUS": 4, "HALOX_EMULATED_MPI": "aware", "HALOX_TRIAL
 
 
 class BindingTest(HaloxTest):
-    def assert_all_methods_pass(self, *command, memory):
+    turn = 0  # Outside the full run, the three languages share the methods out.
+
+    def assert_the_methods_pass(self, *command, memory):
         methods = METHODS + IN_STREAM * (memory == "device")
+        methods = methods if FULL else methods[self.turn :: 3]
         variables = ON_GPUS if memory == "device" else {}
         done = self.launch(4, *command, memory, *methods, "partitioned", **variables)
         self.assertLessEqual(set(methods), set(re.findall(r"(\S+) passed", done.out)))
@@ -26,11 +29,11 @@ class BindingTest(HaloxTest):
 
 class C(BindingTest):
     def test_random_fields_on_the_host(self):
-        self.assert_all_methods_pass(PROGRAMS / "property-c", memory="host")
+        self.assert_the_methods_pass(PROGRAMS / "property-c", memory="host")
 
     @needs_cuda
     def test_random_fields_on_the_device(self):
-        self.assert_all_methods_pass(PROGRAMS / "property-c-emulated", memory="device")
+        self.assert_the_methods_pass(PROGRAMS / "property-c-emulated", memory="device")
 
     def test_the_example(self):
         self.assert_right_on_any_rank_count(PROGRAMS / "deposit")
@@ -49,17 +52,19 @@ class C(BindingTest):
 
 
 class Fortran(BindingTest):
+    turn = 1
+
     def setUp(self):
         super().setUp()
         if not OPTIONS["fortran"]:
             self.leave_out("it needs gfortran, and an MPI with mpi_f08")
 
     def test_random_fields_on_the_host(self):
-        self.assert_all_methods_pass(PROGRAMS / "property-fortran", memory="host")
+        self.assert_the_methods_pass(PROGRAMS / "property-fortran", memory="host")
 
     @needs_cuda
     def test_random_fields_on_the_device(self):
-        self.assert_all_methods_pass(PROGRAMS / "property-fortran-emulated", memory="device")
+        self.assert_the_methods_pass(PROGRAMS / "property-fortran-emulated", memory="device")
 
     def test_the_example(self):
         self.assert_right_on_any_rank_count(PROGRAMS / "shallow_water")
@@ -78,6 +83,7 @@ class Fortran(BindingTest):
 
 
 class Python(BindingTest):
+    turn = 2
     python = (OPTIONS["python"], "-B", "-m", "mpi4py")
 
     def setUp(self):
@@ -86,11 +92,11 @@ class Python(BindingTest):
             self.leave_out("it needs nanobind, mpi4py and NumPy for the python3 on the PATH")
 
     def test_random_fields_on_the_host(self):
-        self.assert_all_methods_pass(*self.python, SCRIPTS / "property.py", memory="host")
+        self.assert_the_methods_pass(*self.python, SCRIPTS / "property.py", memory="host")
 
     @needs_cuda
     def test_random_fields_on_the_device(self):
-        self.assert_all_methods_pass(*self.python, SCRIPTS / "property.py", memory="device")
+        self.assert_the_methods_pass(*self.python, SCRIPTS / "property.py", memory="device")
 
     def test_the_example(self):
         self.assert_right_on_any_rank_count(*self.python, ROOT / "app/examples/python/heat.py")
@@ -108,7 +114,7 @@ class Python(BindingTest):
     @needs_cuda
     def test_a_subset_keeps_the_deadline_of_a_method_in_a_stream(self):
         variables = {**ON_GPUS, "HALOX_EMULATED_NODES": 2, "PYTHONPATH": BUILD / "python", "HALOX_BUILD": BUILD}
-        done = self.start(LAUNCH, "-n", 4, *self.python, SCRIPTS / "stall.py", **variables).finish(60, halts_gpu=True)
+        done = self.start(LAUNCH, "-n", 4, *self.python, SCRIPTS / "stall.py", **variables).finish(halts_gpu=True)
         self.assertIn("rank 0 waited 3 s", done.out)
 
     def test_the_version_is_that_of_the_library(self):

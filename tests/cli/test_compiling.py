@@ -1,5 +1,6 @@
 """How a system's stages get compiled, cached, or evaluated instead."""
 
+import re
 import shutil
 
 from harness import EMULATED, HALOX, HaloxTest, main, needs_cuda, sets
@@ -98,6 +99,13 @@ class Compiling(HaloxTest):
         self.assert_one_error(self.run_halox(*sets("parallel.backend=cuda"), status=1, **demand), "HALOX_NVRTC")
         self.assertEqual((self.origin(program=EMULATED), self.done.report["backend"]), ("compiled", "cuda"))
         self.run_halox(*sets("parallel.backend=cuda"), **demand)
+
+    @needs_cuda
+    def test_nvrtc_compiles_from_a_folder_that_the_loader_does_not_search(self):
+        (loader,) = re.findall(r"^\s*(/\S*ld-linux\S*)", self.call("ldd", HALOX).out, re.MULTILINE)
+        compile_for_gpu = [HALOX, "compile", "run.yaml", "--gpu", "90"]
+        self.call(loader, "--inhibit-cache", *compile_for_gpu, HALOX_CACHE=self.cache, LD_LIBRARY_PATH=None)
+        self.assertEqual(len(list(self.cache.iterdir())), 1)
 
 
 if __name__ == "__main__":

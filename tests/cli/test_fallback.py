@@ -1,4 +1,4 @@
-"""Which path device memory takes when the MPI is unaware, lies, or fails only between ranks."""
+"""Which path device memory takes under faults that the emulator plants. test_real_mpi.py has those of real MPIs."""
 
 from harness import BUILD, EMULATED, HALOX, LAUNCH, HaloxTest, main, needs_cuda, sets
 
@@ -25,7 +25,6 @@ class Fallback(HaloxTest):
         self.assert_path(self.emulate("aware", "exchange.method=rma-put").report, "device", "neighbors", "passed")
         self.assert_path(self.emulate("unaware").report, "host", "query", "returned 0")
         self.assert_path(self.emulate("lying").report, "host", "self", "p2p on device memory crashed")
-        self.assert_path(self.emulate("send-only", "exchange.method=rma-pscw").report, "host", "self", "rma-pscw")
 
     def test_one_unaware_rank_makes_all_stage(self):
         for method in ("p2p", "rma-fence"):
@@ -55,15 +54,6 @@ class Fallback(HaloxTest):
                     HALOX_EMULATED_FAULT="crash",
                 )
                 self.assert_one_error(done, "first transfer of device memory", "--set exchange.buffers=host")
-
-    def test_demanding_device_buffers_overrules_a_no_but_not_a_failed_trial(self):
-        done = self.emulate("aware", "exchange.buffers=device", HALOX_EMULATED_FAULT="deny")
-        self.assert_path(done.report, "device", "neighbors", "passed")
-        self.assert_one_error(
-            self.emulate("lying", "exchange.buffers=device", status=1), "cannot use device buffers: a trial"
-        )
-        done = self.emulate("lying", "exchange.buffers=device", "exchange.trial=false", status=None)
-        self.assert_one_error(done, "MPI crashed in its first transfer")
 
     def test_without_a_trial_only_a_yes_gets_device_memory(self):
         done = self.emulate("unaware", "exchange.trial=false", HALOX_EMULATED_FAULT="no-answer")

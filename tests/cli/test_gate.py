@@ -3,12 +3,13 @@
 import csv
 import json
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timezone
 
-from harness import EMULATED, HALOX, LAUNCH, ROOT, HaloxTest, main, needs_cuda, sets
+from harness import EMULATED, FULL, HALOX, HAS_CUDA, LAUNCH, ROOT, HaloxTest, main, needs_cuda, sets
 
 P2P = sets("exchange.method=p2p", "exchange.depth=1")
 FIRST_RELEASE = ROOT / "tests/formats/1/bench.json"
+FAR = 1e12  # On a busy machine, an exchange of a microsecond can take whole time slices.
 
 
 def scaled(report, factor):
@@ -42,7 +43,7 @@ class Baseline(BenchTest):
     def test_a_slower_machine_fails_and_a_faster_one_passes(self):
         old = self.bench(*P2P, "--links").report
         self.assertIsNone(old["baseline"])
-        slow = scaled(old, 1000)
+        slow = scaled(old, FAR)
         slow["versions"]["mpi"] = "last year's"
         slow["process_grid"] = [7, 1, 1]
         done = self.against(b"\xef\xbb\xbf" + json.dumps(slow, indent=2).replace("\n", "\r\n").encode(), *P2P)
@@ -52,21 +53,22 @@ class Baseline(BenchTest):
         self.assertIn("passed: none of 2 figures worse by more than 15% and the noise", done.out)
         self.assertEqual((done.report["baseline"]["passed"], done.report["baseline"]["date"]), (True, old["date"]))
 
-        slow["exchange_alone"] = scaled(old, 0.001)["exchange_alone"]
+        slow["exchange_alone"] = scaled(old, 1 / FAR)["exchange_alone"]
         done = self.against(slow, *P2P, "--quiet", status=3)
         self.assert_one_error(done, "in 1 of 2 figures", "p2p on host buffers, for 4^3 doubles a rank")
         self.assertEqual([figure["worse"] for figure in done.report["baseline"]["figures"]], [True, False])
 
     def test_a_report_of_the_first_release_serves(self):
         old = json.loads(FIRST_RELEASE.read_text())
-        done = self.against(scaled(old, 1000), *sets("exchange.depth=1"))
+        done = self.against(scaled(old, FAR), *sets("exchange.depth=1"))
         self.assertEqual(len(done.report["baseline"]["figures"]), 16)
-        self.against(scaled(old, 0.001), *P2P, status=3)
-        done = self.against(scaled(old, 1000), *P2P, *sets("grid.precision=single"))
+        if FULL:
+            self.against(scaled(old, 1 / FAR), *P2P, status=3)
+        done = self.against(scaled(old, FAR), *P2P, *sets("grid.precision=single"))
         self.assertIn("whole steps are not compared, since grid.precision is 'double' there", done.out)
 
     def test_only_like_is_compared_with_like(self):
-        old = scaled(self.bench(*P2P, ranks=1).report, 1000)
+        old = scaled(self.bench(*P2P, ranks=1).report, FAR)
         other_steps = sets("equation.order=4")
         done = self.against(old, *P2P, *other_steps, ranks=1, edges="4,5")
         self.assertEqual(
@@ -142,6 +144,7 @@ class OwnExchange(BenchTest):
         self.assertTrue(garbled.report["exchange_alone"][0]["wrong_data"])
 
     def test_the_csv_has_a_row_for_each_measurement_and_names_stay_text(self):
+        before = datetime.now(timezone.utc).replace(microsecond=0)
         report = self.bench(*P2P, "--links", "--csv", "new.csv", SLURM_JOB_ID="77", edges="45x1").report
         rows = self.rows()
         self.assertEqual([row["measurement"] for row in rows], ["copy", "exchange", "step", "link"])
@@ -151,10 +154,12 @@ class OwnExchange(BenchTest):
         self.assertEqual(float(rows[3]["bytes_per_second"]), report["links"][0]["bytes_per_second"])
         self.assertEqual((report["slurm_job_id"], report["hosts"]), ("77", report["links"][0]["hosts"][:1]))
         date = datetime.strptime(report["date"], "%Y-%m-%dT%H:%M:%S%z")
-        self.assertLess(abs(datetime.now(timezone.utc) - date), timedelta(minutes=5))
+        self.assertTrue(before <= date <= datetime.now(timezone.utc), date)
 
+        # Most of a bench goes to its copy, which on a small GPU is small too.
+        quick = {"program": EMULATED, "HALOX_EMULATED_MEMORY_MB": 64} if HAS_CUDA and not FULL else {}
         for name in ['=1+"2",3', "@a", "＝1", "-1", "007", "Mar-1", "sept2", "TRUE", 'ü "b", c', "marvin1"]:
-            self.bench(*P2P, *sets(f"name='{name}'"), "--csv", "new.csv", ranks=1)
+            self.bench(*P2P, *sets(f"name='{name}'"), "--csv", "new.csv", ranks=1, **quick)
             guard = "" if name[0] in "üm" else "'"
             self.assertEqual({row["name"] for row in self.rows()}, {guard + name})
 

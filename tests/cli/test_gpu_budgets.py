@@ -2,7 +2,8 @@
 
 import re
 
-from harness import EMULATED, IN_STREAM, ROOT, HaloxTest, heavy, main, needs_cuda, sets
+from busy_machine import first_decisive
+from harness import EMULATED, FULL, IN_STREAM, ROOT, HaloxTest, heavy, main, needs_cuda, sets
 
 CELLS = 256 * 64 * 64
 WAVE = "equation={type: wave, order: 8, speed: 1 + z/nz}"
@@ -39,7 +40,8 @@ class Instructions(Counted):
         self.assert_an_update_takes_at_most(125, 1, wave, "coefficients.c=0.1 + z/nz/10", "fields.last.initial=0")
 
     def test_heat(self):
-        for depth, budget in [(1, 50), (2, 65), (4, 80)]:
+        # Depths 1 and 2 are also counted with generated stages and with a varying diffusivity.
+        for depth, budget in [(1, 50), (2, 65), (4, 80)] if FULL else [(4, 80)]:
             self.assert_an_update_takes_at_most(budget, depth)
 
     def test_heat_between_mirrors(self):
@@ -64,7 +66,12 @@ class HostWork(Counted):
     def work_of_a_round(self, exchange, ranks, grid, **environment):
         rounds = 122  # In which the timer takes a few samples.
         changes = "grid.cells=12x12x12", f"parallel={{process_grid: {grid}, backend: cuda, tile: 16x4}}", *exchange
-        short, long = (self.counts(steps, *changes, ranks=ranks, **environment) for steps in (5, 5 + rounds))
+        short, long = first_decisive(
+            lambda _: [self.counts(steps, *changes, ranks=ranks, **environment) for steps in (5, 5 + rounds)],
+            range(20),
+            # While a rank waits for a late one, its GPU catches up, and a poll that would have waited does not.
+            lambda runs: (runs[1]["host_waits"] - runs[0]["host_waits"]) % rounds == 0,
+        )
         calls, launches, waits = ((long[key] - short[key]) / rounds for key in ("calls", "launches", "host_waits"))
         print(f"{calls:5.1f} calls, {launches} launches and {waits:.2g} waits a round on {ranks} ranks", *exchange)
         return calls, launches, waits
@@ -92,7 +99,7 @@ class HostWork(Counted):
         }
         ring = "grid.cells=8x8x12", "boundary=periodic", "parallel.process_grid=1x1x3", "exchange.buffers=host"
         for method in ("p2p", "persistent"):
-            changes = *ring, f"exchange.method={method}"
+            changes = *ring, f"exchange.method={method}", "parallel.tile=16x4"  # Which leaves nothing to tune.
             trace = self.counts(100, *changes, ranks=3, HALOX_EMULATED_TRACE="on", HALOX_EMULATED_FAULT="delay")[
                 "trace"
             ]

@@ -1,9 +1,20 @@
 """tests/gpu.sh cannot pass by accident."""
 
-from harness import EMULATED, LAUNCH, METHODS, ROOT, HaloxTest, main, needs_cuda
+import os
+import re
+import tarfile
+
+from harness import BUILD, EMULATED, LAUNCH, METHODS, ROOT, HaloxTest, main, needs_cuda, wait_for
 
 SENDS, WINDOWS = METHODS[:3], METHODS[3:7]
 OPTIONAL = ["partitioned", "ipc", "ipc+graph", "nccl", "nccl+graph"]
+# A launcher for doctor. The script reads no check on host memory, so those that must work pass unseen.
+DEVICE_CHECKS = """#!/bin/sh
+case $3:$4 in
+  : | partitioned:* | *:device) exec "$LAUNCH" -n 2 "$@" ;;
+  *) echo "halox-trial: result works" ;;
+esac
+"""
 
 
 class GpuScript(HaloxTest):
@@ -12,12 +23,62 @@ class GpuScript(HaloxTest):
         no_gpu.chmod(0o755)
         self.assertIn("no GPU", self.call(ROOT / "tests/gpu.sh", status=1, PATH=f"{self.folder}:/usr/bin:/bin").err)
 
+    def test_it_refuses_what_it_does_not_know_before_it_builds(self):
+        for words, cause in [(["--fast"], "no option --fast"), (["--steps", "sends,speed"], "no step 'speed'")]:
+            self.assertIn(cause, self.call(ROOT / "tests/gpu.sh", *words, status=2, HALOX_BUILD="unused").err)
+        self.assertFalse((self.folder / "unused").exists())
+
+
+@needs_cuda
+class Steps(HaloxTest):
+    def outcomes(self, steps, status, seconds=900, **environment):
+        """From the archive. The build is up to date and other tests are using it, so CMake is kept away from it."""
+        self.write("cmake", "#!/bin/sh\n").chmod(0o755)
+        environment |= {"PATH": f"{self.folder}:{os.environ['PATH']}", "HALOX_BUILD": self.linked_build()}
+        words = ["--rehearse", "--steps", steps, "results"]
+        self.call(ROOT / "tests/gpu.sh", *words, status=status, HALOX_STEP_SECONDS=seconds, **environment)
+        with tarfile.open(self.folder / "results.tar.gz") as archive:
+            self.summary = archive.extractfile("results/summary.txt").read().decode()
+        return re.findall(r"^(\S+) +\d+ s  (.*)", self.summary, re.MULTILINE)
+
+    def linked_build(self):
+        build = self.folder / "build"
+        if not build.exists():
+            build.mkdir()
+            for file in BUILD.resolve().iterdir():
+                if file.name != "build.log":
+                    (build / file.name).symlink_to(file)
+        return build
+
+    def test_a_failure_loses_only_its_own_step(self):
+        outcomes = self.outcomes("sends,window,staged", 1, HALOX_EMULATED_MPI="lying")
+        self.assertEqual(outcomes, [("sends", "FAILED"), ("window", "not offered"), ("staged", "passed")])
+        self.assertIn("a trial of p2p on device memory crashed", self.summary)
+        self.assertEqual(self.outcomes("sends", 0, HALOX_EMULATED_MPI="unaware"), [("sends", "not offered")])
+
+    def test_wrong_bytes_between_ranks_are_a_failure(self):
+        self.assertEqual(self.outcomes("sends", 1, HALOX_EMULATED_FAULT="garble"), [("sends", "FAILED")])
+        self.assertIn("delivered wrong bytes", self.summary)
+
+    def test_a_hang_loses_only_its_own_step(self):
+        outcomes = self.outcomes("ipc,graphs", 1, seconds=2, HALOX_EMULATED_FAULT="lose-signal")
+        self.assertEqual(outcomes, [("ipc", "FAILED: out of time"), ("graphs", "FAILED: out of time")])
+        wait_for(lambda: not self.processes_here())
+
+    def test_a_gpu_in_exclusive_mode_takes_one_rank(self):
+        outcomes = self.outcomes("sends,staged,suite-library", 1, HALOX_EMULATED_EXCLUSIVE=self.folder)
+        self.assertEqual(outcomes, [("sends", "FAILED"), ("staged", "passed"), ("suite-library", "passed")])
+        self.assertIn("Start MPS", self.summary)
+
 
 @needs_cuda
 class Paths(HaloxTest):
     def probe(self, **environment):
-        doctor = [EMULATED, "doctor", "--launcher", f"'{LAUNCH}' -n 2", "--timeout", 1.5]
-        self.write("doctor.log", self.call(*doctor, **environment).out)
+        """With osc/pt2pt, a window that cannot take device memory crashes, and does not hang."""
+        self.write("launcher", DEVICE_CHECKS).chmod(0o755)
+        doctor = [EMULATED, "doctor", "--launcher", "./launcher", "--timeout", 300]
+        done = self.call(*doctor, LAUNCH=LAUNCH, OMPI_MCA_osc="sm,pt2pt", **environment)
+        self.write("doctor.log", done.out)
 
     def assert_verdicts(self, status, of_sends, of_windows, **environment):
         done = self.call(ROOT / "tests/gpu_paths.sh", EMULATED, "doctor.log", status=status, **environment)

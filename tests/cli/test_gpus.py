@@ -16,7 +16,8 @@ class Choice(HaloxTest):
     def run_bound(self, *flags, status=0, **environment):
         """Two ranks, each of which sees one GPU: the node's first and its second."""
         first, second = (
-            ["env", f"HALOX_EMULATED_FIRST_GPU={gpu}", *self.command(*flags, program=EMULATED)] for gpu in (0, 1)
+            ["env", f"HALOX_EMULATED_FIRST_GPU={gpu}", *self.command(*flags, "--quiet", program=EMULATED)]
+            for gpu in (0, 1)
         )
         return self.call(LAUNCH, "-n", 1, *first, ":", "-n", 1, *second, status=status, **environment)
 
@@ -27,7 +28,7 @@ class Choice(HaloxTest):
         self.assertEqual(report["fields"]["u"]["checksum"], self.checksum())
 
     def test_each_rank_takes_its_own_gpu_and_sharing_is_warned_of(self):
-        done = self.run_halox(program=EMULATED, ranks=2, HALOX_EMULATED_GPUS=4)
+        done = self.run_halox("--quiet", program=EMULATED, ranks=2, HALOX_EMULATED_GPUS=4)
         self.assertEqual(([rank["gpu"][0] for rank in done.report["placement"]], done.err), (["0", "1"], ""))
         done = self.run_halox(*sets("parallel.devices=[3,3]"), program=EMULATED, ranks=2, HALOX_EMULATED_GPUS=4)
         self.assertEqual(done.err.count("share 1 GPU while 3 more stand idle"), 1)
@@ -39,7 +40,7 @@ class Choice(HaloxTest):
         self.assertRegex(warned, r"\Ahalox: warning: each rank on .* sees only its own GPU.*--gpu-bind=none.*\n\Z")
         self.assertEqual(self.run_bound(HALOX_EMULATED_MPI="unaware").err, "")
         self.assertEqual(self.run_bound(*sets("exchange.buffers=host"), HALOX_EMULATED_MPI="aware").err, "")
-        self.assertEqual(self.run_halox(program=EMULATED, ranks=2, HALOX_EMULATED_MPI="aware").err, "")
+        self.assertEqual(self.run_halox("--quiet", program=EMULATED, ranks=2, HALOX_EMULATED_MPI="aware").err, "")
 
     def test_mig_slices_are_gpus_of_their_own(self):
         fills_one = sets("grid={cells_per_rank: [64,64,128]}", "parallel.backend=cuda")

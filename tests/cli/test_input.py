@@ -75,7 +75,7 @@ class Names(HaloxTest):
         (self.folder / "elsewhere").mkdir()
         rank = self.command(*sets("validate.reference=new.yaml"), "--write-reference", self.folder / "new.yaml")
         job = self.start(LAUNCH, "-n", 1, *rank, ":", "-n", 1, "env", "--chdir=elsewhere", *rank)
-        self.assertEqual(job.finish(60).status, 0, job.err)
+        self.assertEqual(job.finish().status, 0, job.err)
         self.assertIn("steps: 6", (self.folder / "new.yaml").read_text())
 
     def test_a_path_may_start_at_home(self):

@@ -3,8 +3,10 @@
 import os
 import re
 import shlex
+import shutil
 from importlib.util import find_spec
 
+from busy_machine import without_progress
 from harness import (
     BUILD,
     HALOX,
@@ -25,7 +27,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS = {"-emulated": HAS_CUDA, "output.images": HAS_PNG, "output.directory": HAS_HDF5, "spot.yaml": HAS_HDF5}
 NEEDS["jobscripts/plot.py"] = HAS_HDF5 and find_spec("matplotlib") and find_spec("h5py")
 NEEDS |= {"shallow_water": OPTIONS["fortran"], "build/python": OPTIONS["python"]}
+NEEDS["on_mpi.sh"] = OPTIONS["open_mpi"] and any(map(shutil.which, ["micromamba", "mamba", "conda"]))
 SOURCE_PATH = re.compile(r"(?<![\w/.-])(?:app|cmake|comm|docs|inputs|jobscripts|kernels|tests|\.ci)/[\w./-]*")
+SLOW_RANK = re.compile(r"(^\nOutliers\n)?^ *slow rank .*\n", re.MULTILINE)  # A busy machine may have one.
 CHECKSUM = re.compile(r"(?<=checksum )[0-9a-f]{16}")
 
 # What depends on the machine, each with the text that makes it certain if a command has it.
@@ -94,7 +98,8 @@ class Manual(HaloxTest):
             # Open MPI, called by its whole path, puts its own folder first on the ranks' PATH.
             typed = command.replace("python3 -m mpi4py", f"{shlex.quote(OPTIONS['python'])} -m mpi4py")
             done = self.call("bash", "-c", typed, status=status, PATH=path, LC_ALL="C")
-            printed = done.out + (done.err if status else "")  # Progress and warnings depend on the machine.
+            # Progress and warnings depend on the machine.
+            printed = SLOW_RANK.sub("", done.out) + (without_progress(done.err) if status else "")
             self.assertTrue(shows(shown, printed, command), f"{command} printed\n{printed}\nand not\n{shown}")
             for in_manual, here in zip(CHECKSUM.findall(shown), CHECKSUM.findall(printed)):
                 self.assertEqual(self.checksums.setdefault(in_manual, here), here, command)

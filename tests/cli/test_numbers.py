@@ -3,7 +3,7 @@
 import math
 import re
 
-from harness import EMULATED, HALOX, HaloxTest, heavy, main, sets
+from harness import EMULATED, FULL, HALOX, HaloxTest, heavy, main, sets
 
 SQUARE = "grid: {cells: [12, 10]}\nequation: {type: heat}\nfields: {u: {initial: x*y}}\nboundary: {dirichlet: 0}\n"
 POISSON = sets("grid={cells: [16, 12], length: [1, 2]}", "equation={type: poisson, source: 1}", "fields.u.initial=0")
@@ -29,7 +29,7 @@ class Norms(OnASquare):
             return [math.ldexp(figure, -power) for figure in figures]
 
         plain = run(0)
-        for power in (-940, -565, -500, -400, 500, 1010):
+        for power in (-940, -565, -500, -400, 500, 1010) if FULL else (-940, -565, 1010):
             scaled = run(power)
             for figure, expected in zip(scaled, plain):
                 self.assertAlmostEqual(figure / expected, 1, delta=1e-15, msg=power)
@@ -58,20 +58,21 @@ class Stability(HaloxTest):
 
     @heavy
     def test_the_advised_dt_is_stable(self):
-        for kind, order, precision in [
+        cases = [
             ("wave", 2, "single"),
             ("wave", 8, "single"),
             ("wave", 4, "double"),
             ("heat", 2, "single"),
             ("heat", 6, "single"),
-        ]:
+        ]
+        for kind, order, precision in cases if FULL else cases[::2]:
             with self.subTest(kind=kind, order=order, precision=precision):
                 equation = f"equation={{type: {kind}, order: {order}}}"
                 flags = [*self.CUBE, *sets(equation, f"grid.precision={precision}", "time.check_every=1e4")]
                 advised = re.search(r"use at most (\S+),", self.run_halox(*flags, *sets("time.dt=1"), status=2).err)[1]
                 printed = re.search(r"stable up to (\S+)", self.call(HALOX, "check", "run.yaml", *flags).out)[1]
                 self.assertTrue(0.99999 * float(advised) < float(printed) <= float(advised))
-                done = self.run_halox(*flags, *sets(f"time.dt={advised}"))
+                done = self.run_halox(*flags, *sets(f"time.dt={advised}"), "--quiet")
                 self.assertLess(done.report["fields"]["u"]["rms"], 0.7)
                 self.assertEqual(done.err, "")
 
@@ -80,7 +81,7 @@ class Stability(HaloxTest):
         exact = 2 / math.sqrt(12 * 12**2)
         self.assert_one_error(self.run_halox(*flags, *sets(f"time.dt={exact}"), status=2), "errors double every")
         self.assertIn("may be unstable", self.run_halox(*flags, *sets(f"time.dt={exact}", "time.steps=3000")).err)
-        self.assertEqual(self.run_halox(*flags, *sets(f"time.dt={exact}", "time.steps=100")).err, "")
+        self.assertEqual(self.run_halox(*flags, *sets(f"time.dt={exact}", "time.steps=100"), "--quiet").err, "")
         self.assertAlmostEqual(self.run_halox(*flags, *sets("time.steps=1")).report["dt"] / exact, 0.9, delta=1e-15)
 
 
@@ -130,10 +131,10 @@ class Convergence(OnASquare):
         done = self.run_halox(*POISSON, *sets("time.tolerance=5e-3"))
         self.assertIn(f"residual {done.report['fields']['u']['residual']:.3g}", done.out)
         self.assertIn("it is not yet a solution", done.err)
-        self.assertEqual(self.run_halox(*POISSON, *sets("time.tolerance=1e-9")).err, "")
+        self.assertEqual(self.run_halox(*POISSON, *sets("time.tolerance=1e-9"), "--quiet").err, "")
         decaying = [*POISSON, *sets("equation.source=0", "fields.u.initial=1")]
         self.assertIn("it is not yet a solution", self.run_halox(*decaying, *sets("time.tolerance=0.05")).err)
-        self.assertEqual(self.run_halox(*decaying, *sets("time.tolerance=1e-9")).err, "")
+        self.assertEqual(self.run_halox(*decaying, *sets("time.tolerance=1e-9"), "--quiet").err, "")
 
     def test_a_problem_without_a_solution_is_called_so(self):
         for boundary, excess in [("periodic", 1), ("{neumann: 1}", 4)]:

@@ -8,10 +8,10 @@ import os
 import random
 import sys
 
-from harness import ROOT, HaloxTest, main, sets
+from harness import FULL, ROOT, HaloxTest, main, sets
 
 CASES = ROOT / "tests/cases"
-DRAWS = int(os.environ.get("HALOX_TEST_DRAWS") or 36)
+DRAWS = int(os.environ.get("HALOX_TEST_DRAWS") or (36 if FULL else 24))
 EPSILON = {"double": 2**-52, "single": 2**-23}
 FIGURES = ["min", "max", "mean", "rms"]
 
@@ -104,7 +104,7 @@ class Draw(random.Random):
 
 
 def problem(seed):
-    """The first 36 seeds give each kind on each number of axes, and heat and waves at each order."""
+    """The first 24 seeds give each kind on each number of axes, and heat and waves at each order."""
     turn, kind = divmod(seed, 6)
     axes = 1 + (turn + kind) % 3
     draw = Draw(seed, axes)

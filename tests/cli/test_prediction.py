@@ -8,12 +8,15 @@ BLOCKS = sets("grid={cells_per_rank: [16, 16, 16]}", "exchange={depth: 1, method
 
 
 class Prediction(HaloxTest):
+    measured = None
+
     def setUp(self):
         super().setUp()
-        self.call(
-            LAUNCH, "-n", 2, HALOX, "bench", "run.yaml", *BLOCKS, "--edges", "16,32", "--links", "--report", "m.json"
-        )
-        self.machine = self.read_json("m.json") | {"seconds_per_update": 1e-9}
+        if not Prediction.measured:
+            bench = [HALOX, "bench", "run.yaml", *BLOCKS, "--edges", "16,32", "--links", "--report", "m.json"]
+            self.call(LAUNCH, "-n", 2, *bench)
+            Prediction.measured = (self.folder / "m.json").read_text()
+        self.machine = json.loads(Prediction.measured) | {"seconds_per_update": 1e-9}
         self.machine["exchange_alone"][0]["seconds"] = 2e-6
         self.machine["exchange_alone"][1]["seconds"] = 8e-6
         self.machine["median_links"][0] |= {"latency_seconds": 3e-6, "bytes_per_second": 1e9}

@@ -7,9 +7,10 @@ import os
 import sys
 
 import test_random_systems as systems
-from harness import EMULATED, HAS_CUDA, METHODS, ROOT, main
+from harness import EMULATED, FULL, HAS_CUDA, METHODS, ROOT, main
 from test_oracle import EPSILON, PARAMETERS, Draw
 
+DRAWS = int(os.environ.get("HALOX_TEST_DRAWS") or (24 if FULL else 12))
 TOLERANCE = 1e-12
 ABOVE_ROUNDING = 4  # A tolerance is at least this many times the residual that rounding may leave.
 FORMULA_ERROR = 1e-13  # Two evaluations of a formula differ by less, relative to its size.
@@ -214,7 +215,7 @@ class RandomSolves(systems.RandomSystems):
                 self.assertEqual(self.bits(*on_gpu), self.bits(*on_cpu))
 
     def test_solves_agree(self):
-        for seed in range(systems.DRAWS):
+        for seed in range(DRAWS):
             self.check_solve(seed)
 
 

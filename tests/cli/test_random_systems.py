@@ -5,10 +5,10 @@ import math
 import os
 import sys
 
-from harness import EMULATED, HAS_CUDA, HAS_HDF5, METHODS, ROOT, main, sets
+from harness import EMULATED, FULL, HAS_CUDA, HAS_HDF5, METHODS, ROOT, main, sets
 from test_oracle import PARAMETERS, Draw, WithOracle
 
-DRAWS = int(os.environ.get("HALOX_TEST_DRAWS") or 24)
+DRAWS = int(os.environ.get("HALOX_TEST_DRAWS") or (24 if FULL else 10))
 TOLERANCE = 1e-10
 LARGEST_OFFSET = 8
 MOST_CELLS_WITH_HALO = 40_000  # A deep halo around far offsets would take the emulator minutes.

@@ -8,7 +8,8 @@ import subprocess
 import time
 import xml.etree.ElementTree as ElementTree
 
-from harness import EMULATED, ROOT, HaloxTest, main, sets, wait_for
+from busy_machine import is_stopped
+from harness import EMULATED, FULL, ROOT, HaloxTest, main, sets, wait_for
 
 OUT = "output.directory=out"
 
@@ -66,15 +67,22 @@ class Restart(HaloxTest):
     def test_kills_during_checkpoints_lose_nothing(self):
         flags = sets(OUT, "grid.cells=[48,48,48]", "time={steps: 1e6, check_every: 2}", "output.checkpoint_every=1")
         draft, draws = self.folder / "out/.checkpoint.h5.part", random.Random(1)
-        for _ in range(6):
+        for _ in range(6 if FULL else 3):
             draft.unlink(missing_ok=True)
             job = self.start(*self.command(*flags, "--restart", ranks=2))
             wait_for(lambda: self.checkpoint.exists() and draft.exists() and draft.stat().st_size > 1000)
             time.sleep(draws.uniform(0, 0.02))
-            for process in [self.rank_process(0), self.rank_process(1)]:
+            # All stand still first, or one rank could outlive the other for long enough to tell of its death.
+            ranks = [self.rank_process(0), self.rank_process(1)]
+            for process in [*ranks, job.popen.pid]:
+                os.kill(process, signal.SIGSTOP)
+            wait_for(lambda processes=(*ranks, job.popen.pid): all(map(is_stopped, processes)))
+            for process in ranks:
                 os.kill(process, signal.SIGKILL)
+            job.popen.send_signal(signal.SIGCONT)
             self.assertEqual(job.finish().errors, [])
-        last = sets("time.steps=300", "output.checkpoint_every=1000")
+        with self.module("h5py").File(self.checkpoint) as file:
+            last = sets(f"time.steps={file.attrs['step'] + 300}", "output.checkpoint_every=1000")
         report = self.run_halox(*flags, *last, "--restart").report
         self.assertGreater(report["first_step"], 0)
         self.assertEqual(list((self.folder / "out").glob(".*")), [])

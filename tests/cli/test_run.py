@@ -6,6 +6,7 @@ import re
 import select
 from pathlib import Path
 
+from busy_machine import without_progress
 from harness import HALOX, LAUNCH, ROOT, SMALL_RUN, HaloxTest, heavy, main, sets
 
 MASK = 2**64 - 1
@@ -59,7 +60,7 @@ class Run(HaloxTest):
         self.assertEqual(len(report["placement"]), 2)
         self.assertEqual(report["run_file"]["output"], {"probes": [[1, 2, 15]]})
         self.assertEqual(done.out.count("rma-fence on host buffers"), 1)
-        self.assertEqual(done.err, "")
+        self.assertEqual(without_progress(done.err), "")
 
     def test_checksum_and_noise_follow_their_definitions(self):
         field = self.run_halox(*sets("time.steps=0", "fields.u.initial=1")).report["fields"]["u"]

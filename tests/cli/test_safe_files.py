@@ -9,7 +9,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import EMULATED, HALOX, SMALL_RUN, HaloxTest, heavy, main, sets, wait_for
+from busy_machine import listing_shared_memory, may_mount
+from harness import EMULATED, FULL, HALOX, SMALL_RUN, HaloxTest, heavy, main, sets, wait_for
 
 OUT = sets("output.directory=out")
 ROMIO = "^ompio"  # Its own name changes with its version.
@@ -29,8 +30,10 @@ class Inputs(HaloxTest):
         return path.read_bytes()
 
     def test_a_reference_is_not_replaced_under_any_name(self):
-        for name in ("step_000006.h5", "step_000003.h5", "checkpoint.h5", ".step_000006.h5.part", "fields.xdmf"):
-            for link in (os.symlink, os.link):
+        names = "step_000006.h5", "step_000003.h5", "checkpoint.h5", ".step_000006.h5.part", "fields.xdmf"
+        links = [os.symlink, os.link]
+        for number, name in enumerate(names):
+            for link in links if FULL else [links[number % 2]]:
                 with self.subTest(name=name, link=link.__name__):
                     sevens = self.foreign_file(self.out / name)
                     link(self.out / name, self.folder / "expected.h5")
@@ -97,7 +100,7 @@ class OneRunAtATime(HaloxTest):
         self.assertEqual(sorted(os.listdir(self.folder / "out")), ["checkpoint.h5", "fields.xdmf", "step_000000.h5"])
 
     def test_of_runs_that_start_together_one_goes_on_also_after_a_kill(self):
-        for _ in range(3):
+        for _ in range(3 if FULL else 2):
             runs = [self.start(*self.command(*ENDLESS)) for _ in range(4)]
             wait_for(lambda runs=runs: sum(run.popen.poll() is None for run in runs) <= 1)
             for run in runs:
@@ -123,7 +126,7 @@ class OneRunAtATime(HaloxTest):
 class WholeFiles(HaloxTest):
     def small_disk(self):
         script = "mkdir disk && mount -t tmpfs -o size=17m none disk && touch mounted && exec sleep 900"
-        if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode != 0:
+        if not may_mount():
             self.skip_outside_ci("needs the right to mount a small file system")
         holder = self.start("unshare", "--mount", "sh", "-c", script)
         wait_for((self.folder / "mounted").exists)
@@ -136,7 +139,9 @@ class WholeFiles(HaloxTest):
         self.run_halox(*flags, *OUT)
         cells = (self.folder / "out/step_000000.h5").read_bytes()[-cell_bytes:]
         snapshot, failures = disk / "out/step_000000.h5", 0
-        for attempt in range(12):
+        for attempt in range(300):
+            if attempt >= (12 if FULL else 3) and failures > 0:  # Whether a write meets the full disk is chance.
+                break
             io = {"OMPI_MCA_io": ROMIO if attempt % 3 == 2 else None}
             job = self.start(*self.command(*flags, *sets(f"output.directory={disk}/out"), ranks=4), **io)
             written = draws.uniform(0.01, 0.3) * cell_bytes
@@ -176,11 +181,12 @@ class WholeFiles(HaloxTest):
         for io in ("ompio", ROMIO):
             folder = f"nfs:{io} 12:30"
             flags = sets(f"output={{directory: '{folder}', checkpoint_every: 3, hints: {{cb_buffer_size: 4096}}}}")
-            shared_memory = set(os.listdir("/dev/shm"))
-            self.assertEqual(self.run_halox(*flags, *sets("time.steps=3"), ranks=2, OMPI_MCA_io=io).err, "")
-            report = self.run_halox(*flags, "--restart", ranks=3, OMPI_MCA_io=io).report
+            for ranks, more in [(2, sets("time.steps=3")), (3, ["--restart"])]:
+                command = self.command(*flags, *more, "--quiet", "--report", "report.json", ranks=ranks)
+                self.assertEqual(self.call(*listing_shared_memory("left"), *command, OMPI_MCA_io=io).err, "")
+                self.assertNotIn("OMPIO", (self.folder / "left").read_text())
+            report = self.read_json("report.json")
             self.assertEqual((report["first_step"], report["fields"]["u"]["checksum"]), (3, expected))
-            self.assertEqual([name for name in set(os.listdir("/dev/shm")) - shared_memory if "OMPIO" in name], [])
             files = ["checkpoint.h5", "fields.xdmf", "step_000003.h5", "step_000006.h5"]
             self.assertEqual(sorted(os.listdir(self.folder / folder)), files)
 

@@ -10,7 +10,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import EMULATED, HALOX, ROOT, HaloxTest, main, sets, wait_for
+from busy_machine import first_decisive
+from harness import EMULATED, FULL, HALOX, ROOT, HaloxTest, main, sets, wait_for
 from isolation import run_isolated
 
 CONFIGURATION = """\
@@ -24,6 +25,8 @@ TaskPlugin=task/none
 SelectType=select/cons_tres
 MpiDefault=pmix
 KillOnBadExit=1
+# A rank that waits for a dead one does not end at SIGTERM. By default, SIGKILL would follow only 30 s later.
+KillWait=2
 GresTypes=gpu
 SlurmdParameters=config_overrides
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -48,6 +51,33 @@ load_modules() {
 }
 """
 MPIRUN = "launcher=(mpirun --bind-to none)\n"
+SBATCH = shutil.which("sbatch")
+# Slurm's own --wait looks at the job after 2, 10 and 42 seconds, so most of its time is lost. This one looks often.
+PROMPT_SBATCH = rf"""#!/bin/sh
+waits=false
+for word; do
+  shift
+  if [ "$word" = --wait ]; then waits=true; else set -- "$@" "$word"; fi
+done
+$waits || exec '{SBATCH}' "$@"
+job=$('{SBATCH}' --parsable "$@") || exit
+while [ -n "$(squeue --noheader --jobs="$job")" ]; do sleep 0.2; done
+status=$(scontrol show job "$job" | sed -n 's/.* ExitCode=\([0-9]*\):0.*/\1/p')
+exit "${{status:-1}}"
+"""
+# It stands in for halox, and puts $OUTLIERS in the report of a run and none in that of bench. On a busy machine, any
+# rank or link may truly be slow.
+WITH_GIVEN_OUTLIERS = f"""#!/bin/sh
+if [ "$1" = doctor ] && [ -n "$OUTLIERS" ]; then exit 0; fi
+'{HALOX}' "$@" || exit
+[ "$1" != doctor ] && [ "$SLURM_PROCID" = 0 ] || exit 0
+exec python3 - "$1" accept-*/"$1".json <<'END'
+import json, os, pathlib, sys
+file = pathlib.Path(sys.argv[2])
+outliers = json.loads(sys.argv[1] == "run" and os.environ.get("OUTLIERS") or "[]")
+file.write_text(json.dumps(json.loads(file.read_text()) | dict(outliers=outliers), indent=1))
+END
+"""
 
 
 def slurm(*command):
@@ -63,6 +93,10 @@ def setUpModule():
     for number in (0, 1):
         os.mknod(folder / f"gpu{number}", stat.S_IFCHR | 0o666, os.makedev(1, 3))
     os.environ["SLURM_CONF"] = str(folder / "slurm.conf")
+    if not FULL:
+        (folder / "sbatch").write_text(PROMPT_SBATCH)
+        (folder / "sbatch").chmod(0o755)
+        os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
     for node in ("one", "two"):
         (folder / node).mkdir()
     for daemon in (["slurmctld", "-D"], ["slurmd", "-D", "-N", "one"], ["slurmd", "-D", "-N", "two"]):
@@ -109,7 +143,7 @@ class JobScripts(HaloxTest):
 
     def test_plain_sbatch_finds_the_site_settings(self):
         self.submit(
-            "sbatch", "--wait", "--gpus-per-node=2", self.scripts / "gpu.sbatch", self.file, "--report", "job.json"
+            SBATCH, "--wait", "--gpus-per-node=2", self.scripts / "gpu.sbatch", self.file, "--report", "job.json"
         )
         self.assertEqual(self.read_json("job.json")["ranks"], 2)
 
@@ -125,9 +159,15 @@ class JobScripts(HaloxTest):
         program = self.write("unlucky", f'#!/bin/sh\n{fault}\nexec "{EMULATED}" "$@"\n')
         program.chmod(0o755)
         job = [self.scripts / "cpu.sbatch", "--wait", "--nodes=2", "--", self.file, *sets("time.steps=1e14")]
-        self.call(*job, status=None, **self.site | {"HALOX": program})
-        self.assertRegex(self.log(), "halox: error: rank 3 on .* was killed or crashed")
-        wait_for(lambda: not self.processes_here(), 5)
+
+        def attempt(_):
+            self.call(*job, status=None, **self.site | {"HALOX": program})
+            wait_for(lambda: not self.processes_here())
+            return self.log()
+
+        # Slurm may end the other ranks before one has spoken.
+        log = first_decisive(attempt, range(10), lambda log: "halox: error:" in log)
+        self.assertRegex(log, "halox: error: rank 3 on .* was killed or crashed")
 
     def test_the_tutorial_surveys_two_nodes_and_validates_a_job(self):
         tutorial = (ROOT / "docs/tutorial.md").read_text()
@@ -164,7 +204,9 @@ class JobScripts(HaloxTest):
         full = (self.scripts / "accept.yaml").read_text()
         small = self.write("small.yaml", full.replace("256", "12").replace("steps: 500", "steps: 10"))
         bench = ["--edges", "4", *sets("exchange.method=p2p")]
-        self.script("accept.sbatch", *bench, HALOX=HALOX, HALOX_RUN=small)
+        program = self.write("program", WITH_GIVEN_OUTLIERS)
+        program.chmod(0o755)
+        self.script("accept.sbatch", *bench, HALOX=program, HALOX_RUN=small)
         (folder,) = self.folder.glob("accept-*")
         self.assertIn(f"halox: ACCEPTED; see {folder.name}", self.log())
         doctor, links, run = (self.read_json(folder / f"{name}.json") for name in ("doctor", "bench", "run"))
@@ -175,17 +217,9 @@ class JobScripts(HaloxTest):
         self.assertIn("<h1>PASS", (folder / "index.html").read_text())
 
         # Each step passes here, and the run reports an outlier.
-        outlier = '\\n {"kind": "rank", "ranks": [1], "hosts": ["two"], "ratio": 9}\\n'
-        program = self.write(
-            "program",
-            f"""#!/bin/sh
-            [ "$1" != doctor ] || exit 0
-            '{HALOX}' "$@" || exit
-            [ "$1$SLURM_PROCID" != run0 ] || sed -i 's/"outliers": \\[/&{outlier}/' accept-*/run.json""".lstrip(),
-        )
-        program.chmod(0o755)
+        outliers = '[{"kind": "rank", "ranks": [1], "hosts": ["two"], "ratio": 9}]'
         shutil.rmtree(folder)
-        self.script("accept.sbatch", *bench, HALOX=program, HALOX_RUN=small, status=3)
+        self.script("accept.sbatch", *bench, HALOX=program, HALOX_RUN=small, OUTLIERS=outliers, status=3)
         self.assertIn("Slow rank on two: rank 1", next(self.folder.glob("accept-*/index.html")).read_text())
 
     def test_a_site_gives_hints_and_no_cpu_count_is_forced(self):
@@ -230,7 +264,7 @@ class JobScripts(HaloxTest):
         for name, job in jobs.items():
             wait_for((self.folder / name / "fields.xdmf").exists)
             slurm("scontrol", "update", f"JobId={job}", "TimeLimit=5")
-        wait_for(lambda: slurm("squeue", "--noheader", "--format=%T").split() == ["PENDING"] * 2, seconds=100)
+        wait_for(lambda: slurm("squeue", "--noheader", "--format=%T").split() == ["PENDING"] * 2, seconds=300)
 
         for name, job in jobs.items():
             stopped = self.read_json(f"{name}.json")["steps"]

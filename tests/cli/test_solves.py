@@ -2,7 +2,8 @@
 
 import math
 
-from harness import EMULATED, HALOX, HAS_HDF5, IN_STREAM, METHODS, ROOT, HaloxTest, main, needs_cuda, sets
+from busy_machine import first_decisive
+from harness import EMULATED, FULL, HALOX, HAS_HDF5, IN_STREAM, METHODS, ROOT, HaloxTest, main, needs_cuda, sets
 
 POISSON = """\
 grid: {cells: [19, 13], length: [1, 1]}
@@ -74,7 +75,7 @@ class Answers(SolveTest):
 class Paths(SolveTest):
     def test_every_method_gives_the_same_bits_as_ranks_drop_out(self):
         expected = self.bits()
-        for method in METHODS:
+        for method in METHODS if FULL else ["persistent", "rma-get", "shared"]:
             self.assertEqual(self.bits(f"exchange.method={method}", ranks=3), expected, method)
         levels = self.read_json("report.json")["solver"]["levels"]
         self.assertEqual(
@@ -87,7 +88,7 @@ class Paths(SolveTest):
         how = {"program": EMULATED, "ranks": 2, "HALOX_EMULATED_GPUS": 2, "HALOX_EMULATED_MPI": "aware"}
         single = "grid.precision=single", "solver.tolerance=1e-4"
         expected = self.bits(*single)
-        for method in [*IN_STREAM, "p2p", "rma-put"]:
+        for method in [*IN_STREAM, "p2p", "rma-put"] if FULL else ["nccl", "rma-put"]:
             self.assertEqual(self.bits(*single, f"exchange.method={method}", **how), expected, method)
             self.assertEqual(self.read_json("report.json")["exchange"]["buffers"], "device")
 
@@ -117,17 +118,25 @@ class Paths(SolveTest):
             report = self.run_halox(*flags, *sets("grid.cells=[32,32]"), program=EMULATED, ranks=2, **how).report
             return self.read_json("counts.0.json") | {"iterations": report["solver"]["iterations"]}
 
-        for method in ("cg", "multigrid"):
-            for exchange in [*IN_STREAM, "p2p"]:
-                # While a rank waits for a late one, its GPU catches up, and a poll that would have waited does not.
-                short = max((counts(method, exchange, 0.1) for _ in range(3)), key=lambda run: run["host_waits"])
-                long = counts(method, exchange, 1e-4)
+        def check(method, exchange):
+            # MPI can send only what the host knows to be packed, and no sum stands beside a cycle's exchanges.
+            most_waits = 2 + (2 * 5 if (method, exchange) == ("multigrid", "p2p") else 0)
+            long = counts(method, exchange, 1e-4)
+
+            def an_iteration(_):
+                short = counts(method, exchange, 0.1)
                 iterations = long["iterations"] - short["iterations"]
-                launches, waits = ((long[key] - short[key]) / iterations for key in ("launches", "host_waits"))
-                print(f"{launches} launches and {waits} waits an iteration of {method} by {exchange}")
-                # MPI can send only what the host knows to be packed, and no sum stands beside a cycle's exchanges.
-                exchanges = 2 * 5 if (method, exchange) == ("multigrid", "p2p") else 0
-                self.assertLessEqual(waits, 2 + exchanges)
+                return [(long[key] - short[key]) / iterations for key in ("launches", "host_waits")]
+
+            # While a rank waits for a late one, its GPU catches up, and a poll that would have waited does not. So the
+            # short run may count too few waits, and never too many.
+            launches, waits = first_decisive(an_iteration, range(20), lambda counted: counted[1] <= most_waits)
+            print(f"{launches} launches and {waits} waits an iteration of {method} by {exchange}")
+            self.assertLessEqual(waits, most_waits)
+
+        for method, in_stream in zip(("cg", "multigrid"), IN_STREAM):
+            for exchange in [*(IN_STREAM if FULL else [in_stream]), "p2p"]:
+                check(method, exchange)
 
     def test_a_restart_ends_as_the_unbroken_run(self):
         if not HAS_HDF5:

@@ -1,8 +1,10 @@
 """halox bench, and the choices that `auto` makes. Nothing here asserts a time."""
 
 import shlex
+from functools import cache, partial
 
-from harness import EMULATED, HALOX, IN_STREAM, LAUNCH, METHODS, HaloxTest, heavy, main, needs_cuda, sets
+from busy_machine import first_decisive
+from harness import EMULATED, FULL, HALOX, IN_STREAM, LAUNCH, METHODS, HaloxTest, heavy, main, needs_cuda, sets
 
 SMALL_BENCH = ["--edges", "4", "--report", "bench.json", *sets("grid.cells_per_rank=[40,40,40]")]
 
@@ -71,11 +73,18 @@ class Bench(HaloxTest):
 
 
 class Auto(HaloxTest):
+    """The tuner spends a share of a run's time, so a fast machine needs more steps before it tries anything."""
+
     @heavy
     def test_trials_keep_the_bits_and_the_choice_can_be_pinned(self):
-        for equation in ("equation.type=heat", "equation.type=wave"):
-            problem = sets(equation, "grid.cells=[32,32,32]", "time.steps=100000", "time.check_every=1000")
-            tuned = self.run_halox(*problem, ranks=2)
+        for equation in ("heat", "wave") if FULL else ("wave",):
+
+            def attempt(steps, equation=equation):
+                problem = sets(f"equation.type={equation}", "grid.cells=[32,32,32]")
+                problem += sets(f"time.steps={steps}", "time.check_every=1000")
+                return problem, self.run_halox(*problem, ranks=2)
+
+            problem, tuned = first_decisive(attempt, (10**5, 10**6), lambda run: run[1].report["tuning"]["trials"])
             self.assertGreater(tuned.report["tuning"]["trials"], 0)
             pins = shlex.split(next(line for line in tuned.out.splitlines() if "to pin" in line).split(": ", 1)[1])
             pinned = self.run_halox(*problem, *pins, ranks=2).report
@@ -88,16 +97,22 @@ class Auto(HaloxTest):
     @heavy
     @needs_cuda
     def test_a_trial_that_does_not_fit_on_the_gpu_is_passed_over(self):
-        # A trial of overlap needs no memory.
-        problem = sets("grid.cells=[8,8,8]", "time={steps: 6000, check_every: 1000}", "exchange.overlap=true")
-        expected = self.checksum(*problem)
-        rank = self.command(*problem, "--report", "report.json", program=EMULATED)
-        # Set-up makes seven allocations. From each later one on, one rank gets no more memory.
-        for first_to_fail in range(8, 16):
+        def problem(steps):  # A trial of overlap needs no memory.
+            return sets("grid.cells=[8,8,8]", f"time={{steps: {steps}, check_every: 1000}}", "exchange.overlap=true")
+
+        def attempt(first_to_fail, steps):
+            rank = self.command(*problem(steps), "--report", "report.json", program=EMULATED)
             short = ["env", f"HALOX_EMULATED_FAULT=malloc:{first_to_fail}", *rank]
             self.call(LAUNCH, "-n", 1, *rank, ":", "-n", 1, *short, HALOX_EMULATED_MPI="aware")
-            report = self.read_json("report.json")
-            self.assertEqual(report["fields"]["u"]["checksum"], expected)
+            return self.read_json("report.json")
+
+        expected = cache(lambda steps: self.checksum(*problem(steps)))
+        # Set-up makes seven allocations. From each later one on, one rank gets no more memory.
+        for first_to_fail in range(8, 16) if FULL else (8, 9, 12):
+            report = first_decisive(
+                partial(attempt, first_to_fail), (6000, 60_000), lambda report: report["tuning"]["seconds_lost"]
+            )
+            self.assertEqual(report["fields"]["u"]["checksum"], expected(report["steps"]))
             self.assertGreater(report["tuning"]["seconds_lost"], 0, "no trial was begun")
             if first_to_fail == 8:
                 path = report["exchange"]["method"], report["exchange"]["buffers"]

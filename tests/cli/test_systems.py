@@ -3,7 +3,7 @@
 import os
 import signal
 
-from harness import EMULATED, HAS_HDF5, IN_STREAM, METHODS, ROOT, HaloxTest, main, needs_cuda, sets, wait_for
+from harness import EMULATED, FULL, HAS_HDF5, IN_STREAM, METHODS, ROOT, HaloxTest, main, needs_cuda, sets, wait_for
 
 WATER = ROOT / "tests/cases/system-shallow-water.yaml"
 SHOT = """\
@@ -43,7 +43,7 @@ class Exchanges(SystemTest):
 
     def test_every_method_gives_the_same_bits(self):
         expected = self.run_halox(file=WATER).report
-        for number, method in enumerate(METHODS):
+        for number, method in enumerate(METHODS if FULL else ["neighbor", "rma-fence", "rma-put", "shared"]):
             exchange = f"exchange={{method: {method}, depth: {1 + number % 2}, overlap: true}}"
             report = self.run_halox(*sets(exchange), file=WATER, ranks=2).report
             self.assertEqual(

@@ -3,7 +3,6 @@
 
 #include <numeric>
 
-#include "comm/platform/environment.hpp"
 #include "comm/platform/mpi.hpp"
 #include "halox/halox.hpp"
 #include "tests/support/numbered_array.hpp"
@@ -164,8 +163,7 @@ class RandomFields : public testing::TestWithParam<MethodAndTransport> {};
 
 TEST_P(RandomFields, GetTheirOwnersValuesAndGiveThemTheirSums) {
   const Options options = options_for(GetParam());
-  const std::string asked = detail::environment("HALOX_TEST_FIELD_SEEDS");
-  for (int seed = 0; seed < (asked.empty() ? 3 : std::stoi(asked)); ++seed) {
+  for (int seed = 0; seed < (is_full_run() ? 3 : 1); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     Random random(seed + 1000 * first_seed_for(GetParam()));
     const int axes = static_cast<int>(random.between(1, 3));

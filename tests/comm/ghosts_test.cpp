@@ -19,13 +19,7 @@ void exchange_and_check(MPI_Comm comm, const Scenario& scenario, const Options& 
   NumberedArray<float> middling(grid, scenario.halo, block, options.memory, 0);
   const std::vector<Field> fields{wide.view(), narrow.view(), middling.view()};
   Exchange exchange(comm, scenario.decomposition, scenario.halo, fields, options);
-
-  EXPECT_EQ(exchange.path().method, options.method);
-  if (options.memory == Memory::host || options.buffers == Buffers::host) {
-    EXPECT_EQ(exchange.path().buffers, Memory::host);
-  } else if (const std::optional<bool> direct = takes_device_memory(comm, options.method)) {
-    EXPECT_EQ(exchange.path().buffers == Memory::device, *direct) << exchange.path().reason;
-  }
+  expect_path(comm, options, exchange.path());
 
   for (int round = 0; round < 4; ++round) {
     wide.number(round);
@@ -45,6 +39,7 @@ TEST_P(Ghosts, HoldTheirOwnersValues) {
   const Options options = options_for(GetParam());
   const std::string& method = options.method;
   for (int seed = 0; seed < 12; ++seed) {
+    if (!is_in_share(seed / 2, 2)) continue;
     SCOPED_TRACE("seed " + std::to_string(seed));
     Random random(seed + first_seed_for(GetParam()));
     Scenario scenario = random_scenario(random, world_size());

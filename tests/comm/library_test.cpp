@@ -8,7 +8,7 @@
 #include "kernels/runtime/gpus.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/numbered_array.hpp"
-#include "tests/support/ranks.hpp"
+#include "tests/support/transports.hpp"
 
 namespace halox::tests {
 namespace {
@@ -109,6 +109,20 @@ TEST(ExchangeOnGpu, RefusesArraysInTheOtherMemoryRatherThanCrash) {
     finish_default_stream(Memory::device);
     on_host.expect_exchanged();
     on_device.expect_exchanged();
+  });
+}
+
+// That rank is the one that runs the trial.
+TEST(ExchangeOnGpu, TakesDeviceBuffersWithoutTheNodesFirstRank) {
+  on_first(3, [&](MPI_Comm comm) {
+    MPI_Comm others = MPI_COMM_NULL;
+    MPI_Comm_split(comm, rank_in(comm) == 0 ? MPI_UNDEFINED : 0, 0, &others);
+    if (others == MPI_COMM_NULL) return;
+    const detail::Communicator pair(others);
+    const Decomposition decomposition(grid, 2);
+    const NumberedArray<double> array(grid, halo, decomposition.block(rank_in(pair)), Memory::device, 0);
+    const Options options{.memory = Memory::device, .method = "p2p"};
+    expect_path(pair, options, Exchange(pair, decomposition, halo, {array.view()}, options).path());
   });
 }
 

@@ -66,8 +66,8 @@ TEST_P(InStreamOnGpu, ReplaysAGraphAmongPlainExchanges) {
       const Graph graph = square.capture_all();
       for (int round = 0; round < 6; ++round) {
         square.number(3 * round);
-        // A rank may replay what its neighbour enqueues anew.
-        (round + detail::rank_in(comm)) % 3 == 0 ? square.exchange_all() : graph.launch();
+        // With ipc, a rank may replay what its neighbour enqueues anew. NCCL forbids that.
+        (round + (GetParam() == "ipc" ? detail::rank_in(comm) : 0)) % 3 == 0 ? square.exchange_all() : graph.launch();
         square.expect_exchanged();
       }
     });
@@ -115,6 +115,32 @@ TEST_P(InStreamOnGpu, KeepsGraphsInOrderWithOtherStreams) {
     if (detail::rank_in(comm) == 0) square.queue->finish();  // The ranks ask for their streams in different orders.
     other->finish();
     square.expect_exchanged();
+  });
+}
+
+// Each has its own NCCL communicator, and the emulator stops if two of those can run side by side.
+TEST_P(InStreamOnGpu, KeepsSeveralExchangesAndTheirGraphsInOneOrder) {
+  on_first_with(GetParam(), 2, [&](MPI_Comm comm) {
+    Square first(comm, GetParam());
+    Square second(comm, GetParam());
+    const Graph of_first = first.capture_all();
+    const Graph of_second = second.capture_all();
+    for (int round = 0; round < 4; ++round) {
+      first.number(2 * round);
+      second.number(2 * round + 1);
+      round % 2 == 0 ? first.exchange_all() : of_first.launch();
+      round / 2 == 0 ? second.exchange_all() : of_second.launch();
+      second.expect_exchanged();
+      first.expect_exchanged();
+    }
+    first.number(8);
+    second.number(9);
+    Pending not_waited_for = first.exchange->start({first.arrays[0].view()}, second.queue->stream());
+    of_second.launch();
+    second.expect_exchanged();
+    not_waited_for.wait();
+    second.queue->finish();
+    first.expect_exchanged();
   });
 }
 

@@ -1,5 +1,5 @@
-# A CUDA runtime that executes the PTX in nvcc's objects, and a layer over MPI. Without nvcc only the layer is of use,
-# for its faults.
+# A CUDA runtime that executes the PTX in nvcc's objects, a driver over it, and a layer over MPI. Without nvcc only the
+# layer is of use, for its faults.
 
 file(GLOB sources CONFIGURE_DEPENDS ptx/*.cpp ptx/instructions/*.cpp)
 add_library(emulator_ptx OBJECT ${sources})
@@ -31,6 +31,23 @@ if(HALOX_HAS_CUDA)
   target_compile_options(nccl-emulated PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
   target_include_directories(nccl-emulated SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(emulator PRIVATE HALOX_EMULATED_NCCL="$<TARGET_FILE:nccl-emulated>")
+
+  # So does the driver, which tests/on_mpi.sh puts on the library path. UCX loads NVML with it.
+  file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp)
+  add_library(driver-emulated SHARED ${sources})
+  halox_compile_by_folder(driver-emulated)
+  target_include_directories(driver-emulated SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  # MPI unloads its modules while the runtime still allocates through the driver.
+  target_link_options(driver-emulated PRIVATE LINKER:-z,nodelete)
+  add_library(nvml-emulated SHARED nvml/nvml.cpp)
+  add_dependencies(driver-emulated nvml-emulated)
+  set_target_properties(driver-emulated PROPERTIES OUTPUT_NAME cuda)
+  set_target_properties(nvml-emulated PROPERTIES OUTPUT_NAME nvidia-ml)
+  foreach(library driver-emulated nvml-emulated)
+    halox_configure(${library})
+    target_compile_options(${library} PRIVATE -O0) # UCX can patch only a plain prologue.
+    set_target_properties(${library} PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/driver")
+  endforeach()
 endif()
 
 # halox_add_emulated(NAME [SOURCE...]) makes a program from the library's own objects, with the emulator in the place
@@ -41,7 +58,7 @@ function(halox_add_emulated name)
   target_link_libraries(${name} PRIVATE emulator emulator_ptx OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None ENABLE_EXPORTS ON)
   if(HALOX_HAS_CUDA)
-    add_dependencies(${name} nccl-emulated)
+    add_dependencies(${name} nccl-emulated driver-emulated)
   endif()
 endfunction()
 

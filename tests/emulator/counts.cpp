@@ -36,6 +36,7 @@ class CountsFile {
                 {"launches", counts().launches},
                 {"host_waits", counts().host_waits},
                 {"kernels", kernels}});
+    if (!counts().driver_calls.empty()) all["driver_calls"] = counts().driver_calls;
     if (!counts().trace.empty()) all["trace"] = counts().trace;
     const std::string path = prefix_ + "." + std::to_string(counts().rank) + ".json";
     if (!(std::ofstream(path) << all.dump(1) << '\n' << std::flush)) stop("cannot write " + path);
@@ -69,3 +70,10 @@ std::string demangled(const std::string& name) {
 }
 
 }  // namespace emulator
+
+/// For tests that also run on a real GPU, and so cannot link to the emulator.
+extern "C" std::uint64_t halox_emulated_driver_copies() {
+  std::uint64_t copies = 0;
+  for (const auto& [name, calls] : emulator::counts().driver_calls) copies += name.starts_with("cuMemcpy") ? calls : 0;
+  return copies;
+}

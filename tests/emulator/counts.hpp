@@ -14,7 +14,8 @@ struct Counts {
   std::uint64_t calls = 0;
   std::uint64_t launches = 0;
   std::uint64_t host_waits = 0;
-  std::map<std::string, ptx::Counts> kernels{};  ///< By mangled name.
+  std::map<std::string, ptx::Counts> kernels{};         ///< By mangled name.
+  std::map<std::string, std::uint64_t> driver_calls{};  ///< Into libcuda.so.1, by name.
   std::vector<std::string> trace{};
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <set>
 
 #include "tests/emulator/ptx/grid.hpp"
 #include "tests/emulator/settings.hpp"
@@ -22,13 +23,27 @@ std::byte* poisoned(std::size_t bytes) {
   return reinterpret_cast<std::byte*>(words);
 }
 
-std::byte* fresh_device_address(std::size_t bytes) {
-  const std::size_t gap = (bytes / mebibyte + 1) * mebibyte;
+std::size_t gap_for(std::size_t bytes) { return (bytes / mebibyte + 1) * mebibyte; }
+
+/// By their gap.
+std::map<std::size_t, std::set<std::byte*>>& freed_addresses() {
+  static auto& all = *new std::map<std::size_t, std::set<std::byte*>>;
+  return all;
+}
+
+std::byte* take_device_address(std::size_t bytes) {
+  const std::size_t gap = gap_for(bytes);
+  if (std::set<std::byte*>& freed = freed_addresses()[gap]; !freed.empty()) return freed.extract(freed.begin()).value();
   void* const reserved = mmap(nullptr, 3 * gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return reserved == MAP_FAILED ? nullptr : static_cast<std::byte*>(reserved) + gap + alignment;
 }
 
 }  // namespace
+
+std::uint64_t Allocation::next_id() {
+  static std::uint64_t last = 0;
+  return ++last;
+}
 
 bool Allocation::holds(const void* first, std::size_t bytes) const {
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(first) - reinterpret_cast<std::uintptr_t>(address);
@@ -59,7 +74,7 @@ std::size_t free_bytes(int gpu) {
 
 void* allocate_device_memory(int gpu, std::size_t bytes) {
   if (bytes > free_bytes(gpu)) return nullptr;
-  std::byte* const address = fresh_device_address(bytes);
+  std::byte* const address = take_device_address(bytes);
   std::byte* const contents = address != nullptr ? poisoned(bytes) : nullptr;
   if (contents == nullptr) return nullptr;
   allocations()[address] = {Allocation::Kind::device, address, bytes, contents, gpu};
@@ -73,7 +88,7 @@ void* allocate_pinned_memory(std::size_t bytes) {
 }
 
 void* map_device_memory(int gpu, std::size_t bytes, const std::shared_ptr<SharedMemory>& shared) {
-  std::byte* const address = fresh_device_address(bytes);
+  std::byte* const address = take_device_address(bytes);
   if (address == nullptr) stop("no addresses are left");
   allocations()[address] = {Allocation::Kind::mapped_from_elsewhere, address, bytes, shared->data(), gpu, shared};
   return address;
@@ -89,6 +104,7 @@ void share(const void* address, const std::shared_ptr<SharedMemory>& shared) {
 
 void release(const void* address) {
   const Allocation allocation = allocations().extract(address).mapped();
+  if (allocation.is_on_device()) freed_addresses()[gap_for(allocation.size)].insert(allocation.address);
   if (allocation.kind != Allocation::Kind::registered && !allocation.shared) std::free(allocation.contents);
 }
 

@@ -1,10 +1,12 @@
 // Device memory, which the host cannot touch, and the host memory that GPUs can.
 //
-// A device address is never mapped and never used twice, and has a wide gap on either side. So the host faults on it,
-// and a stray or stale access cannot land in another allocation. The contents are kept elsewhere.
+// A device address is never mapped, and has a wide gap on either side. So the host faults on it, and a stray access
+// cannot land in another allocation. The contents are kept elsewhere. As on a card, a freed address is soon given out
+// again, which shows a library that remembers a buffer by its address alone.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 
 #include "tests/emulator/shared_memory.hpp"
@@ -20,6 +22,9 @@ struct Allocation {
   std::byte* contents = nullptr;
   int gpu = 0;
   std::shared_ptr<SharedMemory> shared{};  ///< Holds the contents, once other processes may see them.
+  std::uint64_t id = next_id();            ///< Differs from that of any earlier allocation at this address.
+
+  static std::uint64_t next_id();
 
   [[nodiscard]] bool is_on_device() const { return kind == Kind::device || kind == Kind::mapped_from_elsewhere; }
   [[nodiscard]] bool holds(const void* first, std::size_t bytes) const;

@@ -13,6 +13,7 @@ class SharedMemory {
     int process = 0;
     int descriptor = 0;
     std::size_t bytes = 0;
+    std::size_t inode = 0;  ///< A descriptor's number is used again, and this is not.
   };
 
   /// Zeroed. Only the pages that are touched take room.

@@ -137,15 +137,19 @@ std::vector<std::string> methods_built() {
   return methods;
 }
 
+bool is_full_run() { return !detail::environment("HALOX_TEST_FULL").empty(); }
+
+bool is_in_share(std::size_t n, std::size_t shares) {
+  return is_full_run() || (n + std::stoul("0" + detail::environment("HALOX_TEST_SHARE"))) % shares == 0;
+}
+
 std::optional<bool> takes_device_memory(MPI_Comm comm, const std::string& method) {
   if (detail::is_in_stream(method)) return true;
   if (method == "shared") return false;
-  if (prepared.name != "emulated") return std::nullopt;
-  const std::string mpi = detail::environment("HALOX_EMULATED_MPI");
-  // Pretend nodes after the first have run no trial.
-  if (detail::size_of(detail::Communicator::node_of(comm)) < detail::size_of(comm)) return false;
-  if (!method.starts_with("rma-")) return mpi == "aware" || mpi == "send-only";
-  return mpi == "aware" && can_create_a_window(comm);
+  const std::string takers = detail::environment("HALOX_TEST_DEVICE_BUFFERS");
+  if (takers.empty()) return std::nullopt;
+  if (!method.starts_with("rma-")) return takers != "none";
+  return takers == "all" && can_create_a_window(comm);
 }
 
 }  // namespace halox::tests

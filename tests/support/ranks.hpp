@@ -36,8 +36,15 @@ std::vector<Memory> memories_for(const std::string& method);
 /// All that this build and this MPI have.
 std::vector<std::string> methods_built();
 
-/// Whether the MPI of this job is known to take device memory in a method, or known not to; empty on a real GPU.
-/// Collective.
+/// Whether this is `.ci/run --full`, which adds the scenarios that only repeat a kind of check.
+bool is_full_run();
+
+/// Whether this job runs scenario number `n` of a set that `shares` jobs divide, by their HALOX_TEST_SHARE. A full run
+/// runs them all.
+bool is_in_share(std::size_t n, std::size_t shares);
+
+/// Whether the MPI of this job is known to take device memory in a method, or known not to. A test says so by
+/// HALOX_TEST_DEVICE_BUFFERS, which is all, sends or none. Collective.
 std::optional<bool> takes_device_memory(MPI_Comm comm, const std::string& method);
 
 }  // namespace halox::tests

@@ -33,6 +33,16 @@ inline Options options_for(const MethodAndTransport& choice) {
           .timeout = 60};
 }
 
+/// Staging gives the right values too, so a test of device buffers must see that it has them. Collective.
+inline void expect_path(MPI_Comm comm, const Options& options, const Path& path) {
+  EXPECT_EQ(path.method, options.method);
+  if (options.memory == Memory::host || options.buffers == Buffers::host) {
+    EXPECT_EQ(path.buffers, Memory::host);
+  } else if (const std::optional<bool> direct = takes_device_memory(comm, options.method)) {
+    EXPECT_EQ(path.buffers == Memory::device, *direct) << path.reason;
+  }
+}
+
 /// So that each draws other scenarios.
 inline Index first_seed_for(const MethodAndTransport& choice) {
   const auto& [method, transport] = choice;

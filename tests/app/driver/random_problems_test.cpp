@@ -113,7 +113,8 @@ Drawn draw(std::uint64_t seed) {
 template <class Check>
 void for_each_draw(Check check, int one_in = 1) {
   const std::string wanted = detail::environment("HALOX_TEST_DRAWS");
-  for (int seed = 0; seed < (wanted.empty() ? 250 : std::stoi(wanted)); seed += one_in) {
+  const int draws = wanted.empty() ? (is_full_run() ? 250 : 80) : std::stoi(wanted);
+  for (int seed = 0; seed < draws; seed += one_in) {
     const Drawn drawn = draw(seed);
     SCOPED_TRACE(fmt::format("seed {} on {} ranks:\n{}", seed, drawn.ranks, drawn.yaml));
     on_first(drawn.ranks, [&](MPI_Comm comm) { check(comm, drawn.yaml); });

@@ -71,8 +71,9 @@ TEST_P(SameBits, AsTheSerialRecomputation) {
 }
 
 TEST_P(SameBits, ForEveryMethodBufferKindAndRankCount) {
-  for (const std::string& method : method_names()) {
+  for (std::size_t scenario = 0; const std::string& method : method_names()) {
     for (int ranks = 1; ranks <= world_size(); ++ranks) {
+      if (!is_in_share(scenario++, 3)) continue;
       expect_same_by(method, ranks, "cpu", "auto", ranks % 2 == 0);
       if (backends().size() == 1) continue;
       expect_same_by(method, ranks, "cuda", "host", ranks % 2 == 1);

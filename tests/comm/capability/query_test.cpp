@@ -105,5 +105,15 @@ TEST(ChildProcess, ThatPrintsWithoutEndIsCappedAndEnded) {
   EXPECT_LT(child.noise.size(), 10'000U);
 }
 
+TEST(Library, KeepsHandlesOfFreedMemoryUpToMpich430) {
+  for (const char* library : {"MPICH Version: 3.4.3", "MPICH Version: 4.1", "MPICH Version: 4.3.0"}) {
+    EXPECT_TRUE(detail::keeps_handles_of_freed_memory(library)) << library;
+  }
+  for (const char* library :
+       {"MPICH Version: 4.3.1", "MPICH Version: 4.10.0", "MPICH Version: 5.0", "Open MPI v4.1.4"}) {
+    EXPECT_FALSE(detail::keeps_handles_of_freed_memory(library)) << library;
+  }
+}
+
 }  // namespace
 }  // namespace halox::detail

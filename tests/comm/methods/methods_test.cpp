@@ -89,6 +89,7 @@ TEST_P(EveryMethod, KeepsExchangesInFlightOnOverlappingCommunicatorsApart) {
         std::deque<NumberedArray<double>> arrays;
         std::deque<Exchange> exchanges;
         for (MPI_Comm comm : comms) {
+          if (!is_offered(comm, GetParam())) continue;  // Open MPI has partitioned sends for a whole job only.
           const Decomposition decomposition(grid, detail::size_of(comm));
           arrays.emplace_back(grid, halo, decomposition.block(detail::rank_in(comm)), memory, 0);
           exchanges.push_back(Exchange(comm, decomposition, halo, {arrays.back().view()},
@@ -96,7 +97,7 @@ TEST_P(EveryMethod, KeepsExchangesInFlightOnOverlappingCommunicatorsApart) {
         }
         for (int round = 0; round < 5; ++round) {
           std::deque<Pending> in_flight;
-          for (std::size_t n = 0; n < comms.size(); ++n) {
+          for (std::size_t n = 0; n < exchanges.size(); ++n) {
             arrays[n].number(6 * round + group[n]);
             in_flight.push_back(exchanges[n].start({arrays[n].view()}));
           }
@@ -115,6 +116,7 @@ class Large : public testing::TestWithParam<std::string> {};
 
 TEST_P(Large, MessagesAboveTwoGibibytesArrive) {
   constexpr Index bytes = (Index{1} << 31U) + 4096;
+  if (!is_full_run() && GetParam() != "p2p" && GetParam() != "rma-put") GTEST_SKIP() << "the full run has every method";
   on_first(2, [&](MPI_Comm comm) {
     const int rank = detail::rank_in(comm);
     const auto host = kernels::make_cpu_device(1);

@@ -1,7 +1,9 @@
-// Makes the real MPI CUDA-aware, or not, through its profiling interface.
+// Plants faults in MPI's handling of device memory, through its profiling interface. For those, and where no CUDA-aware
+// MPI is at hand, it can also make an ordinary one seem so.
 //
 // An aware call swaps a device pointer for the memory's readable mapping. Any other call passes it on, and the
 // real library faults on it just as it does on a cluster. Like real libraries, this one waits for no stream.
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <chrono>
@@ -22,12 +24,14 @@ struct Personality {
   bool says_yes;
   bool sends;
   bool windows;
+  bool is_real;  ///< The library gives its own answer, and gets the pointers as they are.
 };
 
 Personality personality() {
   static const Personality chosen = [] {
-    const std::string name = emulator::choice_setting("HALOX_EMULATED_MPI", {"unaware", "aware", "send-only", "lying"});
-    return Personality{name != "unaware", name == "aware" || name == "send-only", name == "aware"};
+    const std::string name =
+        emulator::choice_setting("HALOX_EMULATED_MPI", {"unaware", "aware", "send-only", "lying", "real"});
+    return Personality{name != "unaware", name == "aware" || name == "send-only", name == "aware", name == "real"};
   }();
   return chosen;
 }
@@ -51,6 +55,13 @@ void* seen_by(bool aware, const void* buffer) {
 void* for_send(const void* buffer) { return seen_by(personality().sends, buffer); }
 void* for_window(const void* buffer) { return seen_by(personality().windows, buffer); }
 
+/// Whether a library that knows buffers by their address alone would take this one for an earlier one.
+bool has_a_stale_handle(const void* buffer) {
+  static auto& first_at = *new std::map<const void*, std::uint64_t>;
+  const emulator::Allocation& allocation = *emulator::allocation_at(buffer);
+  return first_at.try_emplace(allocation.address, allocation.id).first->second != allocation.id;
+}
+
 void maybe_dawdle() {
   if (!fault_strikes("delay")) return;
   static std::mt19937 random(world_rank());
@@ -62,17 +73,30 @@ void maybe_dawdle() {
 // NOLINTBEGIN(readability-*): the names are MPI's.
 extern "C" {
 
-int MPIX_Query_cuda_support() { return personality().says_yes && !fault_strikes("deny") ? 1 : 0; }
+int MPIX_Query_cuda_support() {
+  if (fault_strikes("deny")) return 0;
+  if (!personality().is_real) return personality().says_yes ? 1 : 0;
+  auto* const ask_library = reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "MPIX_Query_cuda_support"));
+  return ask_library != nullptr ? ask_library() : 0;
+}
 
 int MPIX_GPU_query_support(int /*gpu_type*/, int* answer) {
   *answer = MPIX_Query_cuda_support();
   return fault_strikes("no-answer") ? MPI_ERR_OTHER : MPI_SUCCESS;
 }
 
+int MPI_Get_library_version(char* text, int* length) {
+  if (!fault_strikes("stale-ipc")) return PMPI_Get_library_version(text, length);
+  *length = std::snprintf(text, MPI_MAX_LIBRARY_VERSION_STRING, "MPICH Version:      4.3.0\n");
+  return MPI_SUCCESS;
+}
+
 int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
   maybe_dawdle();
   if (is_device(buffer) && between_ranks("refuse")) return MPI_ERR_BUFFER;
-  if (is_device(buffer) && between_ranks("garble")) *static_cast<char*>(emulator::behind(buffer)) ^= 1;
+  if (is_device(buffer) && (between_ranks("garble") || (between_ranks("stale-ipc") && has_a_stale_handle(buffer)))) {
+    *static_cast<char*>(emulator::behind(buffer)) ^= 1;
+  }
   if (type == MPI_UINT64_T && count > 0 && fault_strikes("garble-host")) {
     *static_cast<char*>(emulator::behind(buffer)) ^= 1;
   }

@@ -15,10 +15,11 @@ using emulator::fault_strikes;
 bool has_checked = false;
 bool has_lost_a_write = false;
 
-/// Longer than a short exchange.timeout and the watchdog's grace together.
+/// By default, longer than a short exchange.timeout and the watchdog's grace together.
 void pause_once(const std::string& fault) {
   static std::set<std::string> struck;
-  if (fault_strikes(fault) && struck.insert(fault).second) std::this_thread::sleep_for(std::chrono::seconds(3));
+  if (!fault_strikes(fault) || !struck.insert(fault).second) return;
+  std::this_thread::sleep_for(std::chrono::seconds(emulator::number_setting("HALOX_EMULATED_PAUSE", 3)));
 }
 
 /// As Open MPI does on a full disk, it may report a write that has not happened.

@@ -8,8 +8,17 @@
 #include <cstring>
 
 #include "tests/emulator/device_memory.hpp"
+#include "tests/emulator/stop.hpp"
 
 namespace emulator {
+
+/// The call that a message comes from. A graph's messages keep that of their capture.
+struct Origin {
+  std::uint64_t number;  ///< Among this side's calls for the channel.
+  bool is_captured;
+
+  bool operator==(const Origin&) const = default;
+};
 
 /// From one rank to another, in shared memory that starts as zeros.
 struct Channel {
@@ -17,6 +26,7 @@ struct Channel {
 
   std::atomic<State> state;
   std::size_t bytes_wanted;
+  Origin origin_wanted;
   std::array<std::byte, std::size_t{1} << 18U> piece;
 };
 
@@ -28,6 +38,7 @@ struct Transfer {
   Channel* channel;
   std::byte* next;
   std::size_t bytes_left;
+  Origin origin;
 
   /// Moves a piece if the other side is ready. Returns false if the two disagree on the size.
   bool advance() {
@@ -36,11 +47,15 @@ struct Transfer {
     const std::size_t bytes = std::min(bytes_left, channel->piece.size());
     if (side == Side::receive && state == idle) {
       channel->bytes_wanted = bytes_left;
+      channel->origin_wanted = origin;
       channel->state = wanted;
       return true;
     }
     if (state != (side == Side::send ? wanted : filled)) return true;
     if (side == Side::send) {
+      if (channel->origin_wanted != origin) {
+        stop("NCCL forbids this: a send and its receive must both be uncaptured, or both come from one capture");
+      }
       if (channel->bytes_wanted != bytes_left) return false;
       std::memcpy(channel->piece.data(), behind(next), bytes);
     } else {

@@ -1,11 +1,13 @@
 // NCCL's sends and receives, as a library that halox loads in the place of libnccl.so.2. A group is one piece of work
 // in its stream, which ends when all of its messages have moved.
+#include <map>
 #include <set>
 #include <utility>
 
 #include "tests/emulator/counts.hpp"
 #include "tests/emulator/mpi/nodes.hpp"
 #include "tests/emulator/nccl/channel.hpp"
+#include "tests/emulator/runtime/capture.hpp"
 #include "tests/emulator/runtime/errors.hpp"
 #include "tests/emulator/runtime/streams.hpp"
 #include "tests/emulator/settings.hpp"
@@ -40,6 +42,7 @@ struct Membership {
   std::shared_ptr<void> unattended = run_unattended();
   Result late_error = Result::success;
   bool is_aborted = false;
+  std::map<std::pair<int, Transfer::Side>, std::uint64_t> calls{};  ///< By peer.
 
   [[nodiscard]] Meeting& meeting() const { return *reinterpret_cast<Meeting*>(shared->data()); }
 };
@@ -47,19 +50,41 @@ struct Membership {
 /// Work that has not run holds a copy, and so does a graph.
 using Comm = std::shared_ptr<Membership>;
 
+/// The communicators of the groups that have not finished, oldest first. Each entry expires with its group.
+std::vector<std::weak_ptr<Comm>>& unfinished = *new std::vector<std::weak_ptr<Comm>>;
+
 struct Group {
   Comm comm;
   cudaStream_t stream = nullptr;
   std::vector<Transfer> transfers;
+  std::shared_ptr<Comm> entry{};
+
+  void list_as_unfinished() {
+    std::erase_if(unfinished, [](const auto& other) { return other.expired(); });
+    unfinished.push_back(entry = std::make_shared<Comm>(comm));
+  }
+
+  /// If streams or events ordered the two, the earlier would have finished before this one began.
+  void refuse_to_overtake() const {
+    for (const std::weak_ptr<Comm>& other : unfinished) {
+      const std::shared_ptr<Comm> earlier = other.lock();
+      if (earlier == entry) return;
+      if (!earlier || *earlier == comm || (*earlier)->gpu != comm->gpu || (*earlier)->is_aborted) continue;
+      stop("NCCL forbids this: two communicators are in use on one GPU, and nothing orders their work");
+    }
+  }
 
   bool operator()() {
     if (comm->is_aborted) return true;
+    if (!entry) list_as_unfinished();  // A graph's node does so at each launch.
+    refuse_to_overtake();
     std::set<std::pair<Channel*, Transfer::Side>> in_use;  // Messages between two ranks keep their order.
     for (Transfer& transfer : transfers) {
       const bool has_turn = in_use.emplace(transfer.channel, transfer.side).second;
       if (has_turn && !transfer.advance()) comm->late_error = Result::invalid_usage;
     }
     std::erase_if(transfers, [](const Transfer& transfer) { return transfer.bytes_left == 0; });
+    if (transfers.empty()) entry = nullptr;
     return transfers.empty();
   }
 };
@@ -68,12 +93,19 @@ int open_groups = 0;
 Group group;
 std::shared_ptr<SharedMemory> offered;  // By ncclGetUniqueId, until the ranks have met.
 
+bool is_captured(cudaStream_t stream) {
+  return Capture::in_progress() != nullptr && Capture::in_progress()->includes(*queue_of(stream));
+}
+
 Result launch_group() {
+  const std::scoped_lock lock(gpu_mutex());
   Group whole = std::exchange(group, {});
   if (!whole.comm) return Result::success;
   ++counts().launches;
   trace("NCCL group");
-  const auto launch = [&] { return enqueue(queue_of(whole.stream), whole); };
+  if (!is_captured(whole.stream)) whole.list_as_unfinished();
+  const std::shared_ptr<Queue> queue = queue_of(whole.stream);
+  const auto launch = [&] { return enqueue(queue, std::move(whole)); };
   return on_current_gpu(launch) == cudaSuccess ? Result::success : Result::cuda_error;
 }
 
@@ -91,13 +123,14 @@ Result add_to_group(Transfer::Side side, const void* buffer, std::size_t bytes, 
   if (peer < 0 || peer >= comm->ranks || !is_on_gpu) return Result::invalid_argument;
   if (!queue_of(stream) || queue_of(stream)->gpu != comm->gpu) return Result::cuda_error;
   if (fault_strikes("nccl-transfer")) comm->late_error = Result::system_error;
+  const Origin origin{comm->calls[{peer, side}]++, is_captured(stream)};
   if (side == Transfer::Side::send && fault_strikes("lose-signal")) return Result::success;
 
   auto& channels = comm->meeting().channels;
   Channel& channel = side == Transfer::Side::send ? channels[comm->rank][peer] : channels[peer][comm->rank];
   group.comm = comm;
   group.stream = stream;
-  group.transfers.push_back({side, &channel, static_cast<std::byte*>(const_cast<void*>(buffer)), bytes});
+  group.transfers.push_back({side, &channel, static_cast<std::byte*>(const_cast<void*>(buffer)), bytes, origin});
   return open_groups > 0 ? Result::success : launch_group();
 }
 

@@ -1,4 +1,6 @@
 // Allocating, pinning, and asking where a pointer points.
+#include "tests/emulator/runtime/allocation.hpp"
+
 #include "tests/emulator/device_memory.hpp"
 #include "tests/emulator/runtime/capture.hpp"
 #include "tests/emulator/runtime/errors.hpp"
@@ -30,6 +32,21 @@ cudaError_t free_memory(void* memory, Kind kind) {
 
 }  // namespace
 
+cudaError_t emulator::allocate_on_gpu(void** memory, std::size_t bytes) {
+  return on_current_gpu([&] {
+    if (Capture::in_progress() != nullptr) return Capture::refuse_call();
+    *memory = fault_strikes("malloc") ? nullptr : allocate_device_memory(current_gpu(), bytes);
+    return *memory == nullptr ? cudaErrorMemoryAllocation : cudaSuccess;
+  });
+}
+
+cudaError_t emulator::free_on_gpu(void* memory) { return free_memory(memory, Kind::device); }
+
+Allocator& emulator::allocator() {
+  static Allocator in_use{allocate_on_gpu, free_on_gpu};
+  return in_use;
+}
+
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   return on_current_gpu([&] {
     *total = total_bytes();
@@ -39,11 +56,8 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 }
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
-  return on_current_gpu([&] {
-    if (Capture::in_progress() != nullptr) return Capture::refuse_call();
-    *memory = bytes == 0 || fault_strikes("malloc") ? nullptr : allocate_device_memory(current_gpu(), bytes);
-    return *memory == nullptr && bytes > 0 ? cudaErrorMemoryAllocation : cudaSuccess;
-  });
+  *memory = nullptr;
+  return on_current_gpu([&] { return bytes == 0 ? cudaSuccess : allocator().allocate(memory, bytes); });
 }
 
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
@@ -56,13 +70,17 @@ cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) 
 
 cudaError_t cudaMallocHost(void** memory, std::size_t bytes) { return cudaHostAlloc(memory, bytes, 0); }
 
-cudaError_t cudaFree(void* memory) { return free_memory(memory, Kind::device); }
+cudaError_t cudaFree(void* memory) {
+  return on_current_gpu([&] { return memory == nullptr ? cudaSuccess : allocator().free(memory); });
+}
+
 cudaError_t cudaFreeHost(void* memory) { return free_memory(memory, Kind::pinned_by_cuda); }
 
 cudaError_t cudaHostRegister(void* memory, std::size_t bytes, unsigned /*flags*/) {
   return on_current_gpu([&] {
     if (memory == nullptr || bytes == 0 || is_device(memory)) return cudaErrorInvalidValue;
-    const Allocation pinned{Kind::registered, static_cast<std::byte*>(memory), bytes, static_cast<std::byte*>(memory)};
+    auto* const first = static_cast<std::byte*>(memory);
+    const Allocation pinned{Kind::registered, first, bytes, first, current_gpu()};
     const auto next = allocations().lower_bound(memory);
     if (allocation_at(memory) != nullptr || (next != allocations().end() && pinned.holds(next->first, 1))) {
       return cudaErrorHostMemoryAlreadyRegistered;

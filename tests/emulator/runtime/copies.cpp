@@ -8,6 +8,7 @@
 #include "tests/emulator/runtime/capture.hpp"
 #include "tests/emulator/runtime/errors.hpp"
 #include "tests/emulator/runtime/streams.hpp"
+#include "tests/emulator/stop.hpp"
 
 using namespace emulator;
 
@@ -20,10 +21,15 @@ struct Copy {
   std::size_t from_pitch;
   std::size_t width;
   std::size_t rows;
+  bool is_device_to = is_device(to);
+  bool is_device_from = is_device(from);
 
   [[nodiscard]] std::size_t span(std::size_t pitch) const { return (rows - 1) * pitch + width; }
 
   void run(const std::byte* source) const {
+    if (is_device_to != is_device(to) || is_device_from != is_device(from)) {
+      stop("a copy's memory was freed or unmapped before it ran");
+    }
     auto* const target = static_cast<std::byte*>(behind(to));
     for (std::size_t row = 0; row < rows; ++row) std::memcpy(target + row * to_pitch, source + row * from_pitch, width);
   }

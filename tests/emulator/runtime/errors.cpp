@@ -14,8 +14,13 @@ std::atomic<cudaError_t> sticky = cudaSuccess;
 }  // namespace
 
 cudaError_t noted(cudaError_t status) {
-  if (status != cudaSuccess && status != cudaErrorNotReady) last = status;
+  if (status != cudaSuccess && status != cudaErrorNotReady && !InDriver::now()) last = status;
   return status;
+}
+
+int& InDriver::depth() {
+  static int calls = 0;
+  return calls;
 }
 
 cudaError_t sticky_error() { return spoilt_by_mpi ? cudaErrorIllegalAddress : sticky.load(); }
@@ -41,6 +46,7 @@ const char* cudaGetErrorString(cudaError_t error) {
       {cudaErrorHostMemoryNotRegistered, "the memory is not pinned"},
       {cudaErrorIllegalAddress, "a kernel made an illegal memory access"},
       {cudaErrorIllegalState, "not allowed in this state"},
+      {cudaErrorInitializationError, "the driver is not initialised"},
       {cudaErrorInvalidConfiguration, "invalid launch configuration"},
       {cudaErrorInvalidDevice, "invalid device number"},
       {cudaErrorInvalidDeviceFunction, "not a kernel"},
@@ -56,6 +62,7 @@ const char* cudaGetErrorString(cudaError_t error) {
       {cudaErrorNoKernelImageForDevice, "no kernel image for this device"},
       {cudaErrorNotReady, "not ready"},
       {cudaErrorPeerAccessAlreadyEnabled, "peer access is enabled already"},
+      {cudaErrorPeerAccessUnsupported, "these GPUs have no peer access"},
       {cudaErrorStreamCaptureImplicit, "the default stream would wait for a capture"},
       {cudaErrorStreamCaptureInvalidated, "the capture has failed"},
       {cudaErrorStreamCaptureIsolation, "a capture would wait for work outside it"},

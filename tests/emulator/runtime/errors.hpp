@@ -11,6 +11,21 @@ namespace emulator {
 /// Keeps a failure for cudaGetLastError, and returns `status`.
 cudaError_t noted(cudaError_t status);
 
+/// While one lives, the runtime's calls are made on behalf of the driver. They then leave no error for
+/// cudaGetLastError, and return before their work has run under either schedule.
+class InDriver {
+ public:
+  InDriver() { ++depth(); }
+  InDriver(const InDriver&) = delete;
+  InDriver& operator=(const InDriver&) = delete;
+  ~InDriver() { --depth(); }
+
+  static bool now() { return depth() > 0; }
+
+ private:
+  static int& depth();
+};
+
 cudaError_t sticky_error();
 void set_sticky_error(cudaError_t error);
 
@@ -19,7 +34,7 @@ template <class Call>
 cudaError_t on_current_gpu(Call call) {
   const std::scoped_lock lock(gpu_mutex());
   cudaError_t status = sticky_error();
-  if (status == cudaSuccess) status = open_context(current_gpu());
+  if (status == cudaSuccess) status = cudaSetDevice(current_gpu());
   return noted(status == cudaSuccess ? call() : status);
 }
 

@@ -14,17 +14,10 @@
 namespace emulator {
 namespace {
 
-int current = 0;
-
-int gpu_count() { return number_setting("HALOX_EMULATED_GPUS", 1); }
-
-cudaError_t check_number(int gpu) {
-  if (gpu_count() == 0) return cudaErrorNoDevice;
-  return gpu >= 0 && gpu < gpu_count() ? cudaSuccess : cudaErrorInvalidDevice;
+std::set<int>& gpus_with_a_context() {
+  static auto& all = *new std::set<int>;
+  return all;
 }
-
-/// Its number on the node, where a launcher may have hidden the first few.
-int number_on_node(int gpu) { return number_setting("HALOX_EMULATED_FIRST_GPU", 0) + gpu; }
 
 /// A lock on a file, which lasts as long as this process.
 bool claim_if_exclusive(int gpu) {
@@ -45,18 +38,33 @@ std::set<std::pair<int, int>>& peers() {
 
 }  // namespace
 
-int current_gpu() { return current; }
+int gpu_count() { return number_setting("HALOX_EMULATED_GPUS", 1); }
+
+cudaError_t check_number(int gpu) {
+  if (gpu_count() == 0) return cudaErrorNoDevice;
+  return gpu >= 0 && gpu < gpu_count() ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+int number_on_node(int gpu) { return number_setting("HALOX_EMULATED_FIRST_GPU", 0) + gpu; }
+
+std::optional<int>& current_context() {
+  static std::optional<int> gpu;
+  return gpu;
+}
 
 int compute_capability() { return number_setting("HALOX_EMULATED_CAPABILITY", FatBinary::newest_ptx()); }
 
 cudaError_t open_context(int gpu) {
-  static auto& opened = *new std::set<int>;
-  if (opened.contains(gpu)) return cudaSuccess;
+  if (has_context(gpu)) return cudaSuccess;
   if (check_number(gpu) != cudaSuccess) return check_number(gpu);
   if (!claim_if_exclusive(gpu)) return cudaErrorDevicesUnavailable;
-  opened.insert(gpu);
+  gpus_with_a_context().insert(gpu);
   return cudaSuccess;
 }
+
+bool has_context(int gpu) { return gpus_with_a_context().contains(gpu); }
+
+bool gpus_can_be_peers() { return choice_setting("HALOX_EMULATED_PEERS", {"on", "off"}) == "on"; }
 
 bool has_access(int gpu, int owner) { return gpu == owner || peers().contains({gpu, owner}); }
 
@@ -77,13 +85,13 @@ cudaError_t cudaGetDeviceCount(int* count) {
 
 cudaError_t cudaSetDevice(int gpu) {
   const cudaError_t status = open_context(gpu);
-  if (status == cudaSuccess) current = gpu;
+  if (status == cudaSuccess) current_context() = gpu;
   return noted(status);
 }
 
 cudaError_t cudaGetDevice(int* gpu) {
-  *gpu = current;
-  return noted(check_number(current));
+  *gpu = current_gpu();
+  return noted(check_number(*gpu));
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int gpu) {
@@ -98,22 +106,25 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int gpu) {
   *properties = {};
   std::snprintf(properties->name, sizeof properties->name, "emulated");
   properties->uuid.bytes[sizeof properties->uuid - 1] = static_cast<char>(number_on_node(gpu));
+  properties->pciBusID =
+      number_on_node(gpu) / std::max(number_setting("HALOX_EMULATED_MIG", 1), 1);  // MIG slices of a card share it.
   properties->major = compute_capability() / 10;
   properties->minor = compute_capability() % 10;
   return noted(check_number(gpu));
 }
 
-// The MIG slices of a card share its PCI id.
 cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int gpu) {
-  const int slices = number_setting("HALOX_EMULATED_MIG", 1);
-  std::snprintf(id, length, "0000:%02x:00.0", number_on_node(gpu) / std::max(slices, 1));
-  return noted(check_number(gpu));
+  cudaDeviceProp properties{};
+  const cudaError_t status = cudaGetDeviceProperties(&properties, gpu);
+  std::snprintf(id, length, "0000:%02x:00.0", properties.pciBusID);
+  return status;
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int owner, unsigned flags) {
   return on_current_gpu([&] {
-    if (owner == current || check_number(owner) != cudaSuccess) return cudaErrorInvalidDevice;
+    if (owner == current_gpu() || check_number(owner) != cudaSuccess) return cudaErrorInvalidDevice;
     if (flags != 0) return cudaErrorInvalidValue;
-    return peers().insert({current, owner}).second ? cudaSuccess : cudaErrorPeerAccessAlreadyEnabled;
+    if (!gpus_can_be_peers()) return cudaErrorPeerAccessUnsupported;
+    return peers().insert({current_gpu(), owner}).second ? cudaSuccess : cudaErrorPeerAccessAlreadyEnabled;
   });
 }

@@ -79,7 +79,7 @@ cudaError_t enqueue(const std::shared_ptr<Queue>& queue, Work work) {
   }
   add_implicit_waits(queue);
   queue->waiting.push_back(std::move(work));
-  if (schedule_is_eager()) {
+  if (schedule_is_eager() && !InDriver::now()) {
     for (const std::shared_ptr<Queue>& each : busy_queues()) std::ignore = Mark::at_end_of(each).approach();
   }
   return cudaSuccess;

@@ -1,6 +1,7 @@
 // What joins two processes: CUDA IPC, flags in a stream, and NCCL. Here halox's own calls drive them.
 #include <cuda_runtime.h>
 #include <gtest/gtest.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -166,6 +167,53 @@ TEST(NcclDeathTest, TwoRanksThatSendFirstWaitForEver) {
     EXPECT_TRUE(stands_still(nullptr));
   };
   EXPECT_EXIT(on_two_nccl_ranks(2, swap), both_pass, "");
+}
+
+const testing::ExitedWithCode stops(emulator::cannot_emulate_status);
+
+cudaStream_t new_stream() {
+  cudaStream_t stream = nullptr;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  return stream;
+}
+
+TEST(NcclDeathTest, RefusesACapturedSendToAnUncapturedReceive) {
+  const auto mix = [](const NcclRank& self) {
+    cudaStream_t stream = new_stream();
+    if (self.rank == 1) {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);  // Its receive never ends.
+      nccl().recv(self.words, 4, Nccl::uint8, 0, self.comm, stream);
+    } else {
+      cudaGraph_t graph = nullptr;
+      cudaGraphExec_t instance = nullptr;
+      cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+      nccl().send(self.words, 4, Nccl::uint8, 1, self.comm, stream);
+      cudaStreamEndCapture(stream, &graph);
+      cudaGraphInstantiateWithFlags(&instance, graph, 0);
+      cudaGraphLaunch(instance, stream);
+    }
+    cudaStreamSynchronize(stream);
+  };
+  EXPECT_EXIT(on_two_nccl_ranks(2, mix), stops, "both be uncaptured");
+}
+
+TEST(NcclDeathTest, RefusesTwoCommunicatorsThatNothingOrders) {
+  const auto use_two = [](cudaStream_t first, cudaStream_t second) {
+    std::uint32_t* const words = device_words(1, 0);
+    for (cudaStream_t stream : {first, second}) {
+      Nccl::UniqueId id{};
+      Nccl::Comm comm = nullptr;
+      nccl().get_unique_id(&id);
+      nccl().comm_init_rank(&comm, 1, id, 0);
+      nccl().group_start();
+      nccl().send(words, 4, Nccl::uint8, 0, comm, stream);
+      nccl().recv(words + 1, 4, Nccl::uint8, 0, comm, stream);
+      nccl().group_end();
+    }
+    std::_Exit(cudaStreamSynchronize(second));
+  };
+  EXPECT_EXIT(use_two(nullptr, nullptr), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(use_two(new_stream(), new_stream()), stops, "nothing orders their work");
 }
 
 TEST(NcclDeathTest, RefusesASharedGpuBadArgumentsAndUnequalSizes) {
