@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Builds and installs from the source archive, moves the prefix, and uses it as users would.
-: "${halox_build:?}"
+: "${halox_build:?}" "${halox_root:?}"
 
 stage_install() {
-  local work main_build=$halox_build
+  local work main_build=$halox_build main_root=$halox_root
   work=$(mktemp -d)
   cpack --config "$halox_build/CPackSourceConfig.cmake" -B "$work" >/dev/null
   tar -C "$work" -xf "$work"/halox-*.tar.gz
@@ -26,7 +26,9 @@ stage_install() {
   local without_cuda=(env HALOX_TEST_PYTHON=OFF HALOX_BUILD="$halox_build" "$halox_root/tests/run.sh" --all --label-exclude 'long|heavy')
   if "${without_cuda[@]}" &>"$work/log"; then return 1; fi
   grep 'CI must test the GPU code' "$work/log"
-  CI='' "${without_cuda[@]}" --exclude-regex 'eager|random' 2>&1 | tee "$work/log"
+  local some=(--tests-regex '^(unit|exchange.deferred|cli.(bindings|fallback|optional_methods|layout|run))$')
+  ! is_full || some=(--exclude-regex 'eager|random')
+  CI='' "${without_cuda[@]}" "${some[@]}" 2>&1 | tee "$work/log"
   grep -q 'NO GPU CODE WAS TESTED' "$work/log"
   grep -q 'it needs nvcc' "$work/log"
   cmake --install "$halox_build" --prefix "$work/first" >/dev/null
@@ -50,4 +52,5 @@ stage_install() {
   example fetched -DHALOX_REPOSITORY="file://$halox_root" -DHALOX_CUDA=OFF
   if grep -E '^(yaml-cpp|fmt|CLI11|nlohmann_json|HDF5|PNG)_' "$work/fetched/CMakeCache.txt"; then return 1; fi
   rm -rf "$work"
+  halox_root=$main_root halox_build=$main_build use_packages
 }

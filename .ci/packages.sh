@@ -3,7 +3,7 @@
 # The programs are the examples and those that the manual shows.
 : "${halox_build:?}" "${halox_root:?}"
 
-stage_packages() {
+use_packages() {
   local work prefix library
   work=$(mktemp -d)
   prefix=$work/moved
