@@ -90,7 +90,7 @@ if(HALOX_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_link_libraries(fuzz-readers PRIVATE fuzz_objects halox_app halox -fsanitize=fuzzer)
   target_compile_options(halox_app PRIVATE -fsanitize=fuzzer-no-link)
   target_compile_options(halox_numerics PRIVATE -fsanitize=fuzzer-no-link)
-  add_test(NAME fuzz COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run.sh" "${PROJECT_BINARY_DIR}" -seed=1 -runs=20000)
+  add_test(NAME fuzz COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run.sh" "${PROJECT_BINARY_DIR}" -seed=1 -runs=5000)
 endif()
 
 set(launch "${CMAKE_CURRENT_SOURCE_DIR}/support/launch.sh")

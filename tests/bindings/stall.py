@@ -1,5 +1,7 @@
 """Rank 1 of four on two emulated nodes stops exchanging. Rank 0 must time out, though it changes to another route."""
 
+import sys
+
 import stand_in  # isort: skip
 import halox
 import numpy as np
@@ -10,7 +12,9 @@ from mpi4py import MPI  # noqa: E402
 
 comm = MPI.COMM_WORLD
 u, v = (stand_in.DeviceArray(np.zeros(6)) for _ in range(2))
-exchange = halox.Exchange(comm, [u, v], shape=16, start=4 * comm.rank, periodic=True, method="ipc", timeout=3)
+exchange = halox.Exchange(
+    comm, [u, v], shape=16, start=4 * comm.rank, periodic=True, method="ipc", timeout=int(sys.argv[1])
+)
 assert "some links use p2p" in exchange.path.reason, exchange.path
 try:
     for _ in range(1 if comm.rank == 1 else 2):

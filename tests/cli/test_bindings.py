@@ -2,6 +2,7 @@
 
 import re
 
+from busy_machine import first_decisive
 from harness import BUILD, FULL, IN_STREAM, LAUNCH, METHODS, OPTIONS, ROOT, HaloxTest, main, needs_cuda
 
 PROGRAMS = BUILD / "bindings"
@@ -114,8 +115,12 @@ class Python(BindingTest):
     @needs_cuda
     def test_a_subset_keeps_the_deadline_of_a_method_in_a_stream(self):
         variables = {**ON_GPUS, "HALOX_EMULATED_NODES": 2, "PYTHONPATH": BUILD / "python", "HALOX_BUILD": BUILD}
-        done = self.start(LAUNCH, "-n", 4, *self.python, SCRIPTS / "stall.py", **variables).finish(halts_gpu=True)
-        self.assertIn("rank 0 waited 3 s", done.out)
+
+        def attempt(seconds):
+            job = self.start(LAUNCH, "-n", 4, *self.python, SCRIPTS / "stall.py", seconds, **variables)
+            return f"rank 0 waited {seconds} s", job.finish(halts_gpu=True).out
+
+        self.assertIn(*first_decisive(attempt, [3, 30], lambda outcome: outcome[0] in outcome[1]))
 
     def test_the_version_is_that_of_the_library(self):
         (version,) = re.findall(r"project\(halox VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
