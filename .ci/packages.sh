@@ -27,6 +27,14 @@ use_packages() {
   project fortran shallow_water fortran_static
   sed -i 's/LANGUAGES Fortran/LANGUAGES C Fortran/' "$work/fortran/CMakeLists.txt"
   project fortran shallow_water fortran
+  say "with Fortran enabled after a first find_package, and with a component that halox lacks"
+  sed -i 's/LANGUAGES C Fortran)/LANGUAGES CXX)\nfind_package(halox REQUIRED)\nenable_language(Fortran)/' "$work/fortran/CMakeLists.txt"
+  cmake -S "$work/fortran" -B "$work/late" -G Ninja -DCMAKE_PREFIX_PATH="$prefix" -DHALOX_LIBRARY=halox::fortran >/dev/null
+  cmake --build "$work/late" >/dev/null
+  launch "$work/late/shallow_water"
+  sed -i 's/COMPONENTS Fortran/COMPONENTS fortran/' "$work/fortran/CMakeLists.txt"
+  if cmake "$work/late" &>"$work/log"; then return 1; fi
+  grep -q 'halox has no component fortran' "$work/log"
   needs_shared_halox "$work/build-shared/deposit"
   if needs_shared_halox "$work/build-halox/deposit" || needs_shared_halox "$work/build-fortran_static/shallow_water"; then return 1; fi
 

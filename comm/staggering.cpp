@@ -11,6 +11,7 @@ struct Surplus {
   int fits_the_pattern = 1;
   int is_one = 1;
   int is_on_full_blocks = 1;
+  int has_equal_ghosts = 1;  ///< The array reaches as far below the block as above it.
 };
 
 Surplus surplus_of(const FieldSetup& setup, int rank, int axis) {
@@ -22,7 +23,8 @@ Surplus surplus_of(const FieldSetup& setup, int rank, int axis) {
   const bool one = box.lo[axis] == needed.lo[axis] && box.hi[axis] == needed.hi[axis] + 1;
   const bool at_the_end = block.hi[axis] == setup.decomposition->grid().cells[axis];
   return {none, one || (none && !at_the_end), one,
-          !one || block.extent(axis) >= setup.decomposition->block(0).extent(axis)};
+          !one || block.extent(axis) >= setup.decomposition->block(0).extent(axis),
+          block.lo[axis] - box.lo[axis] == box.hi[axis] - block.hi[axis]};
 }
 
 std::string description(std::size_t n, const FieldSetup& setup, int axis) {
@@ -46,7 +48,7 @@ std::string refuse_undeclared_staggering(MPI_Comm comm, std::span<const FieldSet
 
     const bool another_is_exact = std::ranges::any_of(all, &Surplus::is_none);
     for (std::size_t n = 0; n < all.size(); ++n) {
-      if (!all[n].fits_the_pattern) continue;
+      if (!all[n].fits_the_pattern || all[n].has_equal_ghosts) continue;
       const std::string text = description(n, setups[n], axis);
       const bool only_at_the_end = !all[n].is_one && all[n].is_on_full_blocks;
       if (!setups[n].may_be_padded_by_one || another_is_exact || only_at_the_end) throw UsageError(text);

@@ -87,6 +87,14 @@ void ArrayExchange::wait() {
   pending.wait();
 }
 
+void ArrayExchange::synchronize(Stream stream) {
+  exchange_.finish();
+  if (!device_) device_ = kernels::make_cuda_device();
+  if (!queue_) queue_ = device_->make_queue(1);
+  queue_->mark_in(stream, 0);
+  queue_->wait(0);
+}
+
 int ArrayExchange::checked(int field) const {
   if (field >= first_index_ && field - first_index_ < std::ssize(placed_)) return field - first_index_;
   throw UsageError("there is no field " + std::to_string(field) + " among " + std::to_string(placed_.size()));

@@ -3,6 +3,7 @@
 
 #include "comm/bindings/placed_field.hpp"
 #include "comm/short_lists.hpp"
+#include "kernels/runtime/device.hpp"
 
 namespace halox::detail {
 
@@ -19,6 +20,7 @@ class ArrayExchange {
     exchange_.accumulate(fields_of(arrays), stream);
   }
   void finish() { exchange_.finish(); }
+  void synchronize(Stream stream);
 
   [[nodiscard]] halox_box interior(int field) const;
   [[nodiscard]] std::vector<halox_box> rim(int field) const;
@@ -35,6 +37,8 @@ class ArrayExchange {
   ShortLists short_lists_;
   std::vector<Field> fields_;
   std::optional<Pending> pending_;
+  std::unique_ptr<kernels::Device> device_;  ///< With the next, for synchronize().
+  std::unique_ptr<kernels::Queue> queue_;
 };
 
 }  // namespace halox::detail

@@ -170,6 +170,10 @@ halox_status halox_finish(halox_exchange* exchange) {
   return guarded([&] { given(exchange).finish(); });
 }
 
+halox_status halox_synchronize_for_binding(halox_exchange* exchange, void* stream) {
+  return guarded([&] { given(exchange).synchronize({stream}); });
+}
+
 halox_status halox_interior(const halox_exchange* exchange, int field, halox_box* interior) {
   return guarded([&] { given(interior, "the place for the box") = given(exchange).interior(field); });
 }

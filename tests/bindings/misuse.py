@@ -99,6 +99,12 @@ class Promises(unittest.TestCase):
             exchange.run([u, v])
         self.assertEqual(u[GHOST], 2 - comm.rank)
 
+    def test_arrays_in_another_order_are_refused_where_their_fields_differ(self):
+        a, b, c = block(), block(), block()
+        with halox.Exchange(comm, [a, b, halox.Field(c, periodic=True)], **GRID) as exchange:
+            self.assert_refused("array 0 is that of field 2", exchange.run, [c, b, a])
+            exchange.run([b, a, c])
+
     def test_a_buffer_without_numpy_is_used_in_place(self):
         ring = array.array("h", [0, comm.rank + 1, 0])
         halox.Exchange(comm, [ring], shape=2, start=comm.rank, periodic=True).run([ring])

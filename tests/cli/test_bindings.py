@@ -122,6 +122,20 @@ class Python(BindingTest):
 
         self.assertIn(*first_decisive(attempt, [3, 30], lambda outcome: outcome[0] in outcome[1]))
 
+    def test_a_timeout_on_one_rank_ends_the_job(self):
+        for how in ("uncaught", "caught"):
+            done = self.launch(2, *self.python[:2], SCRIPTS / "time_out.py", how, status=None)
+            self.assertEqual("TimeoutError" in done.err, how == "uncaught")
+
+    @needs_cuda
+    def test_a_frameworks_own_stream_is_ordered_both_ways(self):
+        self.assertEqual(self.launch(1, *self.python, SCRIPTS / "streams.py").out, "ordered\n")
+
+    def test_pytorch_and_jax(self):
+        if not FULL:
+            self.skipTest("only the full run installs them")
+        self.assertIn("Ran 3 tests", self.launch(1, *self.python, SCRIPTS / "frameworks.py", JAX_PLATFORMS="cpu").err)
+
     def test_the_version_is_that_of_the_library(self):
         (version,) = re.findall(r"project\(halox VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
         self.assertIn(f'\nversion = "{version}"', (ROOT / "pyproject.toml").read_text())

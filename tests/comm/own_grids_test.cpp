@@ -54,6 +54,20 @@ TEST(ExchangeOfFaces, IsNotMistakenForArraysOfOneSizeOnAllRanks) {
   });
 }
 
+TEST(ExchangeOfFaces, IsNotMistakenForPopulationsThatEachReadOneSide) {
+  on_first(1, [](MPI_Comm comm) {
+    const Decomposition ring({{8, 1, 1}, {true, false, false}}, 1);
+    DenseArray rightward(Box{{-1, 0, 0}, {9, 1, 1}});
+    DenseArray leftward(rightward.view.shape.box);
+    rightward.cells[8] = 1;
+    leftward.cells[1] = 2;
+    Exchange exchange(comm,
+                      {{rightward.view, ring, Halo{.low = {1, 0, 0}}}, {leftward.view, ring, Halo{.high = {1, 0, 0}}}});
+    exchange.run({rightward.view, leftward.view});
+    EXPECT_EQ(std::pair(rightward.cells.front(), leftward.cells.back()), std::pair(1.0, 2.0));
+  });
+}
+
 TEST(ExchangeOnACart, FollowsItsCoordinatesAndPeriods) {
   on_first(6, [](MPI_Comm comm) {
     expect_error("not Cartesian", [&] { Decomposition::from_cart(comm, {2, 5, 1}); });

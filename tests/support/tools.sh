@@ -52,7 +52,7 @@ want_tools() {
 
 # The tests get an environment of their own, so that nothing is added to the user's Python.
 install_python_packages() {
-  local folder=$tool_cache/python packages=(numpy pyyaml h5py mpmath matplotlib vtk nanobind mpi4py)
+  local folder=$tool_cache/python packages=(numpy pyyaml h5py netCDF4 mpmath matplotlib vtk nanobind mpi4py)
   if [[ ! -e $folder/complete || $(<"$folder/complete") != "${packages[*]}" ]]; then
     say "installing ${packages[*]} in $folder"
     python3 -m venv "$folder" && "$folder/bin/pip" install --quiet --disable-pip-version-check "${packages[@]}" || return
@@ -73,6 +73,9 @@ install_for_tests() {
 }
 
 install_for_long_tests() {
+  # They are large, so they are for the full run alone.
+  [[ -z ${HALOX_TEST_FULL:-} ]] || "$tool_cache/python/bin/pip" install --quiet --disable-pip-version-check torch jax ||
+    say "cannot install PyTorch and JAX"
   want_tools chromium:chromium ip:iproute2
   # Slurm's packages start daemons, so they are installed only for root, who alone can run the test.
   ((EUID != 0)) || want_tools slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client

@@ -9,6 +9,7 @@
 #include <array>
 #include <bit>
 #include <new>
+#include <string_view>
 #include <utility>
 
 #include "halox/halox.h"
@@ -19,6 +20,9 @@ namespace {
 
 [[noreturn]] void fail(halox_status status, const std::string& text) {
   const nb::object error = nb::module_::import_("halox.errors").attr("BY_STATUS")[status - 1];
+  const bool may_be_one_ranks =
+      status != HALOX_USAGE_ERROR && status != HALOX_UNAVAILABLE_ERROR && status != HALOX_ALLOCATION_ERROR;
+  if (may_be_one_ranks) nb::module_::import_("halox._exit").attr("do_not_hang")();
   PyErr_Format(error.ptr(), "%s", text.c_str());
   throw nb::python_error();
 }
@@ -107,8 +111,8 @@ halox_status without_gil(Work work) {
 class Exchange {
  public:
   Exchange(MPI_Fint comm, const std::string& fault, const std::vector<FieldArguments>& arguments,
-           const OptionArguments& options, nb::object whole_list)
-      : fields_(arguments.size()), whole_list_(std::move(whole_list)) {
+           const OptionArguments& options, nb::object call_of, bool checks_order)
+      : fields_(arguments.size()), call_of_(std::move(call_of)), checks_order_(checks_order) {
     std::vector<halox_field> fields(arguments.size());
     std::vector<nb::ndarray<>> held(arguments.size());
     for (std::size_t n = 0; n < fields.size(); ++n) {
@@ -137,11 +141,17 @@ class Exchange {
     if (!in_flight_.empty()) new (std::nothrow) std::vector(std::move(in_flight_));  // A GPU may yet write to them.
   }
 
-  /// The usual call, with a whole list of bare arrays and no stream, runs no Python code.
+  /// The usual call, with a whole list of NumPy's arrays and no stream, runs no Python code.
   template <auto Call>
   void call_on(nb::object arrays, nb::handle stream) {
-    if (!is_whole_list(arrays)) arrays = whole_list_(arrays);
-    const std::uintptr_t number = stream.is_none() ? 0 : nb::cast<std::uintptr_t>(handle_of_(stream));
+    std::uintptr_t number = 0;
+    bool synchronizes = false;
+    if (checks_order_ || !stream.is_none() || !is_whole_list_from_numpy(arrays)) {
+      const nb::object call = call_of_(arrays, stream);
+      arrays = call[0];
+      number = nb::cast<std::uintptr_t>(call[1]);
+      synchronizes = nb::cast<bool>(call[2]);
+    }
     halox_exchange* const exchange = handle();
     const Turn busy(*this);
     for (std::size_t n = 0; n < nb::len(arrays); ++n) {
@@ -151,7 +161,12 @@ class Exchange {
     check(without_gil([&] {
       return Call(exchange, static_cast<int>(described_.size()), described_.data(), std::bit_cast<void*>(number));
     }));
-    if constexpr (Call == halox_start) in_flight_.swap(held_);
+    synchronizes_ = synchronizes;
+    if constexpr (Call == halox_start) {
+      in_flight_.swap(held_);
+    } else {
+      synchronize(exchange);
+    }
   }
 
   template <auto Call>
@@ -159,7 +174,10 @@ class Exchange {
     halox_exchange* const exchange = handle();
     const Turn busy(*this);
     check(without_gil([&] { return Call(exchange); }));
-    if constexpr (Call == halox_wait) in_flight_.clear();
+    if constexpr (Call == halox_wait) {
+      synchronize(exchange);
+      in_flight_.clear();
+    }
   }
 
   void close() {
@@ -200,10 +218,14 @@ class Exchange {
     return handle_;
   }
 
-  [[nodiscard]] bool is_whole_list(nb::handle arrays) const {
+  void synchronize(halox_exchange* exchange) const {
+    if (synchronizes_) check(without_gil([&] { return halox_synchronize_for_binding(exchange, nullptr); }));
+  }
+
+  [[nodiscard]] bool is_whole_list_from_numpy(nb::handle arrays) const {
     bool is_whole = PyList_CheckExact(arrays.ptr()) && nb::len(arrays) == fields_;
     for (std::size_t n = 0; is_whole && n < fields_; ++n) {
-      is_whole = !nb::handle(PyList_GET_ITEM(arrays.ptr(), n)).type().is(field_type_);
+      is_whole = std::string_view(Py_TYPE(PyList_GET_ITEM(arrays.ptr(), n))->tp_name) == "numpy.ndarray";
     }
     return is_whole;
   }
@@ -225,9 +247,9 @@ class Exchange {
   };
 
   std::size_t fields_;
-  nb::object whole_list_;
-  nb::object handle_of_ = nb::module_::import_("halox._arguments").attr("handle_of");
-  nb::object field_type_ = nb::module_::import_("halox._arguments").attr("Field");
+  nb::object call_of_;
+  bool checks_order_;
+  bool synchronizes_ = false;  ///< The latest call ends with a wait on the host for the default stream.
   std::vector<halox_array> described_;
   std::vector<nb::ndarray<>> held_;
   halox_exchange* handle_ = nullptr;
@@ -284,7 +306,7 @@ NB_MODULE(_native, module) {
   module.def("method_names", method_names);
   nb::class_<Exchange>(module, "Exchange")
       .def(nb::init<MPI_Fint, const std::string&, const std::vector<FieldArguments>&, const OptionArguments&,
-                    nb::object>())
+                    nb::object, bool>())
       .def("run", &Exchange::call_on<halox_run>, nb::arg().none(), nb::arg().none())
       .def("start", &Exchange::call_on<halox_start>, nb::arg().none(), nb::arg().none())
       .def("accumulate", &Exchange::call_on<halox_accumulate>, nb::arg().none(), nb::arg().none())

@@ -185,7 +185,10 @@ halox_status halox_create_for_binding(MPI_Fint comm, int first_index, const char
                                       const halox_field* fields, const halox_options* options,
                                       halox_exchange** exchange);
 
-/// halox_cart_block(), likewise.
+/// halox_finish(), and then a wait on the host for all that `stream` holds. For arrays whose own stream is not known.
+halox_status halox_synchronize_for_binding(halox_exchange* exchange, void* stream);
+
+/// halox_cart_block(), with a communicator's Fortran handle.
 halox_status halox_cart_block_for_binding(MPI_Fint cart, int axes, const int64_t* shape, int64_t* start,
                                           int64_t* count);
 

@@ -101,8 +101,9 @@ class Exchange:
             described, options = [], _arguments.option_arguments("auto", "auto", True)
             fault = f"rank {comm.Get_rank()}: {error}"
         originals = [_arguments.reference_to(field[0]) for field in described]
-        whole_list = functools.partial(_arguments.whole_list, originals=originals)
-        self._native = _native.Exchange(handle, fault, described, options, whole_list)
+        to_tell_apart = _arguments.pairs_to_tell_apart(described)
+        call_of = functools.partial(_arguments.call_of, originals=originals, to_tell_apart=to_tell_apart)
+        self._native = _native.Exchange(handle, fault, described, options, call_of, bool(to_tell_apart))
         self._axes = [len(field[2]) for field in described]
         self._waits = 0
         registry.append((weakref.ref(self), self._native))
@@ -115,7 +116,7 @@ class Exchange:
         """Begins to fill the ghosts of these arrays, which may be others than last time but must be laid out alike.
 
         Until the wait, the blocks may be read and written, and the halo of interior() read. Device arrays follow the
-        work in `stream`: CuPy's, PyTorch's or a number, and by default CUDA's default stream.
+        work in `stream`: CuPy's, PyTorch's or a number. By default, that is the framework's current stream.
 
         For a subset, give None in the place of the others; or give a shorter list of the very arrays that the exchange
         was made with. All ranks must choose the same subset. Its first use is collective and blocks.

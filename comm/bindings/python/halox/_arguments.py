@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import numbers
 import operator
 import weakref
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
-from halox import _native
+from halox import _frameworks, _native
 from halox.errors import UsageError
 
 Indices: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -68,6 +69,7 @@ def sides_of(width: Any, what: str) -> tuple[int, int]:
 
 def field_arguments(number: int, field: Any, defaults: Field, corners: bool, cart_has_the_periods: bool) -> _Field:
     own = field if isinstance(field, Field) else Field(field)
+    _frameworks.refuse_unwritable(own.array, number)
     axes = _native.axes_of(own.array, number)
     title = f"field {number}" + (f" ({own.name})" if own.name else "")
 
@@ -116,6 +118,27 @@ def whole_list(arrays: Any, originals: list[Callable[[], Any]]) -> list[Any]:
                 "their arrays; give the whole list, with None for the fields to leave out"
             )
     return [place if any(array is place for array in given) else None for place in places]
+
+
+def pairs_to_tell_apart(fields: Sequence[_Field]) -> list[tuple[int, int]]:
+    """The fields whose arrays look alike, though their grids or halos differ."""
+    shapes = [getattr(field[0], "shape", None) for field in fields]
+    pairs = itertools.permutations(range(len(fields)), 2)
+    return [(a, b) for a, b in pairs if shapes[a] == shapes[b] and fields[a][2:] != fields[b][2:]]
+
+
+def call_of(
+    arrays: Any, stream: Any, originals: list[Callable[[], Any]], to_tell_apart: list[tuple[int, int]]
+) -> _frameworks.Call:
+    given = whole_list(arrays, originals)
+    for place, field in to_tell_apart if len(given) == len(originals) else []:
+        own = originals[field]()
+        if own is not None and given[place] is own and own is not originals[place]():
+            raise UsageError(
+                f"array {place} is that of field {field}, whose shape, start, halo or periodic axes differ from "
+                f"those of field {place}; give the arrays in the order that the exchange was made with"
+            )
+    return _frameworks.call_on(given, None if stream is None else handle_of(stream))
 
 
 def option_arguments(method: str, buffers: Buffers, trial: bool, timeout: float = 300, threads: int = 1) -> _Options:

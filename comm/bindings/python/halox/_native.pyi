@@ -21,7 +21,8 @@ class Exchange:
         fault: str,
         fields: Sequence[_Field],
         options: _Options,
-        whole_list: Callable[[object], list[object]],
+        call_of: Callable[[object, object], tuple[list[object], int, bool]],
+        checks_order: bool,
         /,
     ) -> None: ...
     def run(self, arrays: object, stream: object, /) -> None: ...
