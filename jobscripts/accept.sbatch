@@ -13,26 +13,76 @@ begin_job site "$@"
 
 folder=accept-$SLURM_JOB_ID
 mkdir -p "$folder"
-status=0 for_the_page=()
-
-# step NAME COMMAND... goes on after a failure, so that the page tells of every step.
-step() {
-  local report=$folder/$1.json ended=0
-  rm -f "$report" # A requeued job has the same id.
-  "${@:2}" --report "$report" || ended=$?
-  ((ended == 0)) || for_the_page+=("--failed=$1 ended with status $ended; the job's output says why")
-  if [[ -e $report ]]; then
-    for_the_page=("$report" "${for_the_page[@]}")
-    ((ended != 0)) || ! grep -qx ' "outliers": \[' "$report" || ended=3
-  fi
-  ((status != 0)) || status=$ended
-}
+status=0 for_the_page=() at_fault=() unexplained=()
 
 memory=host
 [[ $run_on != gpu ]] || memory=device
-step doctor doctor_across_nodes --require "${HALOX_REQUIRE:-p2p:$memory}"
-step bench launch "$halox" bench --links --csv "$folder/bench.csv" "$@" "${placement[@]}"
-step run launch "$halox" run "${HALOX_RUN:-$here/accept.yaml}" "${placement[@]}"
+required=${HALOX_REQUIRE:-p2p:$memory}
+# The checks of plain calls are doctor's alone.
+of_methods=$(tr , '\n' <<<"$required" | grep -viE '^ *(ring|win[-_][a-z]+) *:' | paste -sd,) || true
+bench=(bench --links ${of_methods:+--require="$of_methods"})
+run=(run "${HALOX_RUN:-$here/accept.yaml}" "${placement[@]}")
+
+hosts_in_verdict() { sed -n '/^ "verdict": /,/^ }/{/^    "hosts": \[$/,/^    \]/s/^     "\(.*\)",\?$/\1/p}' "$1"; }
+
+# step NAME COMMAND... goes on after a failure, so that the page tells of every step.
+step() {
+  local report=$folder/$1.json ended=0 named=()
+  rm -f "$report" # A requeued job has the same id.
+  "${@:2}" --report "$report" || ended=$?
+  [[ ! -e $report ]] || { for_the_page=("$report" "${for_the_page[@]}") && mapfile -t named < <(hosts_in_verdict "$report"); }
+  ((ended != 0)) || return 0
+  for_the_page+=("--failed=$1 ended with status $ended; the job's output says why")
+  at_fault+=("${named[@]}")
+  ((${#named[@]} > 0 || ended == 2)) || unexplained=("$1" "${unexplained[@]}")
+  ((status != 0)) || status=$ended
+}
+
+# alone NAME HOST [bench's arguments] repeats a step on one node. No baseline fits that.
+alone() {
+  local name=$1 flags arguments=()
+  read -ra flags < <(flags_for_node "$2")
+  shift 2
+  while (($# > 0)); do
+    case $1 in
+      --baseline | --tolerance) shift ;;
+      --baseline=* | --tolerance=* | --partial-baseline) ;;
+      *) arguments+=("$1") ;;
+    esac
+    shift
+  done
+  case $name in
+    doctor) "$halox" doctor --launcher "$(printf '%q ' "${launcher[@]}" "${flags[@]}")" --require "$required" ;;
+    bench) launch "${flags[@]}" "$halox" "${bench[@]}" "${arguments[@]}" "${placement[@]}" ;;
+    run) launch "${flags[@]}" "$halox" "${run[@]}" ;;
+  esac
+}
+
+# A step that crashes or hangs leaves no verdict. The nodes on which it fails alone are at fault, unless all do.
+search_nodes() {
+  local hosts jobs=() failed=() n
+  mapfile -t hosts < <(scontrol show hostnames)
+  ((${#hosts[@]} > 1)) || return 0
+  echo "halox: $1 named no node, so it is repeated on each alone"
+  for n in "${!hosts[@]}"; do
+    alone "$1" "${hosts[n]}" "${@:2}" &>"$folder/$1-on-${hosts[n]}.log" </dev/null &
+    jobs+=($!)
+  done
+  for n in "${!hosts[@]}"; do wait "${jobs[n]}" || failed+=("${hosts[n]}"); done
+  ((${#failed[@]} == ${#hosts[@]})) || at_fault+=("${failed[@]}")
+}
+
+step doctor doctor_across_nodes --require "$required"
+step bench launch "$halox" "${bench[@]}" "$@" "${placement[@]}" --require-uniform --csv "$folder/bench.csv"
+uniform=(--require-uniform)
+((status == 0)) || uniform=() # A broken node disturbs the times of the others.
+step run launch "$halox" "${run[@]}" "${uniform[@]}"
+for name in "${unexplained[@]}"; do ((${#at_fault[@]} > 0)) || search_nodes "$name" "$@"; done
+if ((${#at_fault[@]} > 0)); then
+  names=$(printf '%s\n' "${at_fault[@]}" | sort -u | paste -sd' ')
+  echo "halox: at fault: $names"
+  for_the_page+=("--failed=At fault: $names")
+fi
 
 python3 "$here/plot.py" "${for_the_page[@]}" --html "$folder/index.html" ||
   echo "halox: no page was written; plot.py can make it elsewhere, from the reports in $folder" >&2

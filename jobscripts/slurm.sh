@@ -51,6 +51,16 @@ launch_on() {
   fi
 }
 
+# flags_for_node HOST prints the launcher's flags for a job on that node alone, with its usual ranks or two.
+flags_for_node() {
+  local ranks=$((node_ranks > 2 ? node_ranks : 2))
+  if launcher_is_srun; then
+    echo "--kill-on-bad-exit --nodes=1 --nodelist=$1 --ntasks=$ranks --ntasks-per-node=$ranks --overcommit"
+  else
+    echo "-n $ranks -host $1:$ranks"
+  fi
+}
+
 # Runs halox doctor with one rank on each of two nodes, or with two on the only one.
 doctor_across_nodes() {
   local two_ranks=(--kill-on-bad-exit --nodes=2 --ntasks=2 --ntasks-per-node=1)

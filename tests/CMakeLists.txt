@@ -18,7 +18,7 @@ endfunction()
 # Tests that need no launcher.
 halox_test_objects(unit_objects app/bench/baseline_test.cpp app/bench/tables_test.cpp
                    app/expression/expression_test.cpp app/input/settings_test.cpp app/job/link_rounds_test.cpp
-                   app/job/outliers_test.cpp comm/plan/placement_test.cpp
+                   app/job/blame_test.cpp app/job/outliers_test.cpp comm/plan/placement_test.cpp
                    app/input/spellings_test.cpp app/model/sampler_test.cpp app/solver/time_loop_test.cpp
                    app/solver/tuner_test.cpp comm/capability/query_test.cpp comm/packing_test.cpp
                    comm/plan/plan_test.cpp comm/platform/machine_test.cpp kernels/runtime/divisor_test.cpp
@@ -203,17 +203,18 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.cases cli.faults cli.gpus cli.manual
           cli.oracle cli.speed_choices cli.hosts cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
           solver.graphs.eager cli.page cli.plots cli.random_systems cli.random_solves cli.gate cli.physics cli.functions
-          cli.compiling cli.main_job cli.real_hosts cli.real_mpi)
+          cli.acceptance cli.right_answers cli.slips cli.compiling cli.main_job cli.real_hosts cli.real_mpi)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager
          solver.graphs.eager cli.doctor cli.faults cli.gpus cli.page cli.plots cli.gpu_budgets cli.gpu_script cli.manual
          cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak cli.speed_choices cli.gate
-         cli.random_systems cli.random_solves cli.hosts cli.real_hosts)
+         cli.random_systems cli.random_solves cli.hosts cli.real_hosts cli.acceptance)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)
 # A script waits for launchers so often that two can share the cores. This one's ranks spin.
 set_tests_properties(cli.soak PROPERTIES PROCESSORS 2)
 set_tests_properties(cli.hosts cli.real_hosts cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(cli.acceptance PROPERTIES TIMEOUT 7200) # The full run plants each fault on each node.
 set_tests_properties(cli.slurm PROPERTIES COST 200) # It starts early, since it mostly sleeps.
 if(NOT HALOX_HAS_CUDA)
   set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs cli.real_hosts cli.real_mpi cli.slurm

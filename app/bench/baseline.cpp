@@ -7,6 +7,8 @@
 namespace halox::app {
 namespace {
 
+constexpr Index most_shown = 10;
+
 Description job_of(const Conditions& conditions, bool with_nodes) {
   Description job{{"the number of ranks", std::to_string(conditions.ranks)},
                   {"parallel.threads", std::to_string(conditions.threads)},
@@ -21,10 +23,20 @@ std::string difference_in_steps(const Conditions& then, const Conditions& now) {
   return problem.empty() ? first_difference(then.schedule, now.schedule) : problem;
 }
 
+std::string listed(const std::vector<std::string>& names, const std::string& indent) {
+  std::string text;
+  for (Index n = 0; n < std::min(ssize(names), most_shown); ++n) text += "\n" + indent + names[n];
+  return ssize(names) > most_shown
+             ? fmt::format("{}\n{}and {} more, which --report lists", text, indent, ssize(names) - most_shown)
+             : text;
+}
+
 }  // namespace
 
-Baseline::Baseline(std::string file, StoredBench stored, const Conditions& now, const Agenda& agenda, double tolerance)
-    : file_(std::move(file)), date_(stored.date), tolerance_(tolerance) {
+Baseline::Baseline(std::string file, StoredBench stored, const Conditions& now, const Agenda& agenda, double tolerance,
+                   bool may_be_partial)
+    : file_(std::move(file)), date_(stored.date), tolerance_(tolerance), may_be_partial_(may_be_partial) {
+  for (const auto& [name, figure] : figures_of(stored.findings)) all_stored_.insert(name);
   const auto refuse = [&](const std::string& cause) {
     throw bad_input(
         fmt::format("{} has nothing in common with this run: {}; start bench as it was started then, or "
@@ -105,8 +117,25 @@ std::vector<std::pair<std::string, Baseline::Comparison>> Baseline::in_order() c
   return figures;
 }
 
+std::vector<std::string> Baseline::left_out() const {
+  std::vector<std::string> names;
+  std::ranges::copy_if(all_stored_, std::back_inserter(names),
+                       [&](const std::string& name) { return !compared_.contains(name); });
+  return names;
+}
+
 std::string Baseline::failure() const {
-  constexpr Index most_shown = 10;
+  const std::string worse = worse_text();
+  const std::vector<std::string> names = left_out();
+  if (names.empty() || may_be_partial_) return worse;
+  return fmt::format(
+      "{}{} of the {} in {} were not compared; start bench as it was started then, or allow this with "
+      "--partial-baseline:{}",
+      worse.empty() ? "" : worse + "\nand ", names.size(), counted(ssize(all_stored_), "figure"), file_,
+      listed(names, "  "));
+}
+
+std::string Baseline::worse_text() const {
   const Index count = worse_count();
   if (count == 0) return "";
   std::string text = fmt::format("worse than in {}, in {} of {}:", file_, count, counted(ssize(compared_), "figure"));
@@ -124,10 +153,13 @@ std::string Baseline::failure() const {
 std::string Baseline::text() const {
   std::string text = fmt::format("\nAgainst {}{}\n", file_, date_ ? " of " + *date_ : "");
   for (const std::string& note : notes_) text += "  " + note + "\n";
+  const std::vector<std::string> names = left_out();
+  if (!names.empty()) text += "  not compared:" + listed(names, "    ") + "\n";
   const Index worse = worse_count();
-  return text + fmt::format("  {}: {} of {} worse by more than {:.3g}% and the noise\n",
-                            worse == 0 ? "passed" : "FAILED", worse == 0 ? "none" : std::to_string(worse),
-                            counted(ssize(compared_), "figure"), 100 * tolerance_);
+  return text + fmt::format("  {}: {} of {} worse by more than {:.3g}% and the noise{}\n",
+                            failure().empty() ? "passed" : "FAILED", worse == 0 ? "none" : std::to_string(worse),
+                            counted(ssize(compared_), "figure"), 100 * tolerance_,
+                            names.empty() ? "" : fmt::format(", and {} not compared", names.size()));
 }
 
 Json Baseline::json() const {
@@ -143,8 +175,9 @@ Json Baseline::json() const {
                        {"reason", usable ? Json() : Json(figure.now.problem)}});
   }
   return {{"file", file_},           {"date", date_ ? Json(*date_) : Json()},
-          {"tolerance", tolerance_}, {"passed", worse_count() == 0},
-          {"notes", notes_},         {"figures", figures}};
+          {"tolerance", tolerance_}, {"passed", failure().empty()},
+          {"left_out", left_out()},  {"notes", notes_},
+          {"figures", figures}};
 }
 
 }  // namespace halox::app

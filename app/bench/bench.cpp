@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "app/bench/baseline.hpp"
+#include "app/bench/gate.hpp"
 #include "app/bench/survey.hpp"
 #include "app/bench/tables.hpp"
 #include "app/common/words.hpp"
@@ -55,7 +56,7 @@ std::optional<Baseline> baseline_of(const BenchRequest& request, const Job& job,
     if (request.baseline.empty()) return;
     const Json blank = bench_report(setup.problem, setup.resources, setup.strategy, {.all_links = request.all_links});
     baseline.emplace(request.baseline.string(), read_bench_report(request.baseline), conditions_of(blank), agenda,
-                     request.tolerance);
+                     request.tolerance, request.partial_baseline);
   });
   return baseline;
 }
@@ -70,7 +71,8 @@ FigureNames suspects_of(const Job& job, const std::optional<Baseline>& baseline)
 }
 
 /// Whatever else the machine was doing may be over by then.
-void measure_suspects_again(const Job& job, Survey& survey, const Agenda& agenda, std::optional<Baseline>& baseline) {
+void measure_suspects_again(const Job& job, Survey& survey, const Agenda& agenda, std::optional<Baseline>& baseline,
+                            Findings& findings) {
   constexpr int second_chances = 4;
   for (int chance = 0; chance < second_chances; ++chance) {
     const FigureNames suspects = suspects_of(job, baseline);
@@ -78,13 +80,15 @@ void measure_suspects_again(const Job& job, Survey& survey, const Agenda& agenda
     std::this_thread::sleep_for(std::chrono::milliseconds(250 << chance));
     const Findings again = survey.take(agenda.only(suspects), [](const std::string&) {});
     if (baseline) baseline->compare(again);
+    std::ranges::copy_if(again.links, std::back_inserter(findings.links), &LinkTiming::wrong_data);
   }
 }
 
 void write_files(const BenchRequest& request, const Setup& setup, const Findings& findings,
-                 const std::optional<Baseline>& baseline) {
+                 const std::optional<Baseline>& baseline, const Verdict& verdict) {
   Json report = bench_report(setup.problem, setup.resources, setup.strategy, findings);
   report["baseline"] = baseline ? baseline->json() : Json();
+  report["verdict"] = json_of(verdict);
   write_report(request.report, report);
   if (!request.csv.empty()) write_whole_file(request.csv, csv_of(Json::parse(report_text(report))));  // In UTF-8.
 }
@@ -96,18 +100,21 @@ Settings with_equal_steps(Settings settings) {
   return settings;
 }
 
-void require_a_sound_method(const Findings& findings) {
-  if (std::ranges::any_of(findings.all_measurements(), &Measurement::wrong_data)) {
-    throw Failure(Status::failed, "a method delivered wrong data; do not use it with this MPI, and see `halox doctor`");
+/// On the split that the run file names, if it names one.
+std::vector<ExchangeShape> on_process_grid(std::vector<ExchangeShape> shapes, const Settings& settings, int ranks) {
+  const std::optional<Index3>& parts = settings.parallel.process_grid;
+  for (ExchangeShape& shape : shapes) {
+    if (parts && std::any_of(parts->begin() + shape.axes, parts->end(), [](Index count) { return count > 1; })) {
+      settings.parallel.process_grid_place.refuse(fmt::format(
+          "this splits an axis that --edges {} lacks; change one of the two", extents_text(shape.block, shape.axes)));
+    }
+    if (parts) shape = shape.split_as(*parts, ranks);
   }
-  if (findings.steps.empty() || !findings.steps.front().usable()) {
-    throw Failure(Status::failed,
-                  "no method is usable with these settings; leave exchange.method and exchange.buffers at auto");
-  }
+  return shapes;
 }
 
 void measure_and_report(const BenchRequest& request, const Job& job, Setup& setup, Benchmark& benchmark,
-                        const Agenda& agenda) {
+                        const Agenda& agenda, const Demands& demands) {
   const Show show = [&](const std::string& text) {
     if (job.leads() && !request.quiet) std::fputs(text.c_str(), stdout);
     std::fflush(stdout);
@@ -120,25 +127,28 @@ void measure_and_report(const BenchRequest& request, const Job& job, Setup& setu
   if (setup.problem.program) show(labelled("kernels", stages_text(setup.strategy.stages)));
 
   Survey survey(job, setup, benchmark, request.all_links);
-  const Findings findings = survey.take(agenda, show);
+  Findings findings = survey.take(agenda, show);
   show(omissions(findings));
   if (!findings.outliers.empty()) show("\nOutliers\n" + outliers_text(findings.outliers, setup.resources.nodes));
   if (baseline) baseline->compare(findings);
-  measure_suspects_again(job, survey, agenda, baseline);
+  measure_suspects_again(job, survey, agenda, baseline, findings);
   if (baseline) show(baseline->text());
 
-  job.on_leader([&] { write_files(request, setup, findings, baseline); });
-  require_a_sound_method(findings);
-  show(verdict(findings.steps));
+  Verdict verdict = verdict_on(job, setup, findings, demands);
   job.on_leader([&] {
-    if (baseline && !baseline->failure().empty()) throw Failure(Status::not_validated, baseline->failure());
+    const auto is_unsound = [](const FailedCheck& failure) { return failure.status == Status::failed; };
+    if (std::ranges::none_of(verdict.failures, is_unsound)) show(advice(findings));
+    if (baseline) verdict.add({"baseline", baseline->failure()});
+    write_files(request, setup, findings, baseline, verdict);
+    verdict.enforce();
   });
 }
 
 }  // namespace
 
 int bench(const BenchRequest& request) {
-  const std::vector<ExchangeShape> shapes = shapes_of(request);
+  const std::vector<ExchangeShape> blocks = shapes_of(request);
+  const Demands demands{requirements_in(request.required, all_method_names()), request.requires_uniform};
   const bool built_in = request.file.path.empty();
   const RunFile given{built_in ? default_name : request.file.path, request.file.overrides};
   // Nothing is validated or written, so the file's reference need not fit.
@@ -151,7 +161,7 @@ int bench(const BenchRequest& request) {
     return *text;
   };
   constexpr auto scope = detail::TrialScope::every_method;
-  return with_settings(file, read, scope, [&](const Job& job, const Settings& settings, const Prepared& gpu) {
+  const auto work = [&](const Job& job, const Settings& settings, const Prepared& gpu) {
     Setup setup(job, with_equal_steps(settings), gpu);
     const CommandFiles files{.run_file = request.file.path,
                              .report = request.report,
@@ -162,11 +172,13 @@ int bench(const BenchRequest& request) {
       paths.datasets = paths_of(settings).datasets;
       check_outputs(files, paths);
     });
+    const std::vector<ExchangeShape> shapes = on_process_grid(blocks, settings, job.ranks());
     Benchmark benchmark(job, setup, settings.parallel.compact_nodes);
     for (const ExchangeShape& shape : shapes) benchmark.require_memory(shape);
-    measure_and_report(request, job, setup, benchmark, agenda_of(shapes, setup));
+    measure_and_report(request, job, setup, benchmark, agenda_of(shapes, setup), demands);
     return Status::done;
-  });
+  };
+  return with_settings(file, read, scope, work, /*tries_all=*/!demands.required.empty());
 }
 
 }  // namespace halox::app

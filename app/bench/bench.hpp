@@ -15,6 +15,9 @@ struct BenchRequest {
   bool all_links = false;
   std::filesystem::path baseline{};
   double tolerance = 0.15;
+  bool partial_baseline = false;
+  std::vector<std::string> required{};  ///< Each is METHOD:MEMORY.
+  bool requires_uniform = false;
 };
 
 /// Starts MPI, and returns the exit status.

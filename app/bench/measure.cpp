@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "app/bench/numbered_block.hpp"
 #include "app/common/words.hpp"
 #include "app/job/links.hpp"
@@ -16,6 +18,7 @@ namespace halox::app {
 namespace {
 
 constexpr int passes = 3;
+constexpr Index warm_up = 2;  // Touches both halves of a window.
 constexpr int samples_in_a_pass = 4;
 constexpr double sample_seconds = 0.004;
 constexpr Index link_message_bytes = Index{4} << 20U;
@@ -48,12 +51,59 @@ struct Candidate {
   Measurement measurement;
   std::vector<double> seconds{};
   Index batch = 0;
+  std::set<std::uint64_t> checksums{};  ///< Of its whole steps, in any pass.
 };
 
-std::vector<Candidate> candidates_for(const std::vector<Transport>& transports) {
+std::vector<Candidate> candidates_for(const std::vector<Transport>& transports,
+                                      const std::vector<Measurement>& earlier = {}) {
   std::vector<Candidate> candidates;
-  for (const Transport& transport : transports) candidates.push_back({{transport}});
+  for (const Transport& transport : transports) {
+    const auto wrong =
+        std::ranges::find_if(earlier, [&](const Measurement& m) { return m.transport == transport && m.wrong_data; });
+    candidates.push_back({wrong != earlier.end() ? *wrong : Measurement{transport}});
+  }
   return candidates;
+}
+
+void adopt(Solver& solver, const Strategy& strategy, Measurement& measurement) {
+  solver.drop_strategy();
+  try {
+    solver.adopt(by_transport(strategy, measurement.transport));
+    rule_out_if_diverted(measurement, solver.exchange().path());
+  } catch (const Failure& failure) {
+    rule_out(measurement, failure);
+  }
+}
+
+/// Empty where there is no choice to make.
+std::optional<Transport> choice_of_auto(Solver& solver, const Strategy& strategy,
+                                        const std::vector<Candidate>& candidates) {
+  if (std::ranges::count_if(candidates, [](const Candidate& one) { return one.measurement.usable(); }) < 2)
+    return std::nullopt;
+  solver.drop_strategy();
+  try {
+    solver.adopt(strategy);
+  } catch (const Failure&) {
+    return std::nullopt;
+  }
+  return Transport{solver.exchange().path().method, solver.exchange().path().buffers};
+}
+
+std::uint64_t checksum_of_fields(Solver& solver) {
+  std::uint64_t checksum = 0;
+  for (const FieldView& field : solver.views().current) checksum += field.checksum();
+  return checksum;
+}
+
+/// With no `truth`, no transport can be cleared.
+void rule_out_other_checksums(const std::optional<std::uint64_t>& truth, std::vector<Candidate>& candidates) {
+  for (Candidate& candidate : candidates) {
+    if (candidate.checksums.empty() || (truth && candidate.checksums == std::set{*truth})) continue;
+    candidate.measurement.wrong_data = true;
+    candidate.measurement.problem = truth ? "WRONG DATA: its checksum is not that of the same steps on one rank"
+                                          : "WRONG DATA from this or another transport: their checksums differ; to see "
+                                            "which, give a problem that fits on one rank, with no dataset";
+  }
 }
 
 std::vector<Measurement> measurements_of(const std::vector<Candidate>& candidates, int steps_in_a_sample) {
@@ -78,24 +128,23 @@ std::vector<Transport> all_transports(const Resources& resources) {
   return transports;
 }
 
-Index Benchmark::sample(const std::function<void()>& work, const std::function<void()>& finish, Index& batch,
-                        std::vector<double>& seconds) {
-  const auto time_batch = [&](Index count) {
-    slowest(job_, setup_.watchdog, 0);  // Lines the ranks up.
-    const kernels::Stopwatch watch;
-    for (Index n = 0; n < count; ++n) work();
-    finish();
-    return slowest(job_, setup_.watchdog, watch.seconds()) / static_cast<double>(count);
-  };
-  constexpr Index warm_up = 2;  // Touches both halves of a window.
-  const Index for_estimate = seconds.empty() ? 3 : 0;
-  time_batch(warm_up);
-  if (for_estimate > 0) {
-    const double estimate = time_batch(for_estimate);
-    if (batch == 0) batch = static_cast<Index>(sample_seconds / estimate) + 1;
-  }
-  for (int n = 0; n < samples_in_a_pass; ++n) seconds.push_back(time_batch(batch));
-  return warm_up + for_estimate + samples_in_a_pass * batch;
+double Benchmark::time_batch(const Work& work, Index count) {
+  slowest(job_, setup_.watchdog, 0);  // Lines the ranks up.
+  const kernels::Stopwatch watch;
+  for (Index n = 0; n < count; ++n) work.once();
+  work.finish();
+  return slowest(job_, setup_.watchdog, watch.seconds()) / static_cast<double>(count);
+}
+
+Index Benchmark::batch_for(const Work& work) {
+  time_batch(work, warm_up);
+  return static_cast<Index>(sample_seconds / time_batch(work, 3)) + 1;
+}
+
+Index Benchmark::sample(const Work& work, Index batch, std::vector<double>& seconds) {
+  time_batch(work, warm_up);
+  for (int n = 0; n < samples_in_a_pass; ++n) seconds.push_back(time_batch(work, batch));
+  return warm_up + samples_in_a_pass * batch;
 }
 
 void Benchmark::require_memory(const ExchangeShape& shape) const {
@@ -132,7 +181,8 @@ std::vector<Measurement> Benchmark::exchange_alone(const ExchangeShape& shape,
       exchange.run(block.fields());
     };
     block.renumber();
-    sample(exchange_once, finish, candidate.batch, candidate.seconds);
+    if (candidate.batch == 0) candidate.batch = batch_for({exchange_once, finish});
+    sample({exchange_once, finish}, candidate.batch, candidate.seconds);
     measurement.bytes_sent = detail::max_over(job_.world(), static_cast<double>(exchange.counters().bytes));
 
     const bool first_were_right = block.ghosts_are_right();
@@ -157,49 +207,67 @@ std::vector<Measurement> Benchmark::exchange_alone(const ExchangeShape& shape,
   return measurements_of(candidates, 1);
 }
 
-Benchmark::Steps Benchmark::whole_steps(const std::vector<Transport>& transports) {
+std::optional<std::uint64_t> Benchmark::checksum_without_exchange(Index steps) {
+  Problem whole = setup_.problem;
+  whole.decomposition = {whole.mesh.grid, 1};
+  const Resources resources{.caches = detail::caches_per_thread(1)};
+  Pins one_step;
+  one_step.exchange.depth = 1;
+  const Strategy strategy = StrategyModel{whole, resources, one_step}.choice();
+  const Footprint mine = job_.leads() ? footprint_of(whole, strategy, 0) : Footprint{};
+  const bool holds_all_data = whole.dataset_bytes_per_cell == 0;
+  if (!holds_all_data || !shortage_of_memory(job_, resources, mine).empty()) return std::nullopt;
+  std::uint64_t checksum = 0;
+  if (job_.leads()) {
+    const Job alone(MPI_COMM_SELF);
+    const std::unique_ptr<Solver> solver = make_solver(alone, setup_.watchdog, whole, resources, strategy);
+    solver->initialise();
+    for (Index step = 0; step < steps; ++step) solver->advance(1);
+    checksum = checksum_of_fields(*solver);
+  }
+  job_.rest_until_all_arrive();
+  return job_.of_leader(checksum);
+}
+
+Benchmark::Steps Benchmark::whole_steps(const std::vector<Transport>& transports,
+                                        const std::vector<Measurement>& earlier) {
   const Problem& problem = setup_.problem;
   const int depth = setup_.strategy.tuning.depth;
   const std::unique_ptr<Solver> solver = make_solver(job_, setup_.watchdog, problem, setup_.resources,
                                                      by_transport(setup_.strategy, {"p2p", Memory::host}));
-  const auto adopt = [&](Measurement& measurement) {
-    solver->drop_strategy();
-    try {
-      solver->adopt(by_transport(setup_.strategy, measurement.transport));
-      rule_out_if_diverted(measurement, solver->exchange().path());
-    } catch (const Failure& failure) {
-      rule_out(measurement, failure);
+  const Work round{[&] { solver->advance(depth); }, [&] { solver->finish(); }};
+  const double updates_in_a_round = depth * updates_per_step(problem, depth, problem.decomposition.block(job_.rank()));
+  OwnWork mine{.shares_a_core = setup_.resources.shares_a_core};
+  Index batch = 0;  // One for all transports, so that they take equally many steps.
+  Index rounds = 0;
+  const auto take_turn = [&](Candidate& candidate) {
+    if (batch == 0) {
+      solver->initialise();
+      batch = batch_for(round);
     }
+    solver->initialise();
+    const double computed_before = solver->seconds().compute;
+    rounds = sample(round, batch, candidate.seconds);
+    mine.seconds += solver->seconds().compute - computed_before;
+    mine.updates += updates_in_a_round * static_cast<double>(rounds);
+    candidate.measurement.bytes_sent = detail::max_over(job_.world(), static_cast<double>(solver->counters().bytes));
+    candidate.checksums.insert(checksum_of_fields(*solver));
   };
 
-  std::vector<Candidate> candidates = candidates_for(transports);
-  Index batch = 0;  // One for all transports, so that they take equally many steps.
-  OwnWork mine{.shares_a_core = setup_.resources.shares_a_core};
-  const double updates_in_a_round = depth * updates_per_step(problem, depth, problem.decomposition.block(job_.rank()));
+  std::vector<Candidate> candidates = candidates_for(transports, earlier);
   for (int pass = 0; pass < passes; ++pass) {
-    std::optional<std::uint64_t> expected;
     for (Candidate& candidate : candidates) {
-      Measurement& measurement = candidate.measurement;
-      if (measurement.usable()) adopt(measurement);
-      if (!measurement.usable()) continue;
-
-      solver->initialise();
-      const double computed_before = solver->seconds().compute;
-      const Index rounds = sample([&] { solver->advance(depth); }, [&] { solver->finish(); }, batch, candidate.seconds);
-      mine.seconds += solver->seconds().compute - computed_before;
-      mine.updates += updates_in_a_round * static_cast<double>(rounds);
-      measurement.bytes_sent = detail::max_over(job_.world(), static_cast<double>(solver->counters().bytes));
-
-      std::uint64_t checksum = 0;
-      for (const FieldView& field : solver->views().current) checksum += field.checksum();
-      expected = expected.value_or(checksum);
-      measurement.wrong_data = checksum != expected;
-      if (measurement.wrong_data) {
-        measurement.problem = "WRONG DATA: its checksum is not that of the transports before it";
-      }
+      if (candidate.measurement.usable()) adopt(*solver, setup_.strategy, candidate.measurement);
+      if (candidate.measurement.usable()) take_turn(candidate);
     }
   }
-  return {measurements_of(candidates, depth), mine};
+  const std::optional<Transport> automatic = choice_of_auto(*solver, setup_.strategy, candidates);
+
+  std::set<std::uint64_t> checksums;
+  for (const Candidate& candidate : candidates)
+    checksums.insert(candidate.checksums.begin(), candidate.checksums.end());
+  if (checksums.size() > 1) rule_out_other_checksums(checksum_without_exchange(rounds * depth), candidates);
+  return {measurements_of(candidates, depth), mine, automatic};
 }
 
 Timing Benchmark::copy_per_byte() {
@@ -213,11 +281,10 @@ Timing Benchmark::copy_per_byte() {
   const kernels::Buffer from = device->allocate(bytes);
   const kernels::Buffer to = device->allocate(bytes);
   const std::unique_ptr<kernels::Queue> queue = device->make_queue(1);
-  Index batch = 0;
+  const Work copy{[&] { queue->copy(to.get(), from.get(), bytes); }, [&] { queue->finish(); }};
+  const Index batch = batch_for(copy);
   std::vector<double> seconds;
-  for (int pass = 0; pass < passes; ++pass) {
-    sample([&] { queue->copy(to.get(), from.get(), bytes); }, [&] { queue->finish(); }, batch, seconds);
-  }
+  for (int pass = 0; pass < passes; ++pass) sample(copy, batch, seconds);
   return Timing::of(seconds).per(job_.total(2 * static_cast<double>(bytes)));
 }
 

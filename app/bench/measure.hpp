@@ -25,9 +25,11 @@ class Benchmark {
   struct Steps {
     std::vector<Measurement> measurements;
     OwnWork mine;
+    std::optional<Transport> automatic;
   };
-  /// One step of the problem, by each transport. All must end with the same checksums.
-  Steps whole_steps(const std::vector<Transport>& transports);
+  /// One step of the problem, by each transport that has not delivered wrong data `earlier`. All must end with the same
+  /// checksums; if they do not, the leader repeats the steps with no exchange to see which are right.
+  Steps whole_steps(const std::vector<Transport>& transports, const std::vector<Measurement>& earlier);
 
   /// Seconds for each byte that is read or written, when all ranks copy large arrays at once.
   Timing copy_per_byte();
@@ -36,10 +38,20 @@ class Benchmark {
   std::vector<LinkTiming> links(bool all, Memory buffers);
 
  private:
-  /// Adds one pass of samples: the time of one `work`, from a batch of them. finish() waits for the device. A `batch`
-  /// of 0 is set to suit. Returns the number of calls, which depends on the batch alone.
-  Index sample(const std::function<void()>& work, const std::function<void()>& finish, Index& batch,
-               std::vector<double>& seconds);
+  /// What is timed. finish() waits for the device.
+  struct Work {
+    std::function<void()> once;
+    std::function<void()> finish;
+  };
+
+  /// The slowest rank's seconds for one of `count` calls.
+  double time_batch(const Work& work, Index count);
+  /// The number of calls that suits a sample.
+  Index batch_for(const Work& work);
+  /// Adds one pass of samples. Returns the number of calls, which depends on the batch alone.
+  Index sample(const Work& work, Index batch, std::vector<double>& seconds);
+  /// Of the fields after that many steps on the leader alone. Empty if they do not fit there.
+  std::optional<std::uint64_t> checksum_without_exchange(Index steps);
 
   const Job& job_;
   Setup& setup_;

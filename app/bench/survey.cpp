@@ -17,7 +17,8 @@ Ranking Survey::ranked(std::vector<Measurement> measurements, Findings& findings
 }
 
 void Survey::add_steps(const std::vector<Transport>& transports, Findings& findings) {
-  const auto [measurements, mine] = benchmark_.whole_steps(transports);
+  const auto [measurements, mine, automatic] = benchmark_.whole_steps(transports, findings.all_measurements());
+  findings.automatic = automatic;
   findings.steps = ranked(measurements, findings);
   findings.seconds_per_update = detail::max_over(job_.world(), mine.updates > 0 ? mine.seconds / mine.updates : 0);
   findings.outliers = slow_ranks(job_.gather_items<OwnWork>({mine}));
@@ -25,6 +26,9 @@ void Survey::add_steps(const std::vector<Transport>& transports, Findings& findi
 
 Findings Survey::take(const Agenda& agenda, const Show& show) {
   Findings findings{.all_links = all_links_};
+  const auto asks_for = [&](Memory buffers) { return std::ranges::count(agenda.link_buffers, buffers) > 0; };
+  // These come first, since they alone can tell a sender's fault from a receiver's.
+  if (asks_for(Memory::host)) findings.links = benchmark_.links(all_links_, Memory::host);
   if (agenda.copy) {
     findings.copy_per_byte = benchmark_.copy_per_byte();
     show(copy_line(setup_.problem, findings.copy_bandwidth()));
@@ -38,12 +42,10 @@ Findings Survey::take(const Agenda& agenda, const Show& show) {
     show(step_table(setup_.problem, setup_.strategy.tuning.depth, findings));
   }
   std::string left_out;
-  for (const Memory buffers : agenda.link_buffers) {
-    if (buffers == Memory::host || device_sends_work_) {
-      std::ranges::copy(benchmark_.links(all_links_, buffers), std::back_inserter(findings.links));
-    } else if (all_links_) {
-      left_out = "  device buffers are left out, since p2p has not been seen to work on them\n";
-    }
+  if (asks_for(Memory::device) && device_sends_work_) {
+    std::ranges::copy(benchmark_.links(all_links_, Memory::device), std::back_inserter(findings.links));
+  } else if (asks_for(Memory::device) && all_links_) {
+    left_out = "  device buffers are left out, since p2p has not been seen to work on them\n";
   }
   findings.link_kinds = kinds_of(findings.links);
   show(link_table(findings) + left_out);

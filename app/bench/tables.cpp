@@ -62,6 +62,9 @@ std::string link_table(const Findings& findings) {
                         duration_text(kind.latency.median) + ", " + duration_text(kind.worst_latency),
                         fmt::format("{:.3g}, {:.3g}", 1e-9 / kind.per_byte.median, 1e-9 / kind.worst_per_byte));
   }
+  if (const Index wrong = std::ranges::count(findings.links, true, &LinkTiming::wrong_data); wrong > 0) {
+    text += fmt::format("  WRONG DATA over {}\n", counted(wrong, "link"));
+  }
   return text;
 }
 
@@ -77,10 +80,17 @@ std::string omissions(const Findings& findings) {
   return text;
 }
 
-std::string verdict(const Ranking& steps) {
-  const std::vector<Transport> tied = leaders(steps);
-  const std::string flags = fmt::format("--set exchange.method={} --set exchange.buffers={}", tied.front().method,
-                                        name_of(tied.front().buffers));
+std::string advice(const Findings& findings) {
+  const std::vector<Transport> tied = leaders(findings);
+  const Transport choice = tied.empty() ? findings.automatic.value_or(findings.steps.front().transport) : tied.front();
+  const std::string flags =
+      fmt::format("--set exchange.method={} --set exchange.buffers={}", choice.method, name_of(choice.buffers));
+  if (tied.empty()) {
+    return fmt::format(
+        "\nToo noisy to rank: the times of a method vary more than the methods differ. Measure again with a core for "
+        "each rank, and no other work.\nUntil then, keep what auto takes: {}\n",
+        flags);
+  }
   if (tied.size() == 1) return fmt::format("\nFastest in whole steps: {}\n", flags);
   const bool buffers_differ =
       std::ranges::any_of(tied, [&](const Transport& other) { return other.buffers != tied.front().buffers; });
@@ -88,8 +98,8 @@ std::string verdict(const Ranking& steps) {
   for (const auto& [method, buffers] : tied) {
     names.push_back(buffers_differ ? fmt::format("{} ({})", method, name_of(buffers)) : method);
   }
-  return fmt::format("\nTied within the noise in whole steps: {}\nTo take the first: {}\n", fmt::join(names, ", "),
-                     flags);
+  return fmt::format("\nTied within the noise in whole steps: {}\n{}: {}\n", fmt::join(names, ", "),
+                     choice == findings.automatic ? "Keep what auto takes" : "To take the first", flags);
 }
 
 }  // namespace halox::app

@@ -12,6 +12,6 @@ std::string link_table(const Findings& findings);
 /// The transports that were left out, each once.
 std::string omissions(const Findings& findings);
 /// Names the fastest in whole steps, or the tie. One must be usable.
-std::string verdict(const Ranking& steps);
+std::string advice(const Findings& findings);
 
 }  // namespace halox::app

@@ -77,6 +77,8 @@ const CLI::App& add_run(CLI::App& program, RunRequest& request) {
   command.add_flag("--restart", request.restart, "Resume from the checkpoint in output.directory, if there is one");
   command.add_flag("--overwrite", request.overwrite,
                    "Allow a checkpoint or another problem's results there to be removed");
+  command.add_flag("--require-uniform", request.requires_uniform,
+                   "End with status 3 if a rank or link is far slower than the others");
   return command;
 }
 
@@ -137,6 +139,18 @@ const CLI::App& add_bench(CLI::App& program, BenchRequest& request) {
       ->transform(in_decimal)
       ->needs(baseline)
       ->type_name("SHARE");
+  command
+      .add_flag("--partial-baseline", request.partial_baseline, "Pass though some of its figures cannot be compared")
+      ->needs(baseline);
+  command
+      .add_option("--require", request.required,
+                  "End with status 3 unless these work on every rank, as in p2p:device,rma-put:host")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("METHOD:MEMORY");
+  command.add_flag(
+      "--require-uniform", request.requires_uniform,
+      "End with status 3 if a rank or link is far slower than the others, or only some nodes lack a method");
 
   command.option_defaults()->group("The exchange alone");
   ExchangeShape& shape = request.shape;

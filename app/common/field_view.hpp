@@ -22,7 +22,8 @@ struct FieldView {
 
 struct FieldViews {
   std::vector<FieldView> current{};
-  std::vector<FieldView> previous{};  ///< One step earlier, for a scheme that needs that too.
+  std::vector<FieldView> previous{};      ///< One step earlier, for a scheme that needs that too.
+  std::vector<FieldView> before_solve{};  ///< One step earlier, in an implicit run.
 };
 
 }  // namespace halox::app

@@ -16,6 +16,7 @@ constexpr Index fields = 128;
 constexpr Index points = 4913;  ///< Every offset up to 8 along three axes.
 constexpr Index probes = 1000;
 constexpr Index coefficients = 64;
+constexpr Index dataset_axes = 32;
 constexpr Index stages = 16;
 constexpr Index operations = 1500;  ///< Of a system. This bounds the time that it takes to compile.
 constexpr Index operations_in_a_function = 10;

@@ -167,9 +167,15 @@ void doctor(const DoctorRequest& request) {
   const std::optional<Recommendation> best = recommend(rows);
   Json report = report_of(prober, rows, best);
   report["required"] = required.json();
+  Verdict verdict;
+  required.judge(prober.ranks(), verdict);
+  if (!best)
+    verdict.add(
+        {.check = "method", .reason = "no exchange method works with this MPI and launcher", .status = Status::failed});
+  report["verdict"] = json_of(verdict);
   write_report(request.report, report);
-  required.enforce();
-  if (!best) throw Failure(Status::failed, "no exchange method works with this MPI and launcher");
+  verdict.enforce();
+  if (!best) return;
   if (!request.required.empty()) show("\nAll that is required works.\n");
   show(fmt::format(
       "\nFor your run files (halox bench ranks the methods that work):\n\nexchange:\n  method: {}\n  buffers: {}\n",

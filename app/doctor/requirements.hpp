@@ -12,8 +12,8 @@ class Requirements {
   Requirements(const std::vector<std::string>& words, const std::vector<Row>& rows);
 
   [[nodiscard]] Json json() const;
-  /// Throws a Failure that names those that do not work.
-  void enforce() const;
+  /// Adds those that do not work.
+  void judge(const std::vector<RankDescription>& ranks, Verdict& verdict) const;
 
  private:
   std::vector<std::pair<const Row*, Memory>> required_;

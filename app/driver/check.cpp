@@ -7,10 +7,10 @@
 #include "app/common/words.hpp"
 #include "app/driver/prediction.hpp"
 #include "app/driver/setup.hpp"
+#include "app/io/datasets/input_datasets.hpp"
 #include "app/io/named_files.hpp"
 #include "app/io/reports/report.hpp"
 #include "app/io/reports/summary.hpp"
-#include "app/io/storage/input_datasets.hpp"
 #include "app/io/storage/snapshot.hpp"
 #include "app/model/pose.hpp"
 #include "app/solver/footprint.hpp"
@@ -47,6 +47,7 @@ std::string order_text(const Problem& problem) {
   const int of_stencil = problem.equation->order().value_or(0);
   const int allowed = problem.order_of_accuracy().value_or(0);
   if (allowed == of_stencil) return fmt::format("{} in space", allowed);
+  if (allowed == 1) return "1 in space where the diffusivity varies across a neumann side whose value is not 0";
   return fmt::format(
       "{} in space, not the stencil's {}: dirichlet and neumann boundaries keep that only for a solution "
       "that is odd or even about them",
@@ -70,8 +71,9 @@ std::string plan_text(const Problem& problem, const Strategy& strategy, const Fo
                   for_serial > 0 ? "; " + bytes_text(for_serial) + " more on rank 0, for validate.serial" : ""));
   if (problem.equation->order()) text += labelled("order", order_text(problem));
   if (const auto& solver = problem.solver) {
-    text += labelled("solver", fmt::format("{}, to a residual of {} within {}", solver->method(), solver->tolerance,
-                                           counted(solver->max_iterations, "iteration")));
+    text += labelled("solver", fmt::format("{}, to a residual of {} within {}{}", solver->method(), solver->tolerance,
+                                           counted(solver->max_iterations, "iteration"),
+                                           solver->bounds_the_error ? ", and on until the answer is right" : ""));
   }
   std::string steps = steps_text(problem, problem.steps);
   if (problem.dt_limit) steps += fmt::format("; stable up to {:.6g}", rounded_down(*problem.dt_limit));
@@ -90,7 +92,9 @@ Resources resources_on_paper(const Settings& settings, int ranks) {
 }  // namespace
 
 Problem preview_with_datasets(const Settings& settings, int ranks) {
-  if (!settings.datasets.empty()) open_datasets(settings, split_domain(settings, ranks).mesh);
+  if (!settings.datasets.empty()) {
+    const InputDatasets opened(settings, split_domain(settings, ranks).mesh);
+  }
   return preview_problem(settings, ranks);
 }
 

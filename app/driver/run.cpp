@@ -11,6 +11,7 @@
 #include "app/io/reports/report.hpp"
 #include "app/io/reports/summary.hpp"
 #include "app/io/whole_file.hpp"
+#include "app/job/blame.hpp"
 #include "app/job/stop_signal.hpp"
 
 namespace halox::app {
@@ -18,15 +19,35 @@ namespace {
 
 constexpr std::size_t failures_shown = 10;
 
-/// Empty for a run that did all that was asked of it.
-std::string shortfall(const Problem& problem, const Results& results) {
-  std::string text = why_not_converged(problem, results);
-  if (!results.validation || results.validation->failed.empty()) return text;
+std::string why_not_validated(const Results& results) {
+  if (!results.validation || results.validation->failed.empty()) return "";
   const std::vector<std::string>& failures = results.validation->failed;
-  text += text.empty() ? "validation failed:" : "\nand validation failed:";
+  std::string text = "validation failed:";
   for (std::size_t n = 0; n < std::min(failures.size(), failures_shown); ++n) text += "\n  " + failures[n];
   if (failures.size() > failures_shown) text += fmt::format("\n  and {} more", failures.size() - failures_shown);
   return text;
+}
+
+std::string where_it_stopped(Index step, Index steps) {
+  return fmt::format("stopped by a signal at step {} of {}", step, steps);
+}
+
+/// On the leader.
+Verdict verdict_of(const RunRequest& request, const Setup& setup, const Results& results) {
+  const auto failed = [](const char* check, const std::string& reason) {
+    return FailedCheck{.check = check, .reason = reason, .status = Status::failed};
+  };
+  if (results.state.interrupted)
+    return {{failed("completion", where_it_stopped(results.state.step, setup.problem.steps))}};
+  Verdict verdict;
+  verdict.add({"convergence", why_not_converged(setup.problem, results)});
+  verdict.add({"validation", why_not_validated(results)});
+  verdict.add(failed("stability", results.instability));
+  verdict.add(failed("rounding", results.lost_steps));
+  judge_links(results.links, setup.resources.nodes, verdict);
+  if (request.requires_uniform && verdict.failures.empty())
+    judge_outliers(results.outliers, setup.resources.nodes, verdict);
+  return verdict;
 }
 
 /// The report may be meant for an output directory that this run has yet to make.
@@ -46,7 +67,7 @@ RunSoFar run_so_far(const Job& job, const Settings& settings) {
 }
 
 Status end_after_signal(const Job& job, Index step, Index steps, bool has_checkpoint) {
-  const std::string stopped = fmt::format("stopped by a signal at step {} of {}", step, steps);
+  const std::string stopped = where_it_stopped(step, steps);
   if (!has_checkpoint) throw Failure(Status::failed, stopped + ", with no checkpoint; set output.directory to get one");
   if (job.leads()) fmt::print(stderr, "halox: {}; resume with --restart\n", stopped);
   return Status::stopped;
@@ -72,7 +93,6 @@ Status run_and_report(const RunRequest& request, const Job& job, const Settings&
   const Results results = simulate(job, settings, setup, flags, !request.quiet, since_start);
 
   const bool interrupted = results.state.interrupted;
-  const std::string failure = interrupted ? "" : shortfall(problem, results);
   const bool is_explained = interrupted || !why_not_converged(problem, results).empty();
   job.warn(is_explained ? "" : doubt_about_solution(problem, results));
   for (std::size_t n = 0; n < results.integrals.size(); ++n) {
@@ -81,20 +101,23 @@ Status run_and_report(const RunRequest& request, const Job& job, const Settings&
         "this is not finite in some cell, so it has no value to report or compare"));
   }
   job.on_leader([&] {
+    const Verdict verdict = verdict_of(request, setup, results);
     if (!request.quiet) fmt::print("{}", summary_of(setup.model, directory, results));
     std::fflush(stdout);
     if (!files.report.empty()) {
-      write_report(files.report, report_of(settings.document, problem, setup.resources, results));
+      Json report = report_of(settings.document, problem, setup.resources, results);
+      report["verdict"] = json_of(verdict);
+      write_report(files.report, report);
     }
-    if (files.reference_to_write.empty() || interrupted) return;
-    if (failure.empty()) {
-      const Description described = describe_run(settings, extents_text(problem.mesh.grid.cells, problem.mesh.axes));
-      write_whole_file(files.reference_to_write, reference_of(described, problem, results));
-    } else {
+    if (interrupted) return;
+    if (!files.reference_to_write.empty() && !verdict.failures.empty()) {
       print_warning("no reference is written for a run that failed its checks");
     }
+    verdict.enforce();
+    if (files.reference_to_write.empty()) return;
+    const Description described = describe_run(settings, extents_text(problem.mesh.grid.cells, problem.mesh.axes));
+    write_whole_file(files.reference_to_write, reference_of(described, problem, results));
   });
-  if (!failure.empty()) throw Failure(Status::not_validated, failure);
   return interrupted ? end_after_signal(job, results.state.step, problem.steps, !directory.empty()) : Status::done;
 }
 

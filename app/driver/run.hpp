@@ -13,6 +13,7 @@ struct RunRequest {
   bool restart = false;
   bool overwrite = false;
   std::filesystem::path reference_to_write{};
+  bool requires_uniform = false;  ///< An outlier fails the run.
 };
 
 /// Starts MPI, and returns the exit status.

@@ -1,5 +1,5 @@
-// `validate.serial` for an implicit run. Another solver would agree only within the tolerance times the condition
-// number, so this is the same one: on one CPU thread, with no split and no message.
+// `validate.serial` for an implicit run. The same solver, on one CPU thread with no split and no message, must give the
+// same bits. An independent one shows whether they are right.
 #pragma once
 
 #include "app/job/watchdog.hpp"
@@ -7,6 +7,6 @@
 
 namespace halox::app {
 
-SerialFields solve_serially(const Problem& problem, Watchdog& watchdog, Index steps);
+Recomputed solve_serially(const Problem& problem, Watchdog& watchdog, Index steps);
 
 }  // namespace halox::app

@@ -2,7 +2,6 @@
 
 #include "app/codegen/compilers.hpp"
 #include "app/codegen/stages.hpp"
-#include "app/io/storage/input_datasets.hpp"
 #include "app/model/pose.hpp"
 #include "app/solver/footprint.hpp"
 #include "app/validate/serial.hpp"
@@ -28,24 +27,29 @@ Resources resources_for(const Job& job, const Settings& settings, Prepared gpu) 
   return claim_resources(job, parallel.resources, settings.exchange.options.buffers, gpu);
 }
 
-Problem pose(const Job& job, const Settings& settings, const Resources& resources, const RunSoFar& so_far) {
+Problem pose(const Job& job, const Settings& settings, const Resources& resources, const RunSoFar& so_far,
+             std::optional<InputDatasets>& datasets) {
   Domain domain = split_domain(settings, job.ranks(), so_far.cells);
   if (settings.parallel.compact_nodes) domain.decomposition = domain.decomposition.placed(resources.nodes.of_rank);
   const std::unique_ptr<Equation> equation = equation_of(settings.equation);
   const Box block = domain.decomposition.block(job.rank());
 
-  // A varying material is evaluated in every cell, which for a grid far too large would take hours.
+  // A varying material or a dataset is looked at in every cell, which for a grid far too large would take hours.
   const Formula* material = equation->material();
-  if (material != nullptr && material->varies_in_space()) {
+  const bool reads_cells = !std::ranges::all_of(settings.datasets, &InputDataset::is_a_series);
+  if (reads_cells || (material != nullptr && material->varies_in_space())) {
     const double bytes = 2.0 * static_cast<double>(block.volume() * bytes_of(settings.grid.precision));
     require_memory(
         job, settings.grid.cells_place, resources,
         resources.backend == BackendKind::cuda ? Footprint{.device_bytes = bytes} : Footprint{.host_bytes = bytes});
   }
-  open_datasets(job, settings, domain);
+  datasets.emplace(job, settings, domain);
   MaterialScan mine;
   job.together([&] { mine = scan_material(*equation, domain.mesh, block, resources.threads); });
-  Problem problem = pose_problem(settings, domain, {detail::max_over(job.world(), mine.largest)}, so_far.stretches);
+  Problem problem = pose_problem(
+      settings, domain,
+      {.largest = detail::max_over(job.world(), mine.largest), .least = -detail::max_over(job.world(), -mine.least)},
+      so_far.stretches);
   for (const std::string& warning : problem.warnings) job.warn(warning);
   return problem;
 }
@@ -76,10 +80,24 @@ Strategy first_strategy(const Job& job, const Settings& settings, const Strategy
   return strategy;
 }
 
+/// Where a rank's formulas may read a dataset.
+Box cells_of_formulas(const Problem& problem, const Strategy& strategy, int rank) {
+  Index reach = problem.discretisation.stencil.form == kernels::Form::flux ? 2 : 0;  // For the faces around its cells.
+  const auto add = [&](const Formula& formula) {
+    for (const Term& term : formula.terms) {
+      for (const int offset : term.offset) reach = std::max<Index>(reach, std::abs(offset));
+    }
+  };
+  for (const NamedFormula& integral : problem.integrals) add(integral.formula);
+  if (problem.program) std::ranges::for_each(problem.program->tables, add);
+  const Box stored = layout_of(problem, rank, strategy.deepest, problem.cell_bytes(), BackendKind::cpu).shape.box;
+  return Halo::uniform(reach, problem.mesh.axes).around(stored);
+}
+
 }  // namespace
 
 int with_settings(const RunFile& file, const FileReader& read, detail::TrialScope scope,
-                  const std::function<Status(const Job&, const Settings&, const Prepared&)>& work) {
+                  const std::function<Status(const Job&, const Settings&, const Prepared&)>& work, bool tries_all) {
   std::map<std::filesystem::path, std::optional<std::string>> texts;  // A pipe can be read only once.
   const FileReader read_once = [&](const std::filesystem::path& path) {
     if (!texts.contains(path)) texts.emplace(path, read(path));
@@ -88,7 +106,8 @@ int with_settings(const RunFile& file, const FileReader& read, detail::TrialScop
   Prepared gpu;
   try {
     const Settings settings = read_settings(file, read_once);
-    gpu = prepare_gpu(settings.parallel.resources, settings.exchange.options, scope);
+    const Options& exchange = settings.exchange.options;
+    gpu = prepare_gpu(settings.parallel.resources, tries_all ? unpinned(exchange) : exchange, scope);
   } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): if the leader meets it too, it is reported below, once.
   }
 
@@ -109,9 +128,12 @@ int with_settings(const RunFile& file, const FileReader& read, detail::TrialScop
 
 Setup::Setup(const Job& job, const Settings& settings, const Prepared& gpu, const RunSoFar& so_far)
     : resources(resources_for(job, settings, gpu)),
-      problem(pose(job, settings, resources, so_far)),
+      problem(pose(job, settings, resources, so_far, datasets)),
       model{problem, resources, pins_of(settings)},
       strategy(first_strategy(job, settings, model)),
-      watchdog(job.rank(), settings.exchange.options.timeout) {}
+      watchdog(job.rank(), settings.exchange.options.timeout) {
+  const bool needs_all = settings.validate.serial && job.leads();
+  datasets->hold(job, needs_all ? problem.mesh.grid.box() : cells_of_formulas(problem, strategy, job.rank()));
+}
 
 }  // namespace halox::app

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "app/driver/lost_steps.hpp"
 #include "app/driver/serial_solve.hpp"
+#include "app/driver/stability.hpp"
 #include "app/driver/statistics.hpp"
 #include "app/io/reports/progress.hpp"
 #include "app/io/storage/names.hpp"
@@ -27,6 +29,7 @@ class Observer final : public LoopObserver {
 
   [[nodiscard]] Index next_stop(Index step) const override { return output_.next_stop(step); }
   void stopped_at(const LoopState& state, bool is_last) override { output_.write_what_is_due(fields_, state, is_last); }
+  void failed_after(const LoopState& state) override { output_.write_what_is_due({fields_.before_solve}, state, true); }
 
  private:
   StopAgreement& stop_;
@@ -36,12 +39,13 @@ class Observer final : public LoopObserver {
 };
 
 /// From the checkpoint, or else from the run file.
-LoopState set_first_fields(const Job& job, const Problem& problem, Solver& solver, OutputDirectory& output) {
+LoopState set_first_fields(const Job& job, const Problem& problem, Solver& solver, OutputDirectory& output,
+                           bool is_initialised) {
   std::optional<LoopState> state = output.resume(solver.views());
   if (state) {
     solver.resume_at(state->step);
   } else {
-    solver.initialise();
+    if (!is_initialised) solver.initialise();
     state = {.changes = std::vector<double>(problem.fields.size())};
     for (const FieldView& field : solver.views().current) {
       const std::vector<double> row =
@@ -93,7 +97,12 @@ StoredFields open_snapshot(const std::filesystem::path& path, const std::vector<
 Results simulate_with(const Job& job, const Settings& settings, Setup& setup, Solver& solver, OutputDirectory& output,
                       bool show_progress, const kernels::Stopwatch& since_start) {
   const Problem& problem = setup.problem;
-  Results results{set_first_fields(job, problem, solver, output)};
+  std::vector<FieldSummary> initial;
+  if (problem.precision == Precision::single) {
+    solver.initialise();
+    for (std::size_t field = 0; field < problem.fields.size(); ++field) initial.push_back(solver.summary(field));
+  }
+  Results results{set_first_fields(job, problem, solver, output, !initial.empty())};
   results.first_step = results.state.step;
   job.rest_until_all_arrive();
   const double first_output = output.seconds();
@@ -116,20 +125,24 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
   if (const ValidateSettings& wanted = settings.validate; wanted.any() && !results.state.interrupted) {
     StoredFields snapshot;
     if (wanted.snapshot) job.together([&] { snapshot = open_snapshot(wanted.snapshot->first, problem.fields); });
-    SerialFields serial;
+    Recomputed serial;
     if (wanted.serial && job.leads()) {
       serial = problem.solver ? solve_serially(problem, setup.watchdog, results.state.step)
-                              : recompute_serially(problem, results.state.step);
+                              : Recomputed{recompute_serially(problem, results.state.step)};
     }
     results.validation = validate(job, problem, wanted, results, fields, snapshot, serial);
   }
 
+  const Counters counters = solver.counters();
+  results.instability = why_unstable(problem, solver, results);
+
   const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
-  add_costs(job, problem, solver.counters(), seconds, results);
+  add_costs(job, problem, counters, seconds, results);
   results.levels = slowest_by_level(job, solver.level_costs());
   results.placement = placement_of(job, setup.resources);
   results.bytes_between_nodes = bytes_between_nodes(job, problem, setup.resources.nodes, results.strategy.tuning.depth);
-  results.outliers = outliers_of(job, setup.watchdog, problem, setup.resources, seconds.in_loop.compute, results);
+  add_outliers(job, setup.watchdog, problem, setup.resources, seconds.in_loop.compute, results);
+  results.lost_steps = why_steps_were_lost(problem, initial, results);
   return results;
 }
 

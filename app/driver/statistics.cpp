@@ -91,24 +91,22 @@ Index bytes_between_nodes(const Job& job, const Problem& problem, const Nodes& n
   return job.total(bytes_to_other_nodes(problem, depth, nodes.of_rank, job.rank()));
 }
 
-std::vector<Outlier> outliers_of(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources,
-                                 double compute_seconds, const Results& results) {
+void add_outliers(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources,
+                  double compute_seconds, Results& results) {
   const double updates =
       updates_per_step(problem, results.strategy.tuning.depth, problem.decomposition.block(job.rank())) *
       static_cast<double>(results.state.step - results.first_step);
-  std::vector<Outlier> outliers =
-      slow_ranks(job.gather_items<OwnWork>({{compute_seconds, updates, resources.shares_a_core}}));
+  results.outliers = slow_ranks(job.gather_items<OwnWork>({{compute_seconds, updates, resources.shares_a_core}}));
 
   const std::vector<RankPair> pairs = pairs_between_neighbors(resources.nodes, problem.decomposition);
-  if (pairs.size() < 2 || results.state.interrupted) return outliers;
+  if (pairs.size() < 2 || results.state.interrupted) return;
   // Plain sends are proven on the device only by a run that has used them there.
   const bool sent_from_device = detail::method_named(results.path.method).automatic_on_device;
   constexpr Index message_bytes = Index{1} << 20U;
-  const std::vector<LinkTiming> links =
+  results.links =
       measure_links(job, watchdog, resources, partners_for(pairs, pairs.size(), resources.nodes, job.rank()),
                     sent_from_device ? results.path.buffers : Memory::host, message_bytes);
-  std::ranges::copy(slow_links(links), std::back_inserter(outliers));
-  return outliers;
+  std::ranges::copy(slow_links(results.links), std::back_inserter(results.outliers));
 }
 
 }  // namespace halox::app

@@ -31,7 +31,7 @@ std::vector<Placement> placement_of(const Job& job, const Resources& resources);
 Index bytes_between_nodes(const Job& job, const Problem& problem, const Nodes& nodes, int depth);
 
 /// Slow ranks by their own work in the run, and slow links by a short test between neighbouring nodes.
-std::vector<Outlier> outliers_of(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources,
-                                 double compute_seconds, const Results& results);
+void add_outliers(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources,
+                  double compute_seconds, Results& results);
 
 }  // namespace halox::app

@@ -19,6 +19,7 @@ using Offset = std::array<int, 3>;
 struct GridData {
   /// Fills a dense array of any cells, ghosts too. Until it is set, all values are 1.
   std::function<void(const View<double>&)> read{};
+  bool is_split = false;  ///< Each rank can read only the cells in and around its block.
 };
 
 struct Term {

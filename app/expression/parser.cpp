@@ -196,6 +196,11 @@ class Parser {
     if (name != "min" && name != "max" && std::ssize(given) != function.operands) {
       refuse_as_unreadable(fmt::format("{} takes {}", name, counted(function.operands, "argument")));
     }
+    if (given.size() < 2 && function.operands > 1) {
+      throw FormulaError(fmt::format(
+          "{0} compares values in one cell, and reduces nothing over the grid; give it two or more, as in {0}(a, 0)",
+          name));
+    }
     if (function.operands == 1) return terms_.add(name, {given[0]});
     std::size_t term = given[0];
     for (std::size_t n = 1; n < given.size(); ++n) term = terms_.add(name, {term, given[n]});
@@ -224,6 +229,11 @@ class Parser {
   [[noreturn]] void refuse_after_operand() const {
     if (next().text == "(") throw FormulaError("an operator is missing before a '('; write 2*(x), not 2(x)");
     if (next().text == "[") throw FormulaError("only a field or a coefficient can be read at an offset");
+    if (static_cast<unsigned char>(next().text.front()) >= 0x80) {
+      throw FormulaError(
+          in_quotes(next().text) +
+          " stands where an operator belongs; retype a typographic minus, times or power in ASCII, as - * ^");
+    }
     if (next().kind != Token::Kind::symbol) {
       throw FormulaError("an operator is missing before " + in_quotes(next().text) +
                          "; write 2*x, not 2x, and no unit or suffix");

@@ -64,6 +64,7 @@ bool Scope::is_ambiguous(const std::string& name) const {
 std::optional<Term> Scope::array(const std::string& name) const {
   if (arrays == nullptr || axes == 0) return std::nullopt;
   if (const std::optional<int> number = place_in(coefficient_names(arrays), name)) {
+    parameters->used.insert(name);
     return Term{.kind = Term::Kind::coefficient, .number_in_list = *number};
   }
   const std::optional<int> number = has_fields ? place_in(arrays->fields, name) : std::nullopt;

@@ -11,7 +11,7 @@ namespace halox::app {
 
 struct Parameters {
   std::map<std::string, double> values{};
-  std::set<std::string> used{};  ///< By the formulas read so far.
+  std::set<std::string> used{};  ///< By the formulas read so far. Coefficients count too.
 };
 
 /// What has a value in each cell.
@@ -37,7 +37,7 @@ struct Scope {
 
   /// Notes that it is used.
   [[nodiscard]] std::optional<double> parameter(const std::string& name) const;
-  /// A field or a coefficient.
+  /// A field, or a coefficient, whose use it notes.
   [[nodiscard]] std::optional<Term> array(const std::string& name) const;
   /// pi, t, dt, or one of an axis.
   [[nodiscard]] std::optional<Term> variable(const std::string& name) const;

@@ -1,4 +1,4 @@
-// `{file, dataset}` in a run file. Nothing is opened here; app/io/storage/input_datasets.hpp does that.
+// `{file, dataset, axes}` in a run file. Nothing is opened here; app/io/datasets/input_datasets.hpp does that.
 #pragma once
 
 #include "app/input/value.hpp"
@@ -8,12 +8,15 @@ namespace halox::app {
 struct InputDataset : GridData {
   std::filesystem::path file;
   std::string name;
+  std::vector<std::string> axes;  ///< In stored order, where the run file names them.
   Place place;
   bool is_a_series = false;  ///< It has a value for each step, rather than for each cell.
 
   // Set, with `read`, when it is opened.
   std::uint64_t checksum = 0;
-  std::vector<double> series;
+  Index bytes_per_cell = 0;  ///< That a rank holds of it; 0 where another entry has named the same dataset.
+  std::shared_ptr<const std::vector<double>> series;
+  std::optional<double> interval;  ///< Between the values of a series, where its file tells.
 };
 
 /// Collects those that a run file names.

@@ -76,6 +76,19 @@ std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope,
   return fields;
 }
 
+void refuse_axes_left_out(const Value& section, const Settings& settings) {
+  for (const FieldSettings& field : settings.fields) {
+    const Value own = section[field.name]["boundary"];
+    if (!own["x"] && !own["y"] && !own["z"]) continue;
+    for (int axis = 0; axis < settings.grid.axes; ++axis) {
+      const kernels::BoundaryKind of_the_run = settings.boundary[axis][0].kind;
+      if (own[{axis_names[axis]}] || of_the_run == kernels::BoundaryKind::periodic) continue;
+      own.complain(fmt::format("{0} is left out, which may mean periodic or the run's {1}; say which, under {0}",
+                               axis_names[axis], name_of(of_the_run)));
+    }
+  }
+}
+
 void agree_on_periodic_axes(const Value& section, Settings& settings) {
   if (settings.fields.empty() || section.errors() > 0) return;  // A boundary with an error reads as periodic.
   const auto has_the_runs = [](const FieldSettings& field) { return !field.boundary; };

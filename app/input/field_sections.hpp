@@ -16,6 +16,8 @@ Scope boundary_scope(const Scope& scope, const std::optional<EquationSettings>& 
 std::vector<FieldSettings> read_fields(const Value& section, const Scope& scope,
                                        const std::optional<EquationSettings>& equation, DatasetList& datasets);
 
+/// Complains where a field's own boundary leaves out an axis that is not periodic in the run's.
+void refuse_axes_left_out(const Value& section, const Settings& settings);
 /// Complains of a field that differs. Where no field has the run's boundary, that becomes the first field's.
 void agree_on_periodic_axes(const Value& section, Settings& settings);
 

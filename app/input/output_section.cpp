@@ -94,8 +94,10 @@ OutputSettings read_output(const Value& section, const Scope& scope, const std::
     output.receivers.push_back(read_cell(cell, axes));
   }
   output.integrals = read_integrals(section["integrals"], scope);
-  if (output.directory.empty() &&
-      (output.every || output.checkpoint_every || output.images || !output.receivers.empty())) {
+  if (section["directory"] || section.has_lost("directory")) return output;
+  if (output.every || output.checkpoint_every || output.images) {
+    section.complain("nothing is written without output.directory; give one, or remove the keys that ask for files");
+  } else if (!output.receivers.empty()) {
     section.warn("nothing is written without output.directory");
   }
   return output;

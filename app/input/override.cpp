@@ -18,14 +18,14 @@ std::vector<std::string> parts_of_key(const std::string& dotted) {
 }
 
 /// Removing a key that is not there is harmless, unless it is a typo for one of the user's own names that is.
-void warn_of_typo(const Node& map, const std::string& key, const Origin& origin, InputErrors& errors) {
-  if (map.key != "fields" && map.key != "parameters" && map.key != "exact") return;
+void refuse_typo(const Node& map, const std::string& key, const Origin& origin, InputErrors& errors) {
+  if (map.key != "fields" && map.key != "parameters" && map.key != "coefficients" && map.key != "exact") return;
   std::vector<std::string> names;
   for (const Node& entry : map.children) {
     if (entry.kind != Kind::removed) names.push_back(entry.key);
   }
   if (!nearest(key, names).empty()) {
-    errors.warn({origin}, "there is no " + in_quotes(key) + " to remove; " + suggestion(key, names));
+    errors.add({origin}, "there is no " + in_quotes(key) + " to remove; " + suggestion(key, names));
   }
 }
 
@@ -39,7 +39,7 @@ void set_entry(Node& root, const std::vector<std::string>& path, Node value, Inp
     }
     auto entry = std::ranges::find(map->children, path[level], &Node::key);
     if (entry == map->children.end()) {
-      if (value.kind == Kind::removed) warn_of_typo(*map, path[level], value.origin, errors);
+      if (value.kind == Kind::removed) refuse_typo(*map, path[level], value.origin, errors);
       entry = map->children.insert(entry, {Kind::empty, value.origin, path[level]});
     }
     const bool nothing_to_remove =
@@ -74,7 +74,7 @@ void apply_override(Node& root, const std::string& assignment, InputErrors& erro
   }
   if (const std::size_t comment = text.find(" #");
       value->kind == Kind::scalar && comment != std::string::npos && value->text == text.substr(0, comment)) {
-    errors.warn({origin}, "what follows the # is a comment; put the value in quotes to keep it");
+    errors.add({origin}, "what follows the # would be a comment; put the value in quotes to keep it, or leave it out");
   }
   value->origin = origin;
   set_entry(root, path, std::move(*value), errors);

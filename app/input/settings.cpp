@@ -12,6 +12,7 @@
 #include "app/input/output_section.hpp"
 #include "app/input/override.hpp"
 #include "app/input/solver_section.hpp"
+#include "app/input/unused_names.hpp"
 #include "app/input/validate_section.hpp"
 
 namespace halox::app {
@@ -39,16 +40,6 @@ Parameters read_parameters(const Value& section) {
     }
   }
   return parameters;
-}
-
-/// Of those given by --set, since a sweep over a misspelt one would repeat a run without a word.
-void warn_of_unused(const Parameters& parameters, const Value& section) {
-  const std::vector<std::string> used(parameters.used.begin(), parameters.used.end());
-  for (const Value& entry : section.entries(limits::parameters)) {
-    if (entry.place().origin.line > 0 || parameters.used.contains(entry.key())) continue;
-    const bool is_a_typo = !nearest(entry.key(), used).empty();
-    entry.warn("no formula uses this parameter" + (is_a_typo ? "; " + suggestion(entry.key(), used) : ""));
-  }
 }
 
 /// Returns false if the number of axes is not known, since then little else can be judged.
@@ -97,7 +88,6 @@ TimeSettings read_time(const Value& section, const Scope& scope, const std::opti
   if (equation && equation->system() != nullptr && section["dt"] && !section["dt"].unless_auto()) {
     section["dt"].complain("halox knows no stability limit for a system; give a number");
   }
-  if (scope.parameters->values.contains("dt")) time.parameter_named_dt = scope.parameters->values.at("dt");
   time.dt_place = section["dt"].place();
   time.end_place = section["end"].place();
   return time;
@@ -160,8 +150,12 @@ Node read_document(const RunFile& file, const FileReader& read, InputErrors& err
     document.reset();
   }
   if (!document) errors.raise();
-  for (const std::string& assignment : file.overrides) apply_override(*document, assignment, errors);
   return std::move(*document);
+}
+
+Node with_overrides(Node document, const RunFile& file, InputErrors& errors) {
+  for (const std::string& assignment : file.overrides) apply_override(document, assignment, errors);
+  return document;
 }
 
 // These two look ahead, and leave the errors to the reader of the section.
@@ -191,7 +185,7 @@ RunPaths paths_of(const Settings& settings) {
 
 RunPaths read_paths_alone(const RunFile& file, const FileReader& read) {
   InputErrors passed_over;
-  const Node document = read_document(file, read, passed_over);
+  const Node document = with_overrides(read_document(file, read, passed_over), file, passed_over);
   const Value root(&document, {document.origin}, passed_over);
   const std::optional<std::filesystem::path> reference = root["validate"]["reference"].path();
   return {root["output"]["directory"].path().value_or(""), reference ? file.path.parent_path() / *reference : ""};
@@ -200,7 +194,8 @@ RunPaths read_paths_alone(const RunFile& file, const FileReader& read) {
 Settings read_settings(const RunFile& file, const FileReader& read, const FurtherChecks& check_further) {
   InputErrors errors;
   Settings settings;
-  settings.document = read_document(file, read, errors);
+  const Node as_written = read_document(file, read, errors);
+  settings.document = with_overrides(as_written, file, errors);
   const Value root(&settings.document, {settings.document.origin}, errors);
   root.allow_keys({"grid", "equation", "fields", "time", "name", "parameters", "coefficients", "boundary", "sources",
                    "solver", "parallel", "exchange", "output", "validate"});
@@ -208,6 +203,10 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
 
   const std::size_t errors_before = errors.count();
   Parameters parameters = read_parameters(root["parameters"]);
+  for (const char* name : {"dt", "dx", "dy", "dz"}) {
+    const auto found = parameters.values.find(name);
+    if (found != parameters.values.end()) settings.hiding[name] = {found->second, root["parameters"][name].place()};
+  }
   NamedArrays arrays{.fields = keys_of(settings.document, "fields"),
                      .all_coefficients = keys_of(settings.document, "coefficients")};
   Scope scope{.parameters = &parameters, .arrays = &arrays};
@@ -230,6 +229,7 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
 
   const int axes = scope.axes_known ? settings.grid.axes : 0;
   settings.fields = read_fields(root.required("fields", "{u: {initial: 0}}"), scope, equation, datasets);
+  refuse_axes_left_out(root["fields"], settings);
   agree_on_periodic_axes(root["fields"], settings);
   settings.sources = read_sources(root["sources"], scope, equation, datasets);
   settings.parallel = read_parallel(root["parallel"], axes);
@@ -238,7 +238,11 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   settings.output = read_output(root["output"], scope.with_fields(settings.equation.order), settings.fields);
   settings.validate = read_validate(root["validate"], settings, scope, {file, read, errors});
   if (scope.axes_known && !settings.grid.per_rank) check_named_cells(settings, settings.grid.cells, errors);
-  warn_of_unused(parameters, root["parameters"]);
+  if (errors.count() == 0) {  // A formula with an error may not have been read to its end.
+    const std::set<std::string> overridden = words_overridden(as_written, settings.document);
+    for (const char* section : {"parameters", "coefficients"})
+      refuse_unused(root[section], parameters.used, overridden);
+  }
 
   if (errors.count() > 0 && can_be_posed && check_further) check_further(settings, errors);
   errors.raise();

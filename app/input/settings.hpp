@@ -17,6 +17,11 @@ enum class Precision { single, double_ };
 
 inline std::string name_of(Precision precision) { return precision == Precision::single ? "single" : "double"; }
 constexpr Index bytes_of(Precision precision) { return precision == Precision::single ? 4 : 8; }
+/// Whether rounding would leave a number that is not zero with fewer than three digits.
+constexpr bool vanishes(double number, Precision precision) {
+  constexpr double least = 1000.0 * std::numeric_limits<float>::denorm_min();
+  return precision == Precision::single && number != 0 && -least < number && number < least;
+}
 
 struct GridSettings {
   int axes = 3;
@@ -57,7 +62,6 @@ struct TimeSettings {
   std::optional<double> dt;
   Index check_every = 100;
   std::optional<double> tolerance;
-  std::optional<double> parameter_named_dt;
   Place dt_place;
   Place end_place;
 };
@@ -65,7 +69,8 @@ struct TimeSettings {
 struct SolverSettings {
   bool uses_multigrid = true;  ///< Or the diagonal, to precondition CG.
   double tolerance = 0;
-  Index max_iterations = 0;  ///< Of one solve.
+  Index max_iterations = 0;       ///< Of one solve.
+  bool bounds_the_error = false;  ///< Past the tolerance, a solve goes on until its answer is right.
 
   [[nodiscard]] std::string method() const { return uses_multigrid ? "multigrid" : "cg"; }
 };
@@ -121,6 +126,7 @@ struct ValidateSettings {
 struct Settings {
   Node document;  ///< With the --set flags applied.
   std::string name;
+  std::map<std::string, std::pair<double, Place>> hiding;  ///< The parameters that are named dt, dx, dy or dz.
   GridSettings grid;
   EquationSettings equation;
   std::vector<NamedFormula> coefficients;

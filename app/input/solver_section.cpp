@@ -12,6 +12,8 @@ std::optional<std::string> method_for(const Value& root, const EquationSettings&
   const bool asks_for_implicit = scheme.choice({"explicit", "implicit"}) == "implicit";
   std::optional<std::string> method = section["method"].unless_auto().choice({"multigrid", "cg", "jacobi"});
   if (std::holds_alternative<PoissonSettings>(equation.values)) {
+    const bool counts_sweeps = root["time"]["steps"] && !root["time"]["tolerance"];
+    if (!method && !root["equation"]["omega"] && !counts_sweeps) return "multigrid";
     if (method && method != "jacobi") return method;
     for (const Value& key : {section["tolerance"], section["max_iterations"], root["equation"]["diffusivity"],
                              root["equation"]["face_mean"], scheme}) {
@@ -49,14 +51,16 @@ std::optional<SolverSettings> read_solver(const Value& root, const Scope& scope,
     equation.description.erase("omega");
     equation.description["diffusivity"] = poisson.diffusivity.canonical;
   }
-  SolverSettings solver{.uses_multigrid = method == "multigrid"};
+  SolverSettings solver{.uses_multigrid = method == "multigrid", .bounds_the_error = !section["tolerance"]};
   solver.tolerance =
       section["tolerance"].number(scope, Sign::positive).value_or(precision == Precision::single ? 1e-5 : 1e-10);
   if (solver.tolerance >= 1) {
     section["tolerance"].complain("it is relative to the right-hand side, so make it less than 1");
   }
-  solver.max_iterations =
-      section["max_iterations"].integer(1, limits::steps).value_or(solver.uses_multigrid ? 1000 : 100'000);
+  // The coarse grids ignore the material, so in a rough one multigrid may need as many as the diagonal.
+  const bool needs_few =
+      solver.uses_multigrid && !std::get<ImplicitSettings>(equation.values).diffusivity.varies_in_space();
+  solver.max_iterations = section["max_iterations"].integer(1, limits::steps).value_or(needs_few ? 1000 : 100'000);
   return solver;
 }
 

@@ -94,8 +94,10 @@ ValidateSettings read_validate(const Value& section, const Settings& settings, S
     section["exact"].complain("this compares nothing; give a formula for a field, as in {u: exp(-t)*sin(x)}");
   }
   read_reference(section["reference"], settings, reading, validate);
-  if (section["tolerance"] && !section["reference"] && !validate.any()) {
-    section["tolerance"].warn("nothing is compared without a reference, exact or serial");
+  const bool is_switched_off =
+      section["serial"] || section.has_lost("reference") || section.has_lost("exact") || section.has_lost("serial");
+  if (section["tolerance"] && !section["reference"] && !section["exact"] && !is_switched_off) {
+    section["tolerance"].complain("nothing is compared without a reference, exact or serial; give one, or remove this");
   }
   const TimeSettings& time = settings.time;
   if (const auto steps = validate.reference ? validate.reference->steps : std::nullopt;

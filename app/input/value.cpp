@@ -183,6 +183,11 @@ std::vector<Index> Value::extents(int axes) const {
   return numbers.size() == parts.size() ? numbers : std::vector<Index>{};
 }
 
+bool Value::has_lost(const std::string& key) const {
+  const auto is_it = [&](const Node& entry) { return entry.key == key && entry.kind == Kind::removed; };
+  return is_map() && std::ranges::any_of(node_->children, is_it);
+}
+
 std::optional<std::string> Value::text() const {
   if (!expect(Kind::scalar, "text")) return std::nullopt;
   if (std::ranges::none_of(node_->text, is_control)) return node_->text;
@@ -193,8 +198,10 @@ std::optional<std::string> Value::text() const {
 std::optional<std::filesystem::path> Value::path() const {
   const std::optional<std::string> name = text();
   if (!name) return std::nullopt;
-  if (name->starts_with('$')) warn("variables are not expanded in a run file; let the shell do it, in a --set");
-  return with_home(*name);
+  if (!name->starts_with('$')) return with_home(*name);
+  complain(
+      "variables are not expanded in a run file; let the shell do it, in a --set, or begin with ./ for that very name");
+  return std::nullopt;
 }
 
 std::optional<Formula> Value::checked_formula(const Scope& scope) const {
@@ -239,10 +246,9 @@ std::optional<Index> Value::integer(Index least, Index most) const {
              (has_decimal_comma(node_->text) ? "; write it without a comma, as 1000 or 1_000" : ""));
   } else if (*number < static_cast<double>(least) || *number > static_cast<double>(most)) {
     complain(fmt::format("must be from {} to {}, not {}", least, most, described(*node_)));
+  } else if (may_group_thousands(node_->text)) {
+    complain(fmt::format("{0} may mean {1} or {1}_000; write one of those", node_->text, *number));
   } else {
-    if (may_group_thousands(node_->text)) {
-      warn(fmt::format("{} is read as {}; group thousands as 1_000", node_->text, *number));
-    }
     return static_cast<Index>(*number);
   }
   return std::nullopt;

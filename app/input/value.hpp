@@ -37,6 +37,8 @@ class Value {
   [[nodiscard]] Value operator[](const std::string& key) const;
   /// Complains, showing `example`, if the key is absent.
   [[nodiscard]] Value required(const std::string& key, const std::string& example) const;
+  /// Whether a --set has removed the key.
+  [[nodiscard]] bool has_lost(const std::string& key) const;
   /// The entries of a map whose keys are the user's own names.
   [[nodiscard]] std::vector<Value> entries(Index most) const;
 

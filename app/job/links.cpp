@@ -1,5 +1,9 @@
 #include "app/job/links.hpp"
 
+#include <map>
+
+#include "comm/methods/method.hpp"
+#include "kernels/runtime/hash.hpp"
 #include "kernels/runtime/stopwatch.hpp"
 
 namespace halox::app {
@@ -15,9 +19,8 @@ class LinkMeter {
         message_bytes_(message_bytes),
         device_(buffers == Memory::device ? kernels::make_cuda_device() : kernels::make_cpu_device(1)) {
     job.together([&] {
-      outbox_ = device_->allocate(message_bytes);
-      inbox_ = device_->allocate(message_bytes);
-      device_->fill(outbox_.get(), message_bytes, 1);  // Untouched pages would all be one page of zeros.
+      outbox_ = detail::allocate_for_mpi(*device_, message_bytes);
+      inbox_ = detail::allocate_for_mpi(*device_, message_bytes);
     });
   }
 
@@ -27,12 +30,16 @@ class LinkMeter {
     for (const int partner : partners) {
       if (partner != no_partner) {
         const bool between_nodes = !std::ranges::binary_search(node_, partner);
-        const LinkTiming link{{job_.rank(), partner},
-                              buffers_,
-                              between_nodes,
-                              time_swaps(partner, sizeof(double), swaps_for_latency),
-                              time_swaps(partner, message_bytes_, 1).per(static_cast<double>(message_bytes_)),
-                              between_nodes ? RankPair{} : RankPair{seat_of(job_.rank()), seat_of(partner)}};
+        const Damage before = checked_swap(partner);
+        LinkTiming link{{job_.rank(), partner},
+                        buffers_,
+                        between_nodes,
+                        time_swaps(partner, sizeof(double), swaps_for_latency),
+                        time_swaps(partner, message_bytes_, 1).per(static_cast<double>(message_bytes_)),
+                        between_nodes ? RankPair{} : RankPair{seat_of(job_.rank()), seat_of(partner)}};
+        const Damage after = checked_swap(partner);
+        link.wrong_data = before.any || after.any;
+        link.changed_at = before.changed_at ? before.changed_at : after.changed_at;
         if (job_.rank() < partner) mine.push_back(link);
       }
       const Watchdog::Watch watch(watchdog_, Watchdog::Call::reduction);
@@ -42,15 +49,51 @@ class LinkMeter {
   }
 
  private:
+  struct Damage {
+    bool any;
+    std::optional<int> changed_at;
+  };
+
+  /// A message that differs by sender, receiver and occasion, so that a stale or misplaced one is wrong too.
+  [[nodiscard]] std::vector<std::uint64_t> message_of(int from, int to, int occasion) const {
+    std::vector<std::uint64_t> words(message_bytes_ / detail::word_bytes);
+    const std::uint64_t seed = kernels::cell_hash(from, kernels::cell_hash(to, occasion));
+    for (Index n = 0; n < std::ssize(words); ++n) words[n] = kernels::cell_hash(n, seed);
+    return words;
+  }
+
+  /// Both ends get the same result.
+  Damage checked_swap(int partner) {
+    const int me = job_.rank();
+    const int occasion = checked_swaps_[partner]++;
+    std::vector<std::uint64_t> sent = message_of(me, partner, occasion);
+    const ArrayShape shape = ArrayShape::dense({{}, {std::ssize(sent), 1, 1}});
+    const auto words_in = [&](const kernels::Buffer& buffer) {
+      return View<std::uint64_t>{reinterpret_cast<std::uint64_t*>(buffer.get()), shape};
+    };
+    const auto contents_of = [&](const kernels::Buffer& buffer) {
+      std::vector<std::uint64_t> words(sent.size());
+      device_->download(View<std::uint64_t>{words.data(), shape}, words_in(buffer), shape.box);
+      return words;
+    };
+    device_->upload(words_in(outbox_), View<std::uint64_t>{sent.data(), shape}, shape.box);
+    swap(partner, outbox_.get(), inbox_.get(), message_bytes_, detail::word_type());
+
+    const std::array mine{contents_of(inbox_) != message_of(partner, me, occasion), contents_of(outbox_) != sent};
+    std::array<bool, 2> theirs{};
+    swap(partner, mine.data(), theirs.data(), sizeof mine);
+    return {mine[0] || theirs[0], mine[1] == theirs[1] ? std::nullopt : std::optional(mine[1] ? me : partner)};
+  }
+
   [[nodiscard]] int seat_of(int rank) const { return static_cast<int>(std::ranges::find(node_, rank) - node_.begin()); }
 
   /// By the calls of p2p, which are the ones that have been proven on device memory.
-  void swap(int partner, const void* out, void* in, Index bytes) {
+  void swap(int partner, const void* out, void* in, Index bytes, MPI_Datatype type = MPI_BYTE) {
     const Watchdog::Watch watch(watchdog_, Watchdog::Call::exchange);
-    const int count = static_cast<int>(bytes);
+    const int count = type == MPI_BYTE ? static_cast<int>(bytes) : detail::words(bytes);
     std::array<MPI_Request, 2> requests{};
-    detail::check(MPI_Irecv(in, count, MPI_BYTE, partner, 0, comm_, &requests[0]), "MPI_Irecv");
-    detail::check(MPI_Isend(out, count, MPI_BYTE, partner, 0, comm_, &requests[1]), "MPI_Isend");
+    detail::check(MPI_Irecv(in, count, type, partner, 0, comm_, &requests[0]), "MPI_Irecv");
+    detail::check(MPI_Isend(out, count, type, partner, 0, comm_, &requests[1]), "MPI_Isend");
     detail::check(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
   }
 
@@ -82,6 +125,7 @@ class LinkMeter {
   std::unique_ptr<kernels::Device> device_;
   kernels::Buffer outbox_;
   kernels::Buffer inbox_;
+  std::map<int, int> checked_swaps_;  ///< By partner.
 };
 
 void keep_the_faster(std::vector<LinkTiming>& links, const std::vector<LinkTiming>& again) {
@@ -89,6 +133,8 @@ void keep_the_faster(std::vector<LinkTiming>& links, const std::vector<LinkTimin
     LinkTiming& first = *std::ranges::lower_bound(links, second.ranks, {}, &LinkTiming::ranks);
     first.latency = faster_of(first.latency, second.latency);
     first.per_byte = faster_of(first.per_byte, second.per_byte);
+    first.wrong_data = first.wrong_data || second.wrong_data;
+    if (second.changed_at) first.changed_at = second.changed_at;
   }
 }
 

@@ -1,4 +1,4 @@
-// Latency and bandwidth between pairs of ranks, by plain sends.
+// Latency and bandwidth between pairs of ranks, by plain sends. A message is checked before the timing, and one after.
 #pragma once
 
 #include "app/job/outliers.hpp"

@@ -23,6 +23,8 @@ struct LinkTiming {
   Timing latency{};
   Timing per_byte{};  ///< Each way, with both ways busy.
   RankPair seats{};   ///< Within a node: the ranks' numbers there.
+  bool wrong_data = false;
+  std::optional<int> changed_at{};  ///< A rank whose outgoing message changed in its own memory.
 };
 
 struct Outlier {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/job/crash_handler.hpp"
+#include "comm/platform/machine.hpp"
 
 namespace halox::app {
 namespace {
@@ -57,8 +58,10 @@ void Watchdog::keep_watch() {
 }
 
 std::string blame_first_device_transfer(const std::string& fate) {
-  return "halox: error: MPI " + fate +
-         " in its first transfer of device memory, so it is not CUDA-aware on this path. Run with --set "
+  // A crash is this rank's own. A rank that hangs may only be waiting for the one at fault.
+  const std::string place = fate == "crashed" ? " on " + detail::host_name() : "";
+  return "halox: error: MPI " + fate + " in its first transfer of device memory" + place +
+         ", so it is not CUDA-aware on this path. Run with --set "
          "exchange.buffers=host; `halox doctor` shows what works.\n";
 }
 

@@ -39,6 +39,12 @@ ExchangeShape ExchangeShape::with_block(std::string_view text) const {
   return shape;
 }
 
+ExchangeShape ExchangeShape::split_as(const Index3& parts, int ranks) const {
+  ExchangeShape shape = *this;
+  if (parts != process_grid_for_weak_scaling(axes, ranks)) shape.process_grid = parts;
+  return shape;
+}
+
 Halo ExchangeShape::halo() const {
   Halo halo = Halo::uniform(width, axes);
   halo.corners = corners;
@@ -46,15 +52,16 @@ Halo ExchangeShape::halo() const {
 }
 
 Decomposition ExchangeShape::decomposition(int ranks) const {
-  const Index3 parts = process_grid_for_weak_scaling(axes, ranks);
+  const Index3 parts = process_grid.value_or(process_grid_for_weak_scaling(axes, ranks));
   return {Grid{{block[0] * parts[0], block[1] * parts[1], block[2] * parts[2]}, {true, axes > 1, axes > 2}}, parts};
 }
 
 std::string ExchangeShape::text() const {
-  return fmt::format("{}{} {} a rank, periodic, {} {} wide", fields > 1 ? fmt::format("{} fields of ", fields) : "",
+  return fmt::format("{}{} {} a rank, periodic, {} {} wide{}", fields > 1 ? fmt::format("{} fields of ", fields) : "",
                      is_cube() ? fmt::format("{}^3", block[0]) : extents_text(block, axes),
                      precision == Precision::single ? "floats" : "doubles", corners ? "faces and corners" : "faces",
-                     width == 1 ? "one cell" : counted(width, "cell"));
+                     width == 1 ? "one cell" : counted(width, "cell"),
+                     process_grid ? ", split as " + extents_text(*process_grid, axes) : "");
 }
 
 }  // namespace halox::app

@@ -1,5 +1,7 @@
 #include "app/model/formula_scan.hpp"
 
+#include <fmt/format.h>
+
 #include "app/common/chunks.hpp"
 #include "app/model/sampler.hpp"
 
@@ -39,6 +41,11 @@ std::vector<Index> sample_of_steps(const Problem& problem, bool end_is_known) {
   return steps;
 }
 
+/// A rank of a run holds only its own part of a dataset. Set-up looks at all of those cells in any case.
+bool can_be_sampled(const Formula& formula) {
+  return std::ranges::none_of(formula.terms, [](const Term& term) { return term.data && term.data->is_split; });
+}
+
 std::pair<double, double> extremes_of(const std::vector<double>& values) {
   double least = values.front();
   double most = least;
@@ -51,8 +58,8 @@ std::pair<double, double> extremes_of(const std::vector<double>& values) {
   return {least, most};
 }
 
-double largest_in(const Equation& equation, Sampler& sampler, const Box& box) {
-  double largest = 0;
+MaterialScan scan_of(const Equation& equation, Sampler& sampler, const Box& box) {
+  MaterialScan scan;
   for_each_chunk(box, [&](const Box& chunk) {
     const Samples samples = sampler.at_centres(chunk);
     const auto [least, most] = extremes_of(samples.values);
@@ -60,9 +67,9 @@ double largest_in(const Equation& equation, Sampler& sampler, const Box& box) {
       sampler.refuse_if(samples, [](double value) { return value <= 0; }, "for cg and multigrid it must be above zero");
     }
     if (least < 0) sampler.refuse_if(samples, [](double value) { return value < 0; }, "it must be zero or more");
-    largest = std::max(largest, most);
+    scan = scan + MaterialScan{.largest = most, .least = least};
   });
-  return largest;
+  return scan;
 }
 
 }  // namespace
@@ -71,7 +78,7 @@ MaterialScan scan_material(const Equation& equation, const Mesh& mesh, const Box
   const Formula* material = equation.material();
   if (material == nullptr) return {};
   Sampler sampler(*material, mesh, threads);
-  return {largest_in(equation, sampler, sampler.thinned(cells))};
+  return scan_of(equation, sampler, sampler.thinned(cells));
 }
 
 MaterialScan sample_material(const Equation& equation, const Mesh& mesh) {
@@ -81,7 +88,7 @@ MaterialScan sample_material(const Equation& equation, const Mesh& mesh) {
   const Box all = sampler.thinned(mesh.grid.box());
   MaterialScan scan;
   for (const Box& part : sample_of(all, *material, material_effort)) {
-    scan = {std::max(scan.largest, largest_in(equation, sampler, part)), part != all};
+    scan = scan + scan_of(equation, sampler, part) + MaterialScan{.sampled = part != all};
   }
   return scan;
 }
@@ -90,6 +97,7 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
   const Index effort = formulas_effort / (std::ssize(problem.fields) + 1);
   const auto sample = [&](const Formula& formula, const Box& box, const std::function<void(Sampler&, const Box&)>& look,
                           double time = 0) {
+    if (!can_be_sampled(formula)) return;
     errors.attempt([&] {
       Sampler sampler(formula, problem.mesh, 1, time);
       for (const Box& part : sample_of(sampler.thinned(box), formula, effort)) look(sampler, part);
@@ -101,12 +109,37 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
     if (problem.precision == Precision::single) sampler.refuse_overflow<float>(samples, std::identity());
   };
 
+  // The tail of a bell curve may vanish, and a sample may see nothing else. So this judges whole formulas only.
+  const auto keep_in_range = [&](const Formula& formula, const Box& box, double factor = 1) {
+    if (problem.precision != Precision::single || formula.varies_in_time() || errors.count() > 0) return;
+    sample(formula, box, [&](Sampler& sampler, const Box& part) {
+      if (part != sampler.thinned(box)) return;
+      std::vector<double> values(part.volume());
+      if (!sampler.fill_unchecked({values.data(), ArrayShape::dense(part)}, part)) return;
+      const auto [least, most] = extremes_of(values);
+      if (const double size = factor * std::max(-least, most); vanishes(size, problem.precision)) {
+        formula.place.refuse(fmt::format(
+            "this comes to {:.3g}, which is too small for single precision; rescale the units, or use double", size));
+      }
+    });
+  };
+
   const Box grid = problem.mesh.grid.box();
   for (const FieldSettings& field : problem.fields) {
     sample(field.initial, grid, as_cells);
+    keep_in_range(field.initial, grid);
+    if (field.rate) keep_in_range(*field.rate, grid, problem.mesh.dt);
     if (field.rate) sample(*field.rate, grid, at_centres);
   }
   sample(problem.discretisation.term.formula, grid, at_centres);
+  if (const Coefficient& term = problem.discretisation.term;
+      !problem.solver && !problem.discretisation.stencil.has_two_levels()) {
+    keep_in_range(term.formula, grid, term.value_for(1));
+  }
+  if (problem.program) {
+    for (const Formula& uniform : problem.program->uniforms) keep_in_range(uniform, grid);
+    for (const Formula& table : problem.program->tables) keep_in_range(table, grid);
+  }
   const bool end_is_known = !problem.time.tolerance && (problem.dt || problem.equation->material() == nullptr);
   for (const auto& solution : exact) {
     if (end_is_known) sample(solution.second, grid, at_centres, problem.time_at(problem.steps));
@@ -115,9 +148,11 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
   for (const NamedFormula& coefficient : problem.coefficients) sample(coefficient.formula, grid, as_cells);
   for (const PointSource& source : problem.sources) {
     if (problem.steps == 0 || !grid.contains(source.cell)) continue;
+    for (const SourceSettings& part : source.parts) keep_in_range(part.add, Box::around(source.cell));
+    if (!std::ranges::all_of(source.parts, can_be_sampled, &SourceSettings::add)) continue;
     errors.attempt([&] {
       for (const Index step : steps) {
-        std::ignore = source.amount(problem.mesh, step, problem.time_at(step), problem.precision);
+        std::ignore = source.amount(problem.mesh, step, problem.time_in(step), problem.precision);
       }
     });
   }
@@ -128,9 +163,10 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
         const BoundaryCondition& condition = boundary[axis][side];
         const Box ghosts = geometry.boundary_ghosts(geometry.read(grid, 1), axis, side);
         if (ghosts.empty()) continue;
+        if (!condition.value.varies_in_space()) keep_in_range(condition.value, ghosts);
         const auto look = [&](Sampler& sampler, const Box& part) { sampler.for_ghosts(part, axis, condition.kind); };
         for (const Index step : std::span(steps).first(condition.value.varies_in_time() ? steps.size() : 1)) {
-          sample(condition.value, ghosts, look, problem.time_at(step));
+          sample(condition.value, ghosts, look, problem.time_in(step));
         }
       }
     }

@@ -9,6 +9,11 @@ namespace halox::app {
 struct MaterialScan {
   double largest = 0;    ///< 0 if the equation has none.
   bool sampled = false;  ///< Some cells were left out, so there may be a larger one.
+  double least = std::numeric_limits<double>::infinity();
+
+  friend MaterialScan operator+(const MaterialScan& a, const MaterialScan& b) {
+    return {std::max(a.largest, b.largest), a.sampled || b.sampled, std::min(a.least, b.least)};
+  }
 };
 
 // These two throw bad input for a negative value.

@@ -8,6 +8,7 @@
 #include "app/common/words.hpp"
 #include "app/input/validate_section.hpp"
 #include "app/model/geometry.hpp"
+#include "app/model/steps_and_spacings.hpp"
 #include "app/model/time_step.hpp"
 
 namespace halox::app {
@@ -26,9 +27,12 @@ void check_weights(const Problem& problem, InputErrors& errors) {
   const kernels::Stencil& stencil = problem.discretisation.stencil;
   const double largest =
       problem.precision == Precision::single ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-  const auto fits = [&](double weight) { return std::abs(weight) <= largest; };
+  const auto fits = [&](double weight) { return std::abs(weight) <= largest && !vanishes(weight, problem.precision); };
   const auto all_fit = [&](const auto& arm) { return std::ranges::all_of(arm, fits); };
-  if (std::ranges::all_of(stencil.arms, all_fit) &&
+  const Discretisation& step = problem.discretisation;
+  const double face = problem.solver ? 0 : std::ranges::max(step.face_factor) * problem.largest_material;
+  const double speed = stencil.has_two_levels() ? step.term.value_for(problem.largest_material) : 0;
+  if (fits(face) && fits(speed) && std::ranges::all_of(stencil.arms, all_fit) &&
       std::ranges::all_of(stencil.points, fits, &kernels::Point<double>::weight)) {
     return;
   }
@@ -37,33 +41,15 @@ void check_weights(const Problem& problem, InputErrors& errors) {
                          name_of(problem.precision)));
 }
 
-/// time.end shrinks dt, which neither a parameter nor a sampled signal follows.
-void check_dt_is_as_meant(const Settings& settings, const Problem& problem, InputErrors& errors) {
-  const TimeSettings& time = settings.time;
-  const auto differs = [&](const std::optional<double>& meant) {
-    return meant && problem.dt && std::abs(*meant - *problem.dt) > 1e-9 * *problem.dt;
-  };
-  if (differs(time.parameter_named_dt) && (problem.program || problem.steps_differ())) {
-    errors.warn(time.end ? time.end_place : time.dt_place,
-                fmt::format("a step takes {}, but in formulas dt is the parameter, {}; rename the parameter",
-                            *problem.dt, *time.parameter_named_dt));
-  }
-  if (differs(time.dt) &&
-      std::ranges::any_of(settings.sources, [](const SourceSettings& source) { return source.series != nullptr; })) {
-    errors.warn(time.end_place,
-                fmt::format("this shrinks dt to {}, which distorts a source's dataset; give time.steps", *problem.dt));
-  }
-}
-
 /// These two grow with the steps.
 void check_series_and_traces(const Settings& settings, const Problem& problem, InputErrors& errors) {
   if (settings.time.end && problem.dt_is_estimate()) return;
   for (const auto& dataset : settings.datasets) {
-    if (dataset->series.empty() || std::ssize(dataset->series) >= problem.steps) continue;
+    if (!dataset->series || std::ssize(*dataset->series) >= problem.steps) continue;
     errors.add(dataset->place,
                fmt::format("the dataset has {} and the run {}; give one for each step, with zeros "
                            "after the signal",
-                           counted(std::ssize(dataset->series), "value"), counted(problem.steps, "step")));
+                           counted(std::ssize(*dataset->series), "value"), counted(problem.steps, "step")));
   }
   const double values = static_cast<double>(problem.values_in_a_trace_row()) * static_cast<double>(problem.steps + 1);
   if (values > limits::trace_values) {
@@ -109,6 +95,7 @@ Problem pose(const Settings& settings, const Domain& domain, const std::optional
                   .sources = by_cell(settings.sources),
                   .receivers = settings.output.directory.empty() ? std::vector<Probe>{} : settings.output.receivers,
                   .equation = equation_of(settings.equation)};
+  for (const auto& dataset : settings.datasets) problem.dataset_bytes_per_cell += dataset->bytes_per_cell;
   const std::size_t errors_before = errors.count();
   check_spacing(problem, errors);
   if (scan && errors.count() == errors_before) choose_time_step(*scan, resumed, problem, errors);
@@ -119,7 +106,7 @@ Problem pose(const Settings& settings, const Domain& domain, const std::optional
     if (settings.validate.reference) check_reference(settings, *settings.validate.reference, problem, errors);
   }
   work_out_geometry(settings, problem, errors);
-  check_dt_is_as_meant(settings, problem, errors);
+  check_steps_and_spacings(settings, problem, errors);
   check_series_and_traces(settings, problem, errors);
   const bool takes_a_step = resumed.empty() || resumed.back().last_step < problem.steps;
   if (scan && takes_a_step && !problem.solver && errors.count() == 0) check_rounded_stability(*scan, problem, errors);

@@ -55,6 +55,17 @@ Discretisation Problem::discretise(double step_length) const {
 std::optional<int> Problem::order_of_accuracy() const {
   const auto has_a_mirror = [](const auto& sides) { return mirrors(sides[0].kind) || mirrors(sides[1].kind); };
   const std::optional<int> order = equation->order();
+  // A face on a boundary has the inner cell's diffusivity, which is half a cell off for a given gradient.
+  const auto gives_a_gradient = [](const BoundaryCondition& side) {
+    return side.kind == kernels::BoundaryKind::neumann && side.value.canonical != "0";
+  };
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    for (int axis = 0; axis < mesh.axes; ++axis) {
+      if (discretisation.conductivity.varies_along(axis) &&
+          std::ranges::any_of(boundary_of(field)[axis], gives_a_gradient))
+        return 1;
+    }
+  }
   for (std::size_t field = 0; field < fields.size(); ++field) {
     if (order && std::ranges::any_of(boundary_of(field), has_a_mirror)) return 2;
   }

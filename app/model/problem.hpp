@@ -42,6 +42,8 @@ struct Problem {
   Halo reach_of_integrals{};
   std::optional<double> dt{};
   std::optional<double> dt_limit{};
+  Index dataset_bytes_per_cell = 0;  ///< That a rank holds on the host.
+  double least_material = 0;
   double largest_material = 0;
   bool material_is_sampled = false;
   Index steps = 0;
@@ -70,6 +72,8 @@ struct Problem {
 
   /// The step count, for an equation without dt.
   [[nodiscard]] double time_at(Index step) const;
+  /// The t of boundary values and sources in a step, counted from 0: that of its start, or for backward Euler its end.
+  [[nodiscard]] double time_in(Index step) const { return time_at(solver ? step + 1 : step); }
   /// The stretches that lead to `step`, the last of which ends there. Empty for an equation without dt.
   [[nodiscard]] std::vector<Stretch> stretches_to(Index step) const;
   /// What the fields of this step depend on, apart from the step.

@@ -104,6 +104,7 @@ void choose_time_step(const MaterialScan& scan, const std::vector<Stretch>& resu
     return plan(time.dt.value_or(1), resumed, /*may_change_dt=*/false, problem, errors);
   }
   problem.largest_material = scan.largest;
+  problem.least_material = scan.least;
   if (material == nullptr || problem.equation->is_steady()) return;
 
   const bool has_two_levels = problem.equation->discretise(problem.mesh, 0).stencil.has_two_levels();

@@ -34,8 +34,8 @@ void check_halo(const Problem& problem, int depth) {
 Index arrays_of_a_solve(const Problem& problem) {
   const std::vector<LevelGrid> levels = levels_of(problem, 0);
   const int axes = problem.mesh.axes;
-  double arrays =
-      (levels.size() > 1 ? 4 : 3) + (problem.discretisation.conductivity.varies_in_space() || axes < 3 ? axes : 0);
+  double arrays = (levels.size() > 1 ? 4 : 3) + (problem.solver->bounds_the_error ? 1 : 0) +
+                  (problem.discretisation.conductivity.varies_in_space() || axes < 3 ? axes : 0);
   for (const LevelGrid& level : std::span(levels).subspan(1)) {
     arrays += (4 + axes) * cells_in(level.grid.box()) / problem.cell_count();
   }
@@ -142,7 +142,8 @@ Footprint footprint_of(const Problem& problem, const Strategy& strategy, int ran
                             ? 0
                             : sizeof(double) * static_cast<double>(problem.steps + 1) *
                                   static_cast<double>(problem.values_in_a_trace_row() + std::ssize(problem.receivers));
-  footprint.host_bytes = program_bytes + buffers + traces + (on_gpu ? 0 : arrays * array_bytes);
+  const auto datasets = static_cast<double>(problem.dataset_bytes_per_cell) * static_cast<double>(layout.elements);
+  footprint.host_bytes = program_bytes + buffers + traces + datasets + (on_gpu ? 0 : arrays * array_bytes);
   footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
   return footprint;
 }

@@ -10,13 +10,14 @@ namespace {
 
 constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGABRT, SIGILL};
 
-const std::string crash_notice = blame_first_device_transfer("crashed");  // A signal handler cannot make it.
+std::string crash_notice;  // A signal handler cannot make it.
 
 void on_fatal_signal(int /*signal*/) { exit_with_crash_message(crash_notice.c_str()); }
 
 class FirstTransferGuard {
  public:
   explicit FirstTransferGuard(Watchdog& watchdog) : watch_(watchdog, Watchdog::Call::first_device_transfer) {
+    crash_notice = blame_first_device_transfer("crashed");
     struct sigaction ours{};
     ours.sa_handler = on_fatal_signal;
     for (std::size_t n = 0; n < fatal_signals.size(); ++n) sigaction(fatal_signals[n], &ours, &earlier_[n]);

@@ -5,6 +5,7 @@
 
 #include "app/common/chunks.hpp"
 #include "app/model/sampler.hpp"
+#include "app/model/solve_accuracy.hpp"
 #include "app/solver/norms.hpp"
 #include "kernels/runtime/cpu/parallel.hpp"
 #include "kernels/stencil/cpu/vector_kernels.hpp"
@@ -130,13 +131,6 @@ class ResidualScan {
 };
 
 }  // namespace
-
-bool fixes_the_level(const Boundaries& boundary) {
-  const auto fixes_it = [](const BoundaryCondition& side) {
-    return side.kind == BoundaryKind::dirichlet || side.kind == BoundaryKind::fixed;
-  };
-  return std::ranges::any_of(boundary, [&](const auto& sides) { return std::ranges::any_of(sides, fixes_it); });
-}
 
 Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field,
                      const Boundaries& boundary) {

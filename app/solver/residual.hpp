@@ -11,7 +11,4 @@ namespace halox::app {
 Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field,
                      const Boundaries& boundary);
 
-/// Whether a Poisson problem with these has only one solution.
-bool fixes_the_level(const Boundaries& boundary);
-
 }  // namespace halox::app

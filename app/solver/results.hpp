@@ -28,13 +28,15 @@ struct SolveRecord {
   double residual = 0;  ///< The true one at the end, relative to b.
   End end = End::converged;
   std::size_t field = 0;
+  bool error_is_bounded = true;  ///< And not only the residual.
 
-  [[nodiscard]] SolveRecord ended_by(End cause) const { return {iterations, residual, cause, field}; }
+  [[nodiscard]] SolveRecord ended_by(End cause) const { return {iterations, residual, cause, field, error_is_bounded}; }
   [[nodiscard]] bool has_failed() const { return end != End::converged; }
   friend SolveRecord operator+(const SolveRecord& a, const SolveRecord& b) {
     const bool a_is_worse = a.has_failed() == b.has_failed() ? b.residual < a.residual : a.has_failed();
     SolveRecord both = a_is_worse ? a : b;
     both.iterations = a.iterations + b.iterations;
+    both.error_is_bounded = a.error_is_bounded && b.error_is_bounded;
     return both;
   }
 };
@@ -129,6 +131,8 @@ struct Results {
   std::vector<FieldSummary> fields{};
   std::vector<Integral> integrals{};
   std::optional<Validation> validation{};
+  std::string instability{};  ///< Empty for a sound run, as is the next.
+  std::string lost_steps{};
 
   Strategy strategy{};
   TuningRecord tuning{};
@@ -145,6 +149,7 @@ struct Results {
   // On the leader only.
   std::vector<Placement> placement{};
   std::vector<Outlier> outliers{};
+  std::vector<LinkTiming> links{};
 };
 
 }  // namespace halox::app

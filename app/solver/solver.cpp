@@ -33,6 +33,7 @@ class TypedSolver final : public Solver {
     std::unique_ptr<Workspace<T>> work;
     job_.together(
         [&] { work = std::make_unique<Workspace<T>>(job_, watchdog_, problem_, resources, scheme().layout, tuning); });
+    work->own_fingerprint = [this](const T* vector) { return waiting_backend().fingerprint(vector); };
     implicit_.emplace(std::move(work));
   }
 
@@ -174,6 +175,7 @@ class TypedSolver final : public Solver {
     for (std::size_t field = 0; field < arrays_.fields(); ++field) {
       all.current.push_back(view_of(field, &Arrays<T>::current));
       if (scheme().stencil.has_two_levels()) all.previous.push_back(view_of(field, &Arrays<T>::predecessor));
+      if (implicit_) all.before_solve.push_back(view_of(field, &Arrays<T>::predecessor));
     }
     return all;
   }

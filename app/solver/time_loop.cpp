@@ -39,6 +39,7 @@ void TimeLoop::run_until(Index step) {
       solver_.extend(state_.traces, std::exchange(last_traced_step_, state_.step));
     }
     if (!stops) continue;
+    if (state_.solves.has_failed()) return keep_steps_before_failure();
     state_.converged = has_converged(problem_, state_);
     state_.interrupted = interrupting_ && !has_ended();
     observer_.stopped_at(state_, has_ended());
@@ -47,6 +48,7 @@ void TimeLoop::run_until(Index step) {
 
 void TimeLoop::advance(int steps, Index stop) {
   watchdog_.set_step(state_.step + 1);
+  if (problem_.solver) before_solve_ = {.step = state_.step, .changes = state_.changes, .solves = state_.solves};
   std::vector<Index> checked;
   for (int n = 1; n <= steps; ++n) {
     const Index step = state_.step + n;
@@ -63,6 +65,17 @@ void TimeLoop::advance(int steps, Index stop) {
   if (checked.empty()) return;
   const std::vector<std::vector<FieldChange>> changes = solver_.take_checks();
   for (std::size_t n = 0; n < checked.size(); ++n) record_check(checked[n], changes[n]);
+}
+
+void TimeLoop::keep_steps_before_failure() {
+  LoopState& good = before_solve_;
+  if (good.step == 0) return;
+  good.interrupted = true;
+  good.history = state_.history;
+  std::erase_if(good.history, [&](const Check& check) { return check.step > good.step; });
+  good.traces = std::move(state_.traces);
+  for (std::vector<double>& rows : good.traces) rows.resize((good.step + 1) * problem_.receivers.size());
+  observer_.failed_after(good);
 }
 
 void TimeLoop::record_check(Index step, const std::vector<FieldChange>& changes) {

@@ -19,6 +19,8 @@ class LoopObserver {
   [[nodiscard]] virtual Index next_stop(Index step) const = 0;
   /// At those steps, at the end, and at checks that a round must end with. The fields are finite.
   virtual void stopped_at(const LoopState& state, bool is_last) = 0;
+  /// In the place of that, where a solve has failed after at least one step. The state is that before the solve.
+  virtual void failed_after(const LoopState& state) = 0;
 };
 
 /// Collective throughout.
@@ -45,6 +47,7 @@ class TimeLoop {
 
  private:
   void advance(int steps, Index stop);
+  void keep_steps_before_failure();
   void record_check(Index step, const std::vector<FieldChange>& changes);
 
   const Problem& problem_;
@@ -52,6 +55,7 @@ class TimeLoop {
   Solver& solver_;
   LoopObserver& observer_;
   LoopState state_;
+  LoopState before_solve_;  ///< Without the history and the traces.
   Index last_finite_step_;
   Index last_traced_step_;
   bool interrupting_ = false;

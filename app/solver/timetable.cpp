@@ -106,7 +106,8 @@ void Timetable<T>::add_sources(kernels::Scheme<T>& scheme) {
   std::vector<const PointSource*> mine;
   scheme.sources.resize(problem_.fields.size());
   for (const PointSource& source : problem_.sources) {
-    Index3 first{};  // Of its periodic images, if it has one among the stored cells.
+    if (problem_.solver) break;  // A solve takes them into b.
+    Index3 first{};              // Of its periodic images, if it has one among the stored cells.
     Box images;
     for (int axis = 0; axis < 3; ++axis) {
       first[axis] = stored.lo[axis] + kernels::wrap(source.cell[axis] - stored.lo[axis], mesh.grid.cells[axis]);
@@ -152,12 +153,12 @@ void Timetable<T>::turn_to(Index step, int steps) {
   // On a short page, rows past this round would mostly be computed twice.
   const Index wanted = step < problem_.steps ? problem_.steps - step : rows_;
   const Index rows = rows_ > 4 * depth_ ? std::clamp<Index>(wanted, steps, rows_) : steps;
-  const Index period = std::max<Index>(problem_.steps, 1);  // A benchmark goes on past the end.
+  const Index last = std::max<Index>(problem_.steps - 1, 0);  // Benchmarks and the test of stability go on past it.
   std::vector<T> page;
   for (const auto& [stored, compute] : inputs_) {
     page.resize(rows * stored.length);
     for (Index row = 0; row < rows; ++row) {
-      compute((step + row) % period, std::span(page).subspan(row * stored.length, stored.length));
+      compute(std::min(step + row, last), std::span(page).subspan(row * stored.length, stored.length));
     }
     store_.write(stored.data, page);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/expression/evaluator.hpp"
+#include "app/model/face_mean.hpp"
 #include "app/model/problem.hpp"
 
 namespace halox::app {
@@ -32,6 +33,26 @@ class PlainGrid {
     return values;
   }
 
+  /// By axis, the coefficient of the face below each cell, and of the one above the last.
+  [[nodiscard]] std::array<std::vector<T>, 3> faces_of(const Discretisation& discretisation) const {
+    Evaluator conductivity = evaluator_of(discretisation.conductivity);
+    std::array<std::vector<T>, 3> faces;
+    for (int axis = 0; axis < mesh.axes; ++axis) {
+      const Index n = mesh.grid.cells[axis];
+      faces[axis].resize(size());
+      for_each_cell(inside.with_range(axis, 0, n + 1), [&](const Index3& face) {
+        const auto value_at = [&](Index index) {
+          Index3 cell = face;
+          cell[axis] = mesh.grid.periodic[axis] ? (index + n) % n : std::clamp<Index>(index, 0, n - 1);
+          return conductivity.at(cell);
+        };
+        const double mean = face_mean(discretisation.face_mean, value_at(face[axis] - 1), value_at(face[axis]));
+        faces[axis][place_of(face)] = static_cast<T>(discretisation.face_factor[axis] * mean);
+      });
+    }
+    return faces;
+  }
+
   /// Fills the ghosts of `u` as `boundary` has them at this time. The list is kept while it holds.
   void fill_ghosts(const Boundaries& boundary, double time, std::vector<T>& u) {
     const auto varies = [](const auto& sides) {
@@ -42,11 +63,11 @@ class PlainGrid {
     for (const Ghost& ghost : ghosts) u[ghost.place] = ghost.value(u);
   }
 
-  /// After step `step`.
+  /// Those of step `step`.
   void add_sources(const Problem& problem, std::size_t field, Index step, std::vector<T>& u) const {
     for (const PointSource& source : problem.sources) {
       if (source.field == field) {
-        u[place_of(source.cell)] += static_cast<T>(source.amount(mesh, step, problem.time_at(step), problem.precision));
+        u[place_of(source.cell)] += static_cast<T>(source.amount(mesh, step, problem.time_in(step), problem.precision));
       }
     }
   }

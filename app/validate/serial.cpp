@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "app/model/face_mean.hpp"
 #include "app/validate/serial_system.hpp"
 
 namespace halox::app {
@@ -29,7 +28,8 @@ class PlainSolver {
     grid_.mesh.dt = dt;
     term_ = std::vector<T>();  // Or there would be two at once.
     term_ = grid_.sample(discretisation.term);
-    if (stencil_.form == Form::flux) list_faces(discretisation);
+    faces_ = {};
+    if (stencil_.form == Form::flux) faces_ = grid_.faces_of(discretisation);
   }
 
   void step(Index number) {
@@ -56,24 +56,6 @@ class PlainSolver {
       }
     }
     return sum;
-  }
-
-  /// The coefficient of the face below each cell, and of the one above the last.
-  void list_faces(const Discretisation& discretisation) {
-    Evaluator conductivity = grid_.evaluator_of(discretisation.conductivity);
-    for (int axis = 0; axis < grid_.mesh.axes; ++axis) {
-      const Index n = grid_.mesh.grid.cells[axis];
-      faces_[axis].resize(u_.size());
-      for_each_cell(grid_.inside.with_range(axis, 0, n + 1), [&](const Index3& face) {
-        const auto value_at = [&](Index index) {
-          Index3 cell = face;
-          cell[axis] = grid_.mesh.grid.periodic[axis] ? (index + n) % n : std::clamp<Index>(index, 0, n - 1);
-          return conductivity.at(cell);
-        };
-        const double mean = face_mean(discretisation.face_mean, value_at(face[axis] - 1), value_at(face[axis]));
-        faces_[axis][place_of(face)] = static_cast<T>(discretisation.face_factor[axis] * mean);
-      });
-    }
   }
 
   /// For a wave, `next_` holds the level before `u_` until it is overwritten.
@@ -148,7 +130,12 @@ SerialFields recompute_all(const Problem& problem, Index steps) {
 
 double serial_bytes(const Problem& problem) {
   const kernels::Stencil& stencil = problem.discretisation.stencil;
-  if (problem.solver) return problem.cell_count() * static_cast<double>((4 * std::ssize(problem.fields) + 9) * 8);
+  if (problem.solver) {  // The solver's arrays, and those of the plain solves.
+    const Index fields = std::ssize(problem.fields);
+    const Index plain_arrays = (2 + stencil.axes) * fields + 5;
+    return problem.cell_count() *
+           static_cast<double>((4 * fields + 10) * 8 + plain_arrays * Index{sizeof(long double)});
+  }
   const std::size_t arrays = problem.program ? 2 * problem.fields.size() + problem.program->tables.size()
                                              : 3 + (stencil.form == Form::flux ? stencil.axes : 0);
   return static_cast<double>(arrays * problem.cell_bytes()) *

@@ -9,6 +9,12 @@ namespace halox::app {
 using CellValues = std::function<double(const Index3&)>;
 using SerialFields = std::function<CellValues(std::size_t field)>;
 
+/// On the leader.
+struct Recomputed {
+  SerialFields fields{};    ///< With the arithmetic of the run.
+  SerialFields solution{};  ///< Of an implicit run: what its solves should give.
+};
+
 /// The memory that it takes.
 double serial_bytes(const Problem& problem);
 

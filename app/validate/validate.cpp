@@ -4,6 +4,7 @@
 
 #include "app/common/chunks.hpp"
 #include "app/model/sampler.hpp"
+#include "app/model/solve_accuracy.hpp"
 #include "app/validate/field_comparison.hpp"
 #include "app/validate/summary_comparison.hpp"
 
@@ -39,7 +40,7 @@ void compare_with_stored(FieldComparison comparison, const Job& job, const Box& 
 
 /// The leader has recomputed the field, and hands each rank its block in chunks.
 void compare_with_serial(FieldComparison comparison, const Job& job, const Problem& problem, const CellValues& serial,
-                         Validation& validation) {
+                         const std::string& source, Validation& validation) {
   job.rest_until_all_arrive();
 
   for (int owner = 0; owner < job.ranks(); ++owner) {
@@ -59,13 +60,13 @@ void compare_with_serial(FieldComparison comparison, const Job& job, const Probl
       comparison.add(chunk, expected.table());
     });
   }
-  comparison.conclude("the serial recomputation", validation);
+  comparison.conclude(source, validation);
 }
 
 }  // namespace
 
 Validation validate(const Job& job, const Problem& problem, const ValidateSettings& wanted, const Results& results,
-                    const std::vector<FieldView>& fields, const StoredFields& snapshot, const SerialFields& serial) {
+                    const std::vector<FieldView>& fields, const StoredFields& snapshot, const Recomputed& serial) {
   const Index step = results.state.step;
   const Box block = problem.decomposition.block(job.rank());
   const auto comparison_of = [&](std::size_t field) {
@@ -86,7 +87,17 @@ Validation validate(const Job& job, const Problem& problem, const ValidateSettin
     validation.failed.push_back(fmt::format("steps is {} and the reference has {}", step, *snapshot.step));
   }
   for (std::size_t field = 0; wanted.serial && field < fields.size(); ++field) {
-    compare_with_serial(comparison_of(field), job, problem, serial ? serial(field) : CellValues{}, validation);
+    const auto values_in = [&](const SerialFields& all) { return all ? all(field) : CellValues{}; };
+    compare_with_serial(comparison_of(field), job, problem, values_in(serial.fields), "the serial recomputation",
+                        validation);
+    if (!problem.solver) continue;
+    const FieldSummary& found = results.fields[field];
+    const AllowedError of_solves(problem, found.min, found.max);
+    const double rounding = 16 * std::sqrt(static_cast<double>(step)) * of_solves.of_rounding;
+    const double allowed =
+        std::max({wanted.tolerance * found.magnitude(), of_solves.of_range, rounding, of_solves.of_rounding});
+    compare_with_serial({job, problem, fields[field], allowed}, job, problem, values_in(serial.solution),
+                        "an independent solve", validation);
   }
   return validation;
 }

@@ -16,6 +16,6 @@ struct StoredFields {
 /// Makes every comparison that the run file asks for. Collective, with the same result on all ranks. `serial` is
 /// the leader's alone.
 Validation validate(const Job& job, const Problem& problem, const ValidateSettings& wanted, const Results& results,
-                    const std::vector<FieldView>& fields, const StoredFields& snapshot, const SerialFields& serial);
+                    const std::vector<FieldView>& fields, const StoredFields& snapshot, const Recomputed& serial);
 
 }  // namespace halox::app

@@ -15,7 +15,8 @@ Entry = dict[str, Any]
 NEWEST_FORMAT = 1
 TIME_PARTS = ("compute", "pack", "wait", "output")
 
-ORIGIN = {"date?": str, "hosts?": [str], "slurm_job_id?": str, "versions?": {str: str}}
+VERDICT = {"passed": bool, "failures": [{"check": str, "reason": str, "ranks": [int], "hosts": [str]}]}
+ORIGIN = {"date?": str, "hosts?": [str], "slurm_job_id?": str, "versions?": {str: str}, "verdict?": VERDICT}
 PROBLEM = {**ORIGIN, "name": str, "cells": [POSITIVE], "ranks": POSITIVE}
 OUTLIER = {"kind": str, "ranks": [int], "hosts": [str], "ratio": float, "buffers?": str, "figure?": str}
 TIMED = {**PROBLEM, "backend": str, "device": str, "outliers?": [OUTLIER]}
@@ -59,6 +60,7 @@ BENCH = {
     "exchange_alone": [exchange_alone],
     "whole_steps": [lambda entry: measurement(entry, glups=float)],
     "fastest?": [TRANSPORT],
+    "too_noisy_to_rank?": bool,
     "not_offered?": {str: str},
     "links?": [LINK],
     "all_links?": bool,
@@ -68,6 +70,7 @@ BENCH = {
         "tolerance": float,
         "passed": bool,
         "notes": [str],
+        "left_out?": [str],
         "figures": [COMPARISON],
     },
 }

@@ -117,6 +117,8 @@ def methods(bench: Report) -> Iterator[Element]:
         for step in bench["whole_steps"]
         if step["usable"]
     ]
+    if bench["too_noisy_to_rank"]:
+        yield note("Too noisy to rank: the times of a method vary more than the methods differ.")
     if steps:
         size = f"{extents(bench['cells'])} cells and {counted(bench['ranks'], 'rank')}"
         yield note(f"A whole step of {bench['name']} on {size}. A GLUP/s is a billion cell updates a second.")

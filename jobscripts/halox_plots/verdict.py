@@ -7,6 +7,18 @@ from dataclasses import dataclass, field
 from halox_plots.reports import Entry, Report, hosts_of, measurements_of, only, worst_first
 from halox_plots.words import counted, listed, printable, rounded
 
+# The criterion of each check in a report's verdict. Any other counts against completion.
+TITLES = {
+    "completion": "Completion",
+    "convergence": "Completion",
+    "require": "Transfers",
+    "uniform": "Transfers",
+    "method": "Transfers",
+    "data": "Exchanged data",
+    "validation": "Validation",
+    "baseline": "Speed against a baseline",
+}
+
 
 @dataclass
 class Criterion:
@@ -35,6 +47,7 @@ class Verdict:
             even_ranks(timed),
             even_links(timed),
         ]
+        add_failed_verdicts(reports, self.criteria)
         self.reasons = list(dict.fromkeys(failure for criterion in self.criteria for failure in criterion.failures))
         self.word = "FAIL" if self.reasons else "PASS" if any(one.evidence for one in self.criteria) else "UNCHECKED"
         self.suspect = common_host(outliers_of(timed, links=True))
@@ -48,6 +61,23 @@ class Verdict:
         states = [criterion.state for criterion in self.criteria]
         counts = [f"{states.count(state)} {state}" for state in ("failed", "passed", "not checked") if state in states]
         return f"Of {len(states)} checks, {', '.join(counts)}"
+
+
+def add_failed_verdicts(reports: list[Report], criteria: list[Criterion]) -> None:
+    """The criteria word what they can from the figures. This adds the hosts, and whatever else halox itself failed."""
+    by_title = {criterion.title: criterion for criterion in criteria}
+    worded = {criterion.title for criterion in criteria if criterion.failures}
+    for report in reports:
+        verdict = report["verdict"] or {"passed": True, "failures": []}
+        for failure in verdict["failures"]:
+            title = TITLES.get(failure["check"], "Completion")
+            if failure["check"] == "outlier" and worded & {"Slow ranks", "Slow links"}:
+                continue
+            if failure["hosts"] or title not in worded or failure["check"] not in TITLES:
+                where = f"On {listed(failure['hosts'])}" if failure["hosts"] else f"In {report['command']}"
+                by_title[title].failures.append(f"{where}: {failure['reason']} ({report['file']}).")
+        if not verdict["passed"] and not verdict["failures"]:
+            by_title["Completion"].failures.append(f"{report['command']} did not pass ({report['file']}).")
 
 
 def completion(runs: list[Report], failed_steps: list[str]) -> Criterion:
@@ -117,7 +147,10 @@ def baseline(benches: list[Report]) -> Criterion:
             )
         elif old["passed"]:
             margin = f"by more than {100 * old['tolerance']:g}% and its noise"
-            criterion.evidence.append(f"Of {figures}, none is worse than in {old['file']} {margin}.")
+            rest = f" {len(old['left_out'])} more were not compared." if old["left_out"] else ""
+            criterion.evidence.append(f"Of {figures}, none is worse than in {old['file']} {margin}.{rest}")
+        elif old["left_out"]:
+            criterion.failures.append(f"Not compared with {old['file']}: {listed(old['left_out'], 3)}.")
         else:
             criterion.failures.append(f"The comparison with {old['file']} did not pass.")
     return criterion

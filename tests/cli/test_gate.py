@@ -143,6 +143,25 @@ class OwnExchange(BenchTest):
         )
         self.assertTrue(garbled.report["exchange_alone"][0]["wrong_data"])
 
+    def test_the_split_is_the_one_that_the_run_file_names(self):
+        split = sets("parallel.process_grid=[2,1,1]")
+        report = self.bench(*P2P, *split, edges="32x16x8").report
+        (entry,) = report["exchange_alone"]
+        self.assertEqual((entry["process_grid"], entry["bytes"]), ([2, 1, 1], 2048))
+        done = self.against(scaled(report, FAR), *P2P, edges="32x16x8", status=3)
+        self.assert_one_error(done, "not compared", "split as 2 x 1 x 1")
+        done = self.bench(*P2P, *sets("parallel.process_grid=[1,1,2]"), edges="8x8", status=2)
+        self.assert_refused(done, "an axis that --edges 8 x 8 lacks")
+
+    def test_a_wrong_method_that_comes_first_is_not_taken_for_the_truth(self):
+        # The second fault spares the small messages of the exchange alone, so only the whole steps show it.
+        on_cpu = {"program": EMULATED, "status": 1, "edges": "1"}
+        for fault in ("garble-host", "garble-large"):
+            report = self.bench(*sets("parallel.backend=cpu"), HALOX_EMULATED_FAULT=fault, **on_cpu).report
+            wrong = [step["method"] for step in report["whole_steps"] if not step["usable"]]
+            self.assertEqual(wrong, ["p2p"], fault)
+            self.assertEqual([failure["check"] for failure in report["verdict"]["failures"]], ["data"])
+
     def test_the_csv_has_a_row_for_each_measurement_and_names_stay_text(self):
         before = datetime.now(timezone.utc).replace(microsecond=0)
         report = self.bench(*P2P, "--links", "--csv", "new.csv", SLURM_JOB_ID="77", edges="45x1").report

@@ -77,7 +77,7 @@ class Hosts(HaloxTest):
 
         def attempt(rate):
             self.set_rate(rate)
-            return self.across(slots, *words)
+            return self.across(slots, *words, status=(0, 3) if "--require-uniform" in words else 0)
 
         slow = (["node-b", "node-d"], "bandwidth")
         done = first_decisive(attempt, ("100mbit", "10mbit"), lambda done: slow in named(done))
@@ -95,7 +95,10 @@ class Hosts(HaloxTest):
         self.assertLess(slowest, 1.05 * 100e6 / 8, "no more can pass than tbf lets through")
 
     def test_so_does_a_run_whose_halos_cross_it(self):
-        self.assert_the_slow_link_is_named([1, 1, 1, 1], "run", "run.yaml", *sets("parallel.process_grid=1x2x2"))
+        words = "run", "run.yaml", "--require-uniform", *sets("parallel.process_grid=1x2x2")
+        done = self.assert_the_slow_link_is_named([1, 1, 1, 1], *words)
+        self.assertEqual(done.status, 3)
+        self.assertTrue({"node-b", "node-d"} & set(done.report["verdict"]["failures"][-1]["hosts"]), done.err)
 
     def test_a_link_that_has_become_slow_fails_the_gate(self):
         self.set_rate(None)

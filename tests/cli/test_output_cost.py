@@ -29,6 +29,14 @@ class OutputCost(HaloxTest):
             self.assertLess(written[1], 15 * written[0], key)  # A cost that grew with the square would give 100.
         self.assertEqual(len(ElementTree.parse(self.folder / "every1000/fields.xdmf").findall(".//Time")), 1001)
 
+    def test_so_do_checkpoints_with_traces(self):
+        output = f"output={{checkpoint_every: 10, receivers: {[[1, 1]] * 200}}}"
+        short, long = (
+            self.bytes_moved("wchar", *sets("grid.cells=[12,10]", f"time.steps={n}", output, f"output.directory=o{n}"))
+            for n in (100, 1000)
+        )
+        self.assertLess(long[0], 11 * short[0])
+
     def test_a_restarting_rank_reads_little_more_than_its_block(self):
         block = 8 * 96**3 / 4
         flags = sets("grid.cells=[96,96,96]", "time.steps=0", "output={directory: out, checkpoint_every: 1}")

@@ -215,6 +215,24 @@ class Restart(HaloxTest):
                 self.assertIn("checkpoint.history is missing or damaged", done.err)
             self.assertFalse((self.folder / "out/checkpoint.history").exists())
 
+    def test_files_of_format_3_open_with_their_traces(self):
+        samples, run = ROOT / "tests/formats/3", {"file": "out/run.yaml"}
+        self.run_halox(*sets("output.directory=unbroken"), file=samples / "run.yaml")
+        whole = (samples / "checkpoint.traces").read_bytes()
+        for journal, status in [(whole[:-8], 2), (whole[::-1], 2), (whole + b"cut short", 0)]:
+            shutil.copytree(samples, self.folder / "out", dirs_exist_ok=True)
+            self.write("out/checkpoint.traces", journal)
+            done = self.run_halox("--restart", ranks=2, status=status, **run)
+            self.assertEqual("checkpoint.traces is damaged" in done.err, status == 2)
+        self.assertEqual(done.report["first_step"], 60)
+        self.assertFalse((self.folder / "out/checkpoint.traces").exists())
+        h5py = self.module("h5py")
+        with h5py.File(self.folder / "out/traces.h5") as ours, h5py.File(self.folder / "unbroken/traces.h5") as theirs:
+            self.assertEqual(
+                {name: rows[...].tolist() for name, rows in ours.items()},
+                {name: rows[...].tolist() for name, rows in theirs.items()},
+            )
+
     def test_the_speed_counts_only_the_steps_since_the_restart(self):
         flags = sets("output={directory: out, checkpoint_every: 6}")
         self.run_halox(*flags)

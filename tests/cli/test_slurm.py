@@ -65,18 +65,15 @@ while [ -n "$(squeue --noheader --jobs="$job")" ]; do sleep 0.2; done
 status=$(scontrol show job "$job" | sed -n 's/.* ExitCode=\([0-9]*\):0.*/\1/p')
 exit "${{status:-1}}"
 """
-# It stands in for halox, and puts $OUTLIERS in the report of a run and none in that of bench. On a busy machine, any
-# rank or link may truly be slow.
-WITH_GIVEN_OUTLIERS = f"""#!/bin/sh
-if [ "$1" = doctor ] && [ -n "$OUTLIERS" ]; then exit 0; fi
-'{HALOX}' "$@" || exit
-[ "$1" != doctor ] && [ "$SLURM_PROCID" = 0 ] || exit 0
-exec python3 - "$1" accept-*/"$1".json <<'END'
-import json, os, pathlib, sys
-file = pathlib.Path(sys.argv[2])
-outliers = json.loads(sys.argv[1] == "run" and os.environ.get("OUTLIERS") or "[]")
-file.write_text(json.dumps(json.loads(file.read_text()) | dict(outliers=outliers), indent=1))
-END
+# It stands in for halox. On a busy machine any rank or link may truly be slow, so it lets outliers pass, and notes who
+# was asked not to.
+WITH_OUTLIERS_ALLOWED = f"""#!/bin/sh
+command=$1
+for word; do
+  shift
+  if [ "$word" = --require-uniform ]; then touch "uniform-$command"; else set -- "$@" "$word"; fi
+done
+exec '{HALOX}' "$@"
 """
 
 
@@ -204,7 +201,7 @@ class JobScripts(HaloxTest):
         full = (self.scripts / "accept.yaml").read_text()
         small = self.write("small.yaml", full.replace("256", "12").replace("steps: 500", "steps: 10"))
         bench = ["--edges", "4", *sets("exchange.method=p2p")]
-        program = self.write("program", WITH_GIVEN_OUTLIERS)
+        program = self.write("program", WITH_OUTLIERS_ALLOWED)
         program.chmod(0o755)
         self.script("accept.sbatch", *bench, HALOX=program, HALOX_RUN=small)
         (folder,) = self.folder.glob("accept-*")
@@ -215,12 +212,7 @@ class JobScripts(HaloxTest):
         )
         self.assertEqual({f"accept-{report['slurm_job_id']}" for report in (doctor, links, run)}, {folder.name})
         self.assertIn("<h1>PASS", (folder / "index.html").read_text())
-
-        # Each step passes here, and the run reports an outlier.
-        outliers = '[{"kind": "rank", "ranks": [1], "hosts": ["two"], "ratio": 9}]'
-        shutil.rmtree(folder)
-        self.script("accept.sbatch", *bench, HALOX=program, HALOX_RUN=small, OUTLIERS=outliers, status=3)
-        self.assertIn("Slow rank on two: rank 1", next(self.folder.glob("accept-*/index.html")).read_text())
+        self.assertEqual({file.name for file in self.folder.glob("uniform-*")}, {"uniform-bench", "uniform-run"})
 
     def test_a_site_gives_hints_and_no_cpu_count_is_forced(self):
         self.write("site.sh", SITE + "io_hints=(cb_nodes=1 'cb_config_list=*:1')")

@@ -30,6 +30,13 @@ def read_run_file(path: Path) -> dict[str, Any]:
     return run_file
 
 
+def asks_for_jacobi(run_file: Section) -> bool:
+    if method := run_file.get("solver", {}).get("method"):
+        return bool(method == "jacobi")
+    time = run_file.get("time", {})
+    return "omega" in run_file["equation"] or ("steps" in time and "tolerance" not in time)
+
+
 class Equation:
     """What one field obeys. The grid has that field's boundary."""
 
@@ -37,7 +44,7 @@ class Equation:
         section = run_file["equation"]
         self.grid = grid
         self.kind = section["type"]
-        self.steady = self.kind == "poisson" and run_file.get("solver", {}).get("method", "jacobi") != "jacobi"
+        self.steady = self.kind == "poisson" and not asks_for_jacobi(run_file)
         self.implicit = self.steady or run_file.get("time", {}).get("scheme") == "implicit"
         self.face_mean = section.get("face_mean", "harmonic")
         self.order = grid.whole(section.get("order", 2))
@@ -58,7 +65,7 @@ class Equation:
         return Matrix(self.grid, self.faces, mass=0 if self.steady else 1, dt=dt)
 
     def right_hand_side(self, u: Array, step: int, dt: float) -> Array:
-        from_boundaries = self.grid.at_step(step, dt).flux_divergence(np.zeros(u.shape), self.faces)
+        from_boundaries = self.grid.at_step(step + 1, dt).flux_divergence(np.zeros(u.shape), self.faces)
         return (0 if self.steady else u) + dt * (self.source + from_boundaries)
 
     def automatic_dt(self) -> float:
@@ -133,7 +140,7 @@ def solve_with_traces(run_file: Section, solves: list[Solve] | None = None) -> t
     def advance(name: str, u: Array, previous: Array, step: int) -> Array:
         if not equation.implicit:
             return equations[name].advance(u, previous, step, dt)
-        b = equations[name].right_hand_side(u, step, dt)
+        b = equations[name].right_hand_side(sources.added_to(now, step, at_step=step + 1)[name], step, dt)
         solved = matrices[name].solve(b, guess=u)
         if solves is not None:
             solves.append(Solve(name, matrices[name], b, solved))
@@ -151,7 +158,7 @@ def solve_with_traces(run_file: Section, solves: list[Solve] | None = None) -> t
             stepped = system.advance(now, step)
         else:
             stepped = {name: advance(name, u, before[name], step) for name, u in now.items()}
-        now, before = sources.added_to(stepped, step), now
+        now, before = stepped if equation.implicit else sources.added_to(stepped, step, at_step=step), now
         step += 1
         for name, u in now.items():
             traces[name].append([u[cell] for cell in receivers])

@@ -15,9 +15,9 @@ class Sources:
         self._sections = sections
         self._dt = dt
 
-    def added_to(self, fields: Mapping[str, Array], step: int) -> dict[str, Array]:
+    def added_to(self, fields: Mapping[str, Array], step: int, at_step: int) -> dict[str, Array]:
         """Leaves `fields` as they are: after a stage such as `last: p`, two of them may share their values."""
-        grid = self._grid.at_step(step, self._dt)
+        grid = self._grid.at_step(at_step, self._dt)
         result = dict(fields)
         for source in self._sections:
             name, cell, add = source["field"], grid.cell(source["cell"]), source["add"]

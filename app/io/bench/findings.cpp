@@ -5,6 +5,15 @@
 #include "app/common/words.hpp"
 
 namespace halox::app {
+namespace {
+
+bool is_tied_with(const Timing& best, const Measurement& m) {
+  constexpr double drift = 0.05;  // Between one run and the next, which the quartiles do not show.
+  const double noise = std::max(best.high - best.low + m.timing.high - m.timing.low, drift * best.median);
+  return m.usable() && m.timing.median - best.median <= noise;
+}
+
+}  // namespace
 
 std::string Transport::text() const { return fmt::format("{} on {} buffers", method, name_of(buffers)); }
 
@@ -62,14 +71,20 @@ double one_sweep_glups(const Problem& problem, double copy_bandwidth) {
   return copy_bandwidth / (2 * static_cast<double>(problem.cell_bytes())) * 1e-9;
 }
 
-std::vector<Transport> leaders(const Ranking& ranking) {
-  constexpr double drift = 0.05;  // Between one run and the next, which the quartiles do not show.
+bool is_too_noisy(const Ranking& ranking) {
+  constexpr double widest_tie = 1.5;
+  return std::ranges::any_of(ranking, [&](const Measurement& m) {
+    return is_tied_with(ranking.front().timing, m) && m.timing.median > widest_tie * ranking.front().timing.median;
+  });
+}
+
+std::vector<Transport> leaders(const Findings& findings) {
   std::vector<Transport> tied;
-  for (const Measurement& m : ranking) {
-    const Timing& best = ranking.front().timing;
-    const double noise = std::max(best.high - best.low + m.timing.high - m.timing.low, drift * best.median);
-    if (m.usable() && m.timing.median - best.median <= noise) tied.push_back(m.transport);
+  if (is_too_noisy(findings.steps)) return tied;
+  for (const Measurement& m : findings.steps) {
+    if (is_tied_with(findings.steps.front().timing, m)) tied.push_back(m.transport);
   }
+  std::ranges::stable_partition(tied, [&](const Transport& transport) { return transport == findings.automatic; });
   return tied;
 }
 

@@ -18,6 +18,8 @@ struct Transport {
   [[nodiscard]] std::string text() const;
   /// A method or buffer kind that a run file names is the only one.
   [[nodiscard]] bool is_allowed_by(const Options& asked) const;
+
+  friend bool operator==(const Transport&, const Transport&) = default;
 };
 
 struct Measurement {
@@ -51,7 +53,8 @@ struct Findings {
   std::optional<Timing> copy_per_byte{};  ///< Read or written, with all ranks at work.
   std::vector<std::pair<ExchangeShape, Ranking>> exchanges{};
   Ranking steps{};
-  double seconds_per_update = 0;  ///< A rank's own work for one cell in those steps.
+  std::optional<Transport> automatic{};  ///< What `auto` takes for those steps.
+  double seconds_per_update = 0;         ///< A rank's own work for one cell in those steps.
 
   std::map<std::string, std::string> not_offered{};  ///< The reason, by method. Those are in no ranking.
 
@@ -71,7 +74,10 @@ double glups_of(const Problem& problem, const Measurement& step);
 /// What copy bandwidth allows a code that reads and writes each cell once a step.
 double one_sweep_glups(const Problem& problem, double copy_bandwidth);
 
-/// The first of a ranking, and those that it does not beat by more than the noise.
-std::vector<Transport> leaders(const Ranking& ranking);
+/// Whether the noise covers a gap that no one would call a tie.
+bool is_too_noisy(const Ranking& ranking);
+/// The first in whole steps, and those that it does not beat by more than the noise; none where that is too large. What
+/// `auto` takes comes first, if it is among them.
+std::vector<Transport> leaders(const Findings& findings);
 
 }  // namespace halox::app

@@ -95,7 +95,7 @@ Measurement measurement_in(const Entry& entry) {
           .timing = timing_in(entry["seconds"], entry["quartiles"])};
 }
 
-ExchangeShape shape_in(const Entry& entry) {
+ExchangeShape shape_in(const Entry& entry, int ranks) {
   if (!entry.has("block")) return ExchangeShape{}.with_block(std::to_string(entry["edge"].whole(1, 1024)));
   const ExchangeShape shape{
       .fields = entry["fields"].whole(1, limits::fields),
@@ -106,7 +106,13 @@ ExchangeShape shape_in(const Entry& entry) {
   for (int axis = 0; const Entry& cells : entry["block"].items(1, 3)) {
     block[axis++] = cells.whole(1, limits::bench_block);
   }
-  return shape.with_block(extents_text(block, 3));
+  const ExchangeShape with_block = shape.with_block(extents_text(block, 3));
+  if (!entry.has("process_grid")) return with_block;
+  Index3 parts{1, 1, 1};
+  for (int axis = 0; const Entry& count : entry["process_grid"].items(1, with_block.axes))
+    parts[axis++] = count.whole(1, ranks);
+  entry["process_grid"].require(cells_in({{}, parts}) == ranks, "a split of the report's ranks");
+  return with_block.split_as(parts, ranks);
 }
 
 LinkKind link_kind_in(const Entry& entry) {
@@ -123,7 +129,7 @@ Findings findings_in(const Entry& report) {
   }
   for (const Entry& entry : report["exchange_alone"].items()) {
     if (!entry["usable"].flag()) continue;
-    const ExchangeShape shape = shape_in(entry);
+    const ExchangeShape shape = shape_in(entry, report["ranks"].whole(1, most_ranks));
     auto& exchanges = findings.exchanges;
     if (exchanges.empty() || exchanges.back().first != shape) exchanges.emplace_back(shape, Ranking{});
     exchanges.back().second.push_back(measurement_in(entry));

@@ -13,9 +13,10 @@ Json json_of(const Measurement& m) {
   return json;
 }
 
-Json json_of(const ExchangeShape& shape) {
+Json json_of(const ExchangeShape& shape, int ranks) {
   return {{"edge", shape.is_cube() ? Json(shape.block[0]) : Json()},
           {"block", per_axis(shape.block, shape.axes)},
+          {"process_grid", per_axis(shape.decomposition(ranks).process_grid().value_or(Index3{}), shape.axes)},
           {"fields", shape.fields},
           {"width", shape.width},
           {"corners", shape.corners},
@@ -36,6 +37,7 @@ Json json_of(const LinkTiming& link, const Nodes& nodes) {
   Json json{{"ranks", link.ranks},
             {"hosts", Json::array({nodes.host_of(link.ranks[0]), nodes.host_of(link.ranks[1])})}};
   json.update(figures_of_link(link));
+  json["wrong_data"] = link.wrong_data;
   return json;
 }
 
@@ -62,7 +64,7 @@ Json bench_report(const Problem& problem, const Resources& resources, const Stra
   }
   for (const auto& [shape, ranking] : findings.exchanges) {
     for (const Measurement& m : ranking) {
-      Json entry = json_of(shape);
+      Json entry = json_of(shape, problem.decomposition.ranks());
       entry.update(json_of(m));
       if (m.usable()) entry["bytes_per_second"] = m.bytes_sent / m.timing.median;
       report["exchange_alone"].push_back(entry);
@@ -75,12 +77,13 @@ Json bench_report(const Problem& problem, const Resources& resources, const Stra
     }
     report["whole_steps"].push_back(entry);
   }
-  for (const auto& [method, buffers] : leaders(findings.steps)) {
+  for (const auto& [method, buffers] : leaders(findings)) {
     report["fastest"].push_back({{"method", method}, {"buffers", name_of(buffers)}});
   }
   for (const LinkKind& kind : findings.link_kinds) report["median_links"].push_back(figures_of_link(kind));
   for (const LinkTiming& link : findings.links) report["links"].push_back(json_of(link, resources.nodes));
-  report.update({{"all_links", findings.all_links},
+  report.update({{"too_noisy_to_rank", is_too_noisy(findings.steps)},
+                 {"all_links", findings.all_links},
                  {"outliers", json_of(findings.outliers, resources.nodes)},
                  {"not_offered", findings.not_offered},
                  {"versions", versions()}});

@@ -30,19 +30,33 @@ double share_of_first_change(const LoopState& state, std::size_t field) {
   return state.history.size() < 2 ? 0 : state.changes[field] / state.history.front().changes[field];
 }
 
+std::string why_no_right_answer(const Problem& problem, const LoopState& state) {
+  const SolverSettings& solver = *problem.solver;
+  const std::string what = fmt::format("{} did not reach the solution for {} in step {}", solver.method(),
+                                       in_quotes(problem.fields[state.solves.field].name), state.step);
+  return fmt::format(
+      "{}: its error cannot be bounded in {} precision with a diffusivity from {:.3g} to {:.3g}; {}lower that "
+      "contrast, "
+      "or give a solver.tolerance, which bounds only the residual",
+      what, name_of(problem.precision), problem.least_material, problem.largest_material,
+      problem.precision == Precision::single ? "use double, " : "");
+}
+
 std::string why_the_solve_failed(const Problem& problem, const LoopState& state) {
   const SolverSettings& solver = *problem.solver;
   const std::string what =
-      fmt::format("{} did not reach solver.tolerance {} in step {}: the true residual of {}", solver.method(),
-                  solver.tolerance, state.step, in_quotes(problem.fields[state.solves.field].name));
+      fmt::format("{} did not reach {} in step {}: the true residual of {}", solver.method(),
+                  solver.bounds_the_error ? "the solution" : fmt::format("solver.tolerance {}", solver.tolerance),
+                  state.step, in_quotes(problem.fields[state.solves.field].name));
   if (!std::isfinite(state.solves.residual)) return what + " overflows; rescale the units";
   if (state.solves.end == SolveRecord::End::limit) {
     return fmt::format("{} is still {:.3g} at the limit of {}; raise solver.max_iterations{}", what,
                        state.solves.residual, counted(solver.max_iterations, "iteration"),
                        solver.uses_multigrid ? "" : ", or use multigrid");
   }
-  return fmt::format("{} stalls at {:.3g}, since the field is rounded to {} precision; raise the tolerance{}", what,
-                     state.solves.residual, name_of(problem.precision),
+  if (solver.bounds_the_error) return why_no_right_answer(problem, state);
+  return fmt::format("{} stalls at {:.3g}, since the field is rounded to {} precision; raise or remove the tolerance{}",
+                     what, state.solves.residual, name_of(problem.precision),
                      problem.precision == Precision::single ? ", or use double" : "");
 }
 

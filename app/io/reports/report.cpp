@@ -139,6 +139,15 @@ Json json_of(const std::vector<Outlier>& outliers, const Nodes& nodes) {
   return list;
 }
 
+Json json_of(const Verdict& verdict) {
+  Json json{{"passed", verdict.failures.empty()}, {"failures", Json::array()}};
+  for (const FailedCheck& failure : verdict.failures) {
+    json["failures"].push_back(
+        {{"check", failure.check}, {"reason", failure.reason}, {"ranks", failure.ranks}, {"hosts", failure.hosts}});
+  }
+  return json;
+}
+
 Json json_of(const StageOrigin& origin) {
   return {{"origin", origin.name}, {"detail", origin.detail}, {"seconds", origin.seconds}};
 }

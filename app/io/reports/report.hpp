@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/common/verdict.hpp"
 #include "app/solver/results.hpp"
 
 namespace halox::app {
@@ -24,6 +25,7 @@ Json per_axis(const Index3& numbers, int axes);
 Json versions();
 /// The run file with the --set flags applied.
 Json json_of(const Node& node);
+Json json_of(const Verdict& verdict);
 Json json_of(const StageOrigin& origin);
 
 std::string report_text(const Json& report);

@@ -58,6 +58,8 @@ CheckpointRecord record_in(const std::string& problem, const std::string& text) 
 
 /// Beyond these, the history would be a noticeable part of a checkpoint's cost.
 std::size_t most_checks_inside(const Problem& problem) { return 32 + problem.mesh.grid.box().volume() / 1000; }
+/// The same for the traces of one field.
+Index most_trace_values_inside(const Problem& problem) { return 4096 + problem.mesh.grid.box().volume() / 16; }
 
 }  // namespace
 
@@ -91,6 +93,7 @@ Checkpoint::Checkpoint(const Job& job, const Problem& problem, const OutputSetti
       problem_(problem),
       path_(output.directory / checkpoint_name),
       journal_path_(output.directory / journal_name),
+      traces_journal_(problem, output.directory / traces_journal_name),
       access_(block_access(problem, job.rank(), output.hints)) {}
 
 void Checkpoint::write(const DirectoryLock& lock, const FieldViews& fields, const LoopState& state, bool is_last) {
@@ -108,7 +111,11 @@ void Checkpoint::write(const DirectoryLock& lock, const FieldViews& fields, cons
                  {"run_had_ended", state.converged || state.step == problem_.steps},
                  {"step", state.step},
                  {"changes", state.changes}});
-  if (problem_.solver) record.update({{"iterations", state.solves.iterations}, {"residual", state.solves.residual}});
+  if (problem_.solver) {
+    record.update({{"iterations", state.solves.iterations},
+                   {"residual", state.solves.residual},
+                   {"error_is_bounded", state.solves.error_is_bounded}});
+  }
   for (const Stretch& stretch : problem_.earlier) record["earlier_dt"].push_back({stretch.last_step, stretch.dt});
 
   FieldFileContents contents = snapshot_contents(problem_, access_, {}, state.step);
@@ -120,16 +127,33 @@ void Checkpoint::write(const DirectoryLock& lock, const FieldViews& fields, cons
     record["checksums"][array.name] = array.checksum();
     contents.datasets.push_back({array.name, array.read});
   }
-  if (!problem_.receivers.empty()) {
-    add_traces(problem_, state.traces, state.step, traces_suffix, contents);
-    record["traces"] = {{"receivers", receivers_text(problem_)},
-                        {"checksum", job_.of_leader(checksum_of(state.traces))}};
-  }
+  if (!problem_.receivers.empty()) record["traces"] = store_traces(lock, state, is_last, contents);
   std::map<std::string, std::string>& texts = contents.attributes.texts;
   texts["state"] = record.dump();
   texts["state_checksum"] = state_checksum(texts["problem"], texts["state"]);
   store(job_, lock, path_, contents);
-  if (is_last) job_.on_leader([&] { std::filesystem::remove(journal_path_); });
+  if (!is_last) return;
+  job_.on_leader([&] {
+    for (const std::filesystem::path& journal : {journal_path_, traces_journal_.path()})
+      std::filesystem::remove(journal);
+  });
+}
+
+json Checkpoint::store_traces(const DirectoryLock& lock, const LoopState& state, bool is_last,
+                              FieldFileContents& contents) {
+  const bool are_inside =
+      is_last || (state.step + 1) * std::ssize(problem_.receivers) <= most_trace_values_inside(problem_);
+  std::uint64_t checksum = 0;
+  job_.on_leader([&] {
+    lock.confirm();
+    checksum = are_inside ? checksum_of(state.traces) : traces_journal_.extend(state.traces);
+  });
+  if (are_inside) add_traces(problem_, state.traces, state.step, traces_suffix, contents);
+  json record{{"receivers", receivers_text(problem_)}, {"checksum", job_.of_leader(checksum)}};
+  if (are_inside) return record;
+  record["in_journal"] = true;
+  contents.attributes.integers["format"] = format_with_traces_journal;
+  return record;
 }
 
 LoopState Checkpoint::restore(const FieldViews& fields, const CheckpointRecord& record) {
@@ -155,7 +179,9 @@ LoopState Checkpoint::restore(const FieldViews& fields, const CheckpointRecord& 
             .changes = changes_in(stored.at("changes"), stored.at("fields"), problem_.fields),
             .history = restore_history(record, stored),
             .traces = restore_traces(record, stored),
-            .solves = {stored.value("iterations", Index{0}), stored.value("residual", 0.0)}};
+            .solves = {.iterations = stored.value("iterations", Index{0}),
+                       .residual = stored.value("residual", 0.0),
+                       .error_is_bounded = stored.value("error_is_bounded", false)}};
   } catch (const json::exception& error) {
     refuse_as_damaged(path_, error.what());
   }
@@ -166,8 +192,13 @@ Traces Checkpoint::restore_traces(const CheckpointRecord& record, const json& st
   const auto checksum = stored["traces"].at("checksum").get<std::uint64_t>();
   Traces traces;
   job_.on_leader([&] {
-    traces = read_traces(problem_, FieldFileReader(path_), record.step, traces_suffix);
-    if (traces.empty() || checksum_of(traces) != checksum) refuse_as_damaged(path_, "its traces fail their checksum");
+    const bool are_inside = !stored["traces"].value("in_journal", false);
+    traces = are_inside ? read_traces(problem_, FieldFileReader(path_), record.step, traces_suffix)
+                        : traces_journal_.read(record.step);
+    if (!traces.empty() && checksum_of(traces) == checksum) return;
+    if (are_inside) refuse_as_damaged(path_, "its traces fail their checksum");
+    refuse_as_damaged(traces_journal_.path(),
+                      "it holds the checkpoint's traces, and is missing or fails their checksum");
   });
   return traces;
 }

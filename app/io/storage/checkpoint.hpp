@@ -4,6 +4,7 @@
 #include "app/io/storage/directory_lock.hpp"
 #include "app/io/storage/field_file.hpp"
 #include "app/io/storage/history_journal.hpp"
+#include "app/io/storage/traces_journal.hpp"
 
 namespace halox::app {
 
@@ -32,10 +33,13 @@ class Checkpoint {
   /// Loads the fields and verifies their checksums. The record must be of this run's problem.
   LoopState restore(const FieldViews& fields, const CheckpointRecord& record);
 
-  /// The last of a run holds the whole history, so that it can be copied on its own.
+  /// The last of a run holds the whole history and the traces, so that it can be copied on its own.
   void write(const DirectoryLock& lock, const FieldViews& fields, const LoopState& state, bool is_last);
 
  private:
+  /// Returns their part of the record.
+  nlohmann::json store_traces(const DirectoryLock& lock, const LoopState& state, bool is_last,
+                              FieldFileContents& contents);
   Traces restore_traces(const CheckpointRecord& record, const nlohmann::json& stored);
   std::vector<Check> restore_history(const CheckpointRecord& record, const nlohmann::json& stored);
 
@@ -43,6 +47,7 @@ class Checkpoint {
   const Problem& problem_;
   std::filesystem::path path_;
   std::filesystem::path journal_path_;
+  TracesJournal traces_journal_;
   BlockAccess access_;
   JournalExtent journal_;
   std::size_t checks_in_journal_ = 0;

@@ -17,7 +17,7 @@ constexpr const char* or_elsewhere = "give --overwrite to replace it, or choose 
 void look_at_checkpoint(const Job& job, const Problem& problem, const fs::path& directory, const OutputFlags& flags,
                         DirectorySurvey& survey) {
   if (flags.overwrite && !flags.restart) {
-    survey.stale = {directory / checkpoint_name, directory / journal_name};
+    survey.stale = {directory / checkpoint_name, directory / journal_name, directory / traces_journal_name};
     return;
   }
   std::optional<CheckpointRecord> record = find_checkpoint(job, directory);

@@ -1,5 +1,6 @@
 // An HDF5 file of whole fields, each a dataset shaped (z, y, x). Snapshots and checkpoints are both such files.
-// This is the only interface to HDF5; without_hdf5.cpp takes the place of hdf5/ in a build that lacks it.
+// This and datasets/stored_dataset.hpp are the interfaces to HDF5; without_hdf5.cpp takes the place of hdf5/ in a build
+// that lacks it.
 #pragma once
 
 #include <filesystem>
@@ -40,12 +41,6 @@ struct Table {
   std::span<const double> values;
 };
 
-struct DatasetForm {
-  std::vector<Index> shape;  ///< Slowest axis first.
-  bool holds_numbers;
-  bool filters_are_known;
-};
-
 struct FieldFileContents {
   Attributes attributes;
   Index3 cells;
@@ -74,8 +69,6 @@ class FieldFileReader {
   [[nodiscard]] std::optional<std::string> text(const std::string& attribute) const;
 
   [[nodiscard]] std::vector<std::string> datasets() const;
-  /// Empty if the path leads to no dataset.
-  [[nodiscard]] std::optional<DatasetForm> form_of(const std::string& dataset) const;
   [[nodiscard]] Index3 cells_of(const std::string& dataset) const;
   /// `host` has no padding.
   void read(const std::string& dataset, const View<double>& host) const;

@@ -41,7 +41,8 @@ bool is_output_name(const std::string& file_name) {
   const bool is_picture = before_step != std::string::npos &&
                           file_name == picture_name(file_name.substr(0, before_step), step_in(file_name));
   return is_picture || step_of_snapshot(file_name) || is_draft_name(file_name) || file_name == checkpoint_name ||
-         file_name == traces_name || file_name == series_name || file_name == journal_name || file_name == lock_name;
+         file_name == traces_name || file_name == series_name || file_name == journal_name ||
+         file_name == traces_journal_name || file_name == lock_name;
 }
 
 }  // namespace halox::app

@@ -13,6 +13,7 @@ constexpr const char* checkpoint_name = "checkpoint.h5";
 constexpr const char* traces_name = "traces.h5";
 constexpr const char* series_name = "fields.xdmf";
 constexpr const char* journal_name = "checkpoint.history";
+constexpr const char* traces_journal_name = "checkpoint.traces";
 constexpr const char* lock_name = ".halox-lock";
 
 constexpr const char* traces_suffix = ":traces";  ///< Of their datasets in a checkpoint.

@@ -63,7 +63,25 @@ void OutputDirectory::change(const std::function<void()>& work) const {
 
 std::optional<LoopState> OutputDirectory::resume(const FieldViews& fields) {
   if (!found_.resume_from) return std::nullopt;
-  return checkpoint_.restore(fields, *found_.resume_from);
+  LoopState state = checkpoint_.restore(fields, *found_.resume_from);
+  if (!problem_.solver || state.step == 0) return state;
+
+  const SolverSettings& solver = *problem_.solver;
+  const SolveRecord& solves = state.solves;
+  const bool is_above_tolerance = solves.residual > solver.tolerance;
+  if (!problem_.dt && (solver.bounds_the_error ? !solves.error_is_bounded : is_above_tolerance)) {
+    // Poisson's one step is taken again, from where it ended.
+    found_.checkpoint_step = 0;
+    for (std::vector<double>& rows : state.traces) rows.resize(problem_.receivers.size());
+    return LoopState{.changes = state.changes, .traces = std::move(state.traces), .solves = {solves.iterations}};
+  }
+  if (solver.bounds_the_error && !solves.error_is_bounded && is_above_tolerance) {
+    throw bad_input(
+        fmt::format("the steps in {} were solved only to a residual of {:.3g}, so no later one can be right; give a "
+                    "solver.tolerance to go on from them, or start afresh with --overwrite and without --restart",
+                    (wanted_.directory / checkpoint_name).string(), solves.residual));
+  }
+  return state;
 }
 
 void OutputDirectory::begin(const FieldViews& fields, const LoopState& state) {
@@ -85,7 +103,7 @@ Index OutputDirectory::next_stop(Index step) const {
 
 // The snapshot comes first, since a restart does not go back to write one for the checkpoint's step.
 void OutputDirectory::write_what_is_due(const FieldViews& fields, const LoopState& state, bool is_last) {
-  if (wanted_.directory.empty() || state.solves.has_failed()) return;
+  if (wanted_.directory.empty()) return;
   const kernels::Stopwatch watch;
   if (is_multiple(state.step, wanted_.every) || (is_last && !state.interrupted)) {
     write_snapshot(fields.current, state.step);

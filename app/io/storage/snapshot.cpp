@@ -18,7 +18,7 @@ std::optional<Description> recorded_identity(const FieldFileReader& file, const 
     return std::nullopt;
   }
   if (!identity.contains("grid.cells") || !identity.contains("equation.type")) return std::nullopt;
-  if (file.number("format") > format_with_journal) {
+  if (file.number("format") > format_with_traces_journal) {
     throw bad_input(path.string() + " was written by a newer halox; upgrade to read it");
   }
   return identity;

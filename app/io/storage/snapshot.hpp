@@ -9,6 +9,7 @@ namespace halox::app {
 // Of snapshots and checkpoints; docs/output.md describes them. A file has the oldest format that can hold it.
 constexpr Index first_format = 1;
 constexpr Index format_with_journal = 2;
+constexpr Index format_with_traces_journal = 3;
 
 /// Empty for a file that halox did not write. Throws bad input for a newer format.
 std::optional<Description> recorded_identity(const FieldFileReader& file, const std::filesystem::path& path);

@@ -30,17 +30,17 @@ Traces read_traces(const Problem& problem, const FieldFileReader& file, Index st
   Traces traces;
   for (const FieldSettings& field : problem.fields) {
     const std::string name = stored_name(field.name) + suffix;
-    if (!file.form_of(name) || file.cells_of(name) != table.hi) return {};
+    if (std::ranges::count(file.datasets(), name) == 0 || file.cells_of(name) != table.hi) return {};
     file.read(name, {traces.emplace_back(table.volume()).data(), ArrayShape::dense(table)});
   }
   return traces;
 }
 
 // It does not depend on the order of the fields, which a restart may change.
-std::uint64_t checksum_of(const Traces& traces) {
+std::uint64_t checksum_of(const Traces& traces, Index first_value) {
   std::uint64_t checksum = 0;
   for (const std::vector<double>& values : traces) {
-    for (Index n = 0; n < std::ssize(values); ++n) {
+    for (Index n = first_value; n < std::ssize(values); ++n) {
       checksum += kernels::cell_hash(n, std::bit_cast<std::uint64_t>(values[n]));
     }
   }

@@ -16,6 +16,7 @@ void add_traces(const Problem& problem, const Traces& traces, Index step, const 
 /// On the leader. Empty if the file lacks any of them.
 Traces read_traces(const Problem& problem, const FieldFileReader& file, Index step, const std::string& suffix);
 
-std::uint64_t checksum_of(const Traces& traces);
+/// Of each field's values from that place on. The checksums of the parts add up to that of the whole.
+std::uint64_t checksum_of(const Traces& traces, Index first_value = 0);
 
 }  // namespace halox::app

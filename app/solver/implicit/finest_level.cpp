@@ -71,17 +71,18 @@ kernels::CellTable<T> finest_faces(ArrayStore<T>& store, const Problem& problem,
 }
 
 template <class T>
-void set_forcing(ArrayStore<T>& store, const Problem& problem, const Boundaries& boundary, double time,
+void set_forcing(ArrayStore<T>& store, const Problem& problem, const Boundaries& boundary, double time, double added,
                  const Box& cells, const View<T>& forcing) {
   const Coefficient& source = problem.discretisation.term;
   const double factor = scale_of(problem) * source.value_for(1);
+  const double scaled_addition = scale_of(problem) * added;
   Sampler sampler(source.formula, problem.mesh, store.threads());
   std::vector<double> values;
   const auto set_chunk = [&](const Box& chunk) {
     values.resize(chunk.volume());
     const View<double> host{values.data(), ArrayShape::dense(chunk)};
     sampler.fill(host, chunk);
-    for (double& value : values) value *= factor;
+    for (double& value : values) value = factor * value + scaled_addition;
     for (int axis = 0; axis < problem.mesh.axes; ++axis) {
       for (const int side : {kernels::low_side, kernels::high_side}) {
         add_boundary_values(problem, boundary[axis][side], axis, side, time, host);
@@ -96,9 +97,9 @@ template kernels::CellTable<float> finest_faces(ArrayStore<float>&, const Proble
                                                 int);
 template kernels::CellTable<double> finest_faces(ArrayStore<double>&, const Problem&, const Boundaries&,
                                                  const LevelGrid&, int);
-template void set_forcing(ArrayStore<float>&, const Problem&, const Boundaries&, double, const Box&,
+template void set_forcing(ArrayStore<float>&, const Problem&, const Boundaries&, double, double, const Box&,
                           const View<float>&);
-template void set_forcing(ArrayStore<double>&, const Problem&, const Boundaries&, double, const Box&,
+template void set_forcing(ArrayStore<double>&, const Problem&, const Boundaries&, double, double, const Box&,
                           const View<double>&);
 
 }  // namespace halox::app

@@ -25,9 +25,10 @@ template <class T>
 kernels::CellTable<T> finest_faces(ArrayStore<T>& store, const Problem& problem, const Boundaries& boundary,
                                    const LevelGrid& level, int axis);
 
-/// Sets `cells` of the array to the source's and the boundary values' share of b, at that time.
+/// Sets `cells` of the array to the source's and the boundary values' share of b at that time, plus what a point source
+/// adds.
 template <class T>
-void set_forcing(ArrayStore<T>& store, const Problem& problem, const Boundaries& boundary, double time,
+void set_forcing(ArrayStore<T>& store, const Problem& problem, const Boundaries& boundary, double time, double added,
                  const Box& cells, const View<T>& forcing);
 
 }  // namespace halox::app

@@ -25,6 +25,9 @@ class ImplicitStep {
     View<T> forcing;
   };
 
+  /// Brings the boundary values and the point sources to those of this step.
+  void update_forcing(std::size_t field, Index step);
+
   std::unique_ptr<Workspace<T>> work_;
   std::vector<FieldProblem> fields_;
 };

@@ -71,6 +71,16 @@ class Workspace {
     return added_up(std::move(sums));
   }
 
+  /// Over all ranks, of a vector of the finest level.
+  kernels::Fingerprint extrema(const T* vector) {
+    kernels::Fingerprint all;
+    timed(costs.front().sums, Watchdog::Call::reduction, [&] {
+      finish();
+      all = job.total(own_fingerprint(vector));
+    });
+    return all;
+  }
+
   const Job& job;
   Watchdog& watchdog;
   const Problem& problem;
@@ -80,6 +90,7 @@ class Workspace {
   std::vector<std::vector<DistributedField>> planned;
   std::span<Exchange> exchanges;  ///< The planned ones, of the strategy in use.
   std::vector<LevelCost> costs;
+  std::function<kernels::Fingerprint(const T*)> own_fingerprint;  ///< By the back end of the strategy in use.
 
  private:
   template <class Work>

@@ -97,7 +97,8 @@ int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag,
   if (is_device(buffer) && (between_ranks("garble") || (between_ranks("stale-ipc") && has_a_stale_handle(buffer)))) {
     *static_cast<char*>(emulator::behind(buffer)) ^= 1;
   }
-  if (type == MPI_UINT64_T && count > 0 && fault_strikes("garble-host")) {
+  if (type == MPI_UINT64_T && count > 0 &&
+      (fault_strikes("garble-host") || (count > 64 && fault_strikes("garble-large")))) {
     *static_cast<char*>(emulator::behind(buffer)) ^= 1;
   }
   if (type == MPI_UINT64_T && count > 0 && fault_strikes("ghost")) {

@@ -97,7 +97,7 @@ class BlockTransfer {
 void write_attributes(hid_t file, const Attributes& attributes) {
   const Id scalar(H5Screate(H5S_SCALAR));
   const auto write = [&](const std::string& name, hid_t type, const void* value) {
-    Id attribute(H5Acreate2(file, name.c_str(), type, scalar, H5P_DEFAULT, H5P_DEFAULT));
+    Id attribute = Id::collective(H5Acreate2(file, name.c_str(), type, scalar, H5P_DEFAULT, H5P_DEFAULT));
     checked(H5Awrite(attribute, type, value));
     attribute.close(H5Aclose);
   };
@@ -121,7 +121,8 @@ void write_tables(hid_t file, const FieldFileContents& contents) {
   const hid_t type = contents.access.single_precision ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
   for (const Table& table : contents.tables) {
     const Id space(H5Screate_simple(2, slowest_first(table.extents).data() + 1, nullptr));
-    Id id(H5Dcreate2(file, table.name.c_str(), type, space, names_in_utf8(), H5P_DEFAULT, H5P_DEFAULT));
+    Id id =
+        Id::collective(H5Dcreate2(file, table.name.c_str(), type, space, names_in_utf8(), H5P_DEFAULT, H5P_DEFAULT));
     checked(H5Dwrite(id, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, table.values.data()));
     id.close(H5Dclose);
   }
@@ -133,8 +134,8 @@ void write_datasets(const Job& job, hid_t file, const FieldFileContents& content
   checked(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
   BlockTransfer transfer(job, contents.access);
   for (const Dataset& dataset : contents.datasets) {
-    Id id(H5Dcreate2(file, dataset.name.c_str(), transfer.type(), space_of(contents.cells), naming, creation,
-                     H5P_DEFAULT));
+    Id id = Id::collective(H5Dcreate2(file, dataset.name.c_str(), transfer.type(), space_of(contents.cells), naming,
+                                      creation, H5P_DEFAULT));
     transfer.write(id, dataset.cells);
     id.close(H5Dclose);
   }
@@ -147,14 +148,15 @@ void write_field_file(const Job& job, const std::filesystem::path& path, const F
   const PathForMpi name(path);
   try {
     if (job.leads()) {
-      Id file(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
-                        access_through_mpi(MPI_COMM_SELF, contents.access.hints)));
+      Id file = Id::collective(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
+                                         access_through_mpi(MPI_COMM_SELF, contents.access.hints)));
       write_attributes(file, contents.attributes);
       write_tables(file, contents);
       file.close(H5Fclose);
     }
     job.rest_until_all_arrive();
-    Id file(H5Fopen(name.c_str(), H5F_ACC_RDWR, access_through_mpi(job.world(), contents.access.hints)));
+    Id file =
+        Id::collective(H5Fopen(name.c_str(), H5F_ACC_RDWR, access_through_mpi(job.world(), contents.access.hints)));
     write_datasets(job, file, contents);
     file.close(H5Fclose);
   } catch (const Hdf5Error& error) {
@@ -172,10 +174,10 @@ void read_field_file(const Job& job, const std::filesystem::path& path, const Bl
   hints.insert({{"cb_nodes", std::to_string(job.ranks())}, {"cb_config_list", "*:*"}, {"romio_ds_read", "disable"}});
   const PathForMpi name(path);
   try {
-    const Id file(H5Fopen(name.c_str(), H5F_ACC_RDONLY, access_through_mpi(job.world(), hints)));
+    const Id file = Id::collective(H5Fopen(name.c_str(), H5F_ACC_RDONLY, access_through_mpi(job.world(), hints)));
     BlockTransfer transfer(job, access);
     for (const Dataset& dataset : datasets) {
-      transfer.read(Id(H5Dopen2(file, dataset.name.c_str(), H5P_DEFAULT)), dataset.cells);
+      transfer.read(Id::collective(H5Dopen2(file, dataset.name.c_str(), H5P_DEFAULT)), dataset.cells);
     }
   } catch (const Hdf5Error& error) {
     throw std::runtime_error(

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "halox/box.hpp"
 
@@ -27,14 +28,20 @@ Status checked(Status status) {
   throw Hdf5Error(cause.substr(0, cause.find('\n')));
 }
 
-/// Owns an HDF5 identifier. Closing may be collective, so it is left open while an error unwinds.
+/// Owns an HDF5 identifier.
 class Id {
  public:
   explicit Id(hid_t id) : id_(checked(id)) {}
-  Id(Id&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  /// For what is opened through MPI. Closing that is collective, so it is left open while an error unwinds.
+  static Id collective(hid_t id) {
+    Id owned(id);
+    owned.is_collective_ = true;
+    return owned;
+  }
+  Id(Id&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)), is_collective_(other.is_collective_) {}
   Id& operator=(Id&&) = delete;
   ~Id() {
-    if (id_ != H5I_INVALID_HID && std::uncaught_exceptions() == 0) H5Idec_ref(id_);
+    if (id_ != H5I_INVALID_HID && (!is_collective_ || std::uncaught_exceptions() == 0)) H5Idec_ref(id_);
   }
 
   operator hid_t() const { return id_; }
@@ -44,6 +51,7 @@ class Id {
 
  private:
   hid_t id_;
+  bool is_collective_ = false;
 };
 
 inline Id file_access() {
@@ -54,6 +62,38 @@ inline Id file_access() {
   }();
   static_cast<void>(started);
   return Id(H5Pcreate(H5P_FILE_ACCESS));
+}
+
+/// For one rank's own reading.
+inline Id open_to_read(const char* path) {
+  const Id access = file_access();
+  checked(H5Pset_fclose_degree(access, H5F_CLOSE_STRONG));
+  checked(H5Pset_sieve_buf_size(access, 0));  // Or each row would bring 64 KiB of other ranks' cells with it.
+#if H5_VERSION_GE(1, 10, 7)
+  // Files appear by rename, and many cluster file systems have no locks.
+  checked(H5Pset_file_locking(access, false, true));
+#endif
+  return Id(H5Fopen(path, H5F_ACC_RDONLY, access));
+}
+
+/// Slowest axis first.
+inline std::vector<hsize_t> extents_of(hid_t dataset) {
+  const Id space(H5Dget_space(dataset));
+  std::vector<hsize_t> extents(checked(H5Sget_simple_extent_ndims(space)));
+  checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  return extents;
+}
+
+inline std::vector<std::string> top_level_names(hid_t file) {
+  H5G_info_t root{};
+  checked(H5Gget_info(file, &root));
+  std::vector<std::string> names;
+  for (hsize_t n = 0; n < root.nlinks; ++n) {
+    std::array<char, 1024> name{};
+    checked(H5Lget_name_by_idx(file, ".", H5_INDEX_NAME, H5_ITER_INC, n, name.data(), name.size(), H5P_DEFAULT));
+    names.emplace_back(name.data());
+  }
+  return names;
 }
 
 inline std::array<hsize_t, 3> slowest_first(const Index3& numbers) {

@@ -27,23 +27,14 @@ auto reading(const std::filesystem::path& path, Read read) {
 }  // namespace
 
 struct FieldFileReader::File {
-  hid_t id;
+  Id id;
 };
 
 FieldFileReader::FieldFileReader(std::filesystem::path path) : path_(std::move(path)) {
-  reading(path_, [&] {
-    const Id access = file_access();
-    checked(H5Pset_fclose_degree(access, H5F_CLOSE_STRONG));
-    checked(H5Pset_sieve_buf_size(access, 0));  // Or each row would bring 64 KiB of other ranks' cells with it.
-#if H5_VERSION_GE(1, 10, 7)
-    // Files appear by rename, and many cluster file systems have no locks.
-    checked(H5Pset_file_locking(access, false, true));
-#endif
-    file_ = std::make_unique<File>(File{checked(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access))});
-  });
+  reading(path_, [&] { file_ = std::make_unique<File>(File{open_to_read(path_.c_str())}); });
 }
 
-FieldFileReader::~FieldFileReader() { H5Fclose(file_->id); }
+FieldFileReader::~FieldFileReader() = default;
 
 std::optional<double> FieldFileReader::number(const std::string& attribute) const {
   return reading(path_, [&]() -> std::optional<double> {
@@ -73,32 +64,7 @@ std::optional<std::string> FieldFileReader::text(const std::string& attribute) c
 }
 
 std::vector<std::string> FieldFileReader::datasets() const {
-  return reading(path_, [&] {
-    H5G_info_t root{};
-    checked(H5Gget_info(file_->id, &root));
-    std::vector<std::string> names;
-    for (hsize_t n = 0; n < root.nlinks; ++n) {
-      std::array<char, 1024> name{};
-      checked(H5Lget_name_by_idx(file_->id, ".", H5_INDEX_NAME, H5_ITER_INC, n, name.data(), name.size(), H5P_DEFAULT));
-      names.emplace_back(name.data());
-    }
-    return names;
-  });
-}
-
-std::optional<DatasetForm> FieldFileReader::form_of(const std::string& dataset) const {
-  const hid_t found = H5Dopen2(file_->id, dataset.c_str(), H5P_DEFAULT);
-  if (found < 0) return std::nullopt;
-  return reading(path_, [&] {
-    const Id id(found);
-    const Id space(H5Dget_space(id));
-    std::vector<hsize_t> extents(checked(H5Sget_simple_extent_ndims(space)));
-    checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
-    const H5T_class_t kind = H5Tget_class(Id(H5Dget_type(id)));
-    return DatasetForm{{extents.begin(), extents.end()},
-                       kind == H5T_INTEGER || kind == H5T_FLOAT,
-                       H5Pall_filters_avail(Id(H5Dget_create_plist(id))) > 0};
-  });
+  return reading(path_, [&] { return top_level_names(file_->id); });
 }
 
 Index3 FieldFileReader::cells_of(const std::string& dataset) const {

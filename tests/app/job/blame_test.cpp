@@ -1,0 +1,31 @@
+#include "app/job/blame.hpp"
+
+#include <gtest/gtest.h>
+
+namespace halox::app {
+namespace {
+
+const Nodes three_pairs{{0, 0, 1, 1, 2, 2}, {"a", "b", "c"}};
+
+TEST(Blame, FallsOnTheNodeThatIsInEveryFailedPair) {
+  EXPECT_EQ(ranks_at_fault({{1, 2}, {3, 4}}, {{0, 1}, {2, 3}, {4, 5}, {5, 0}}, three_pairs), (std::vector{2, 3}));
+  EXPECT_EQ(ranks_at_fault({{1, 2}, {2, 3}}, {{0, 1}, {3, 4}, {4, 5}, {5, 0}}, three_pairs), std::vector{2});
+}
+
+TEST(Blame, FallsOnRanksThatFailWithEveryPartner) {
+  EXPECT_EQ(ranks_at_fault({{5, 0}, {0, 1}, {2, 3}, {3, 4}}, {{1, 2}, {4, 5}}, three_pairs), (std::vector{0, 3}));
+}
+
+TEST(Blame, FallsOnBothEndsOfALoneLinkUnlessTheSenderIsSeenToBeWrong) {
+  LinkTiming link{.ranks = {1, 4}, .wrong_data = true};
+  Verdict verdict;
+  judge_links({link}, three_pairs, verdict);
+  link.changed_at = 4;
+  judge_links({link}, three_pairs, verdict);
+  ASSERT_EQ(verdict.failures.size(), 2);
+  EXPECT_EQ(verdict.failures[0].hosts, (std::vector<std::string>{"a", "c"}));
+  EXPECT_EQ(verdict.failures[1].hosts, std::vector<std::string>{"c"});
+}
+
+}  // namespace
+}  // namespace halox::app
