@@ -22,8 +22,7 @@ std::string newer_or_damaged(const fs::path& path, const Hdf5Error& error) {
     return fmt::format("cannot be read, since the file is damaged or cut short ({}); copy it again", error.what());
   return fmt::format(
       "was written for a newer HDF5 than this halox's {}.{}.{} ({}); write it again without libver='latest', or "
-      "convert "
-      "it with that HDF5's h5repack --low=0 --high=1 {} converted.h5",
+      "convert it with that HDF5's h5repack --low=0 --high=1 {} converted.h5",
       H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE, error.what(), as_shell_word(path));
 }
 

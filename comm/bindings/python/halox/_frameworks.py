@@ -65,7 +65,7 @@ def call_on(arrays: list[Any], stream: int | None) -> Call:
         return Call(arrays, stream, False)
     streams = {current_stream(array) for array in arrays if is_on_a_gpu(array)}
     if len(streams) <= 1 and None not in streams:
-        return Call(arrays, next(iter(streams), 0) or 0, False)
+        return Call(arrays, next((one for one in streams if one), 0), False)
     # DLPack has each framework hold back the default stream, but offers no way to hold back the framework's.
     ordered = [array.__dlpack__(stream=DEFAULT_STREAM_IN_DLPACK) if is_on_a_gpu(array) else array for array in arrays]
     return Call(ordered, 0, True)
