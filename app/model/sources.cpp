@@ -11,8 +11,8 @@ double PointSource::amount(const Mesh& mesh, Index step, double time, Precision 
   for (const SourceSettings& part : parts) {
     if (!part.series) {
       sum += Sampler(part.add, mesh, 1, time).at_centres(Box::around(cell)).values.front();
-    } else if (step < std::ssize(*part.series->series)) {
-      sum += (*part.series->series)[step];
+    } else if (const auto& values = part.series->series; values && step < std::ssize(*values)) {  // Once it is read.
+      sum += (*values)[step];
     }
   }
   if (!std::isfinite(precision == Precision::single ? static_cast<float>(sum) : sum)) {

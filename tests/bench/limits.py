@@ -32,7 +32,8 @@ def entries(count: int, name: str, value: str) -> str:
 
 def points(count: int, weight: str) -> str:
     offsets = ([n % 17 - 8, n // 17 % 17 - 8, n // 289 % 17 - 8] for n in range(count))
-    return "{type: custom, points: [" + ", ".join(f"{{offset: {at}, weight: {weight}}}" for at in offsets) + "]}"
+    each = (f"{{offset: {at}, weight: {weight.format(n % 1000)}}}" for n, at in enumerate(offsets))
+    return "{type: custom, points: [" + ", ".join(each) + "]}"
 
 
 def cases() -> dict[str, Case]:
@@ -42,6 +43,7 @@ def cases() -> dict[str, Case]:
     )
     longest = "+".join(["sin(x*y*z)"] * 363)
     parameters = entries(1000, "a_long_name_that_many_parameters_", "1")
+    each_in_turn = "a_long_name_that_many_parameters_{}/4913"
     large = "{cells: [20000, 20000, 20000]}"
     million = ("--ranks", "1000000")
     return {
@@ -65,7 +67,7 @@ def cases() -> dict[str, Case]:
         "cells on an axis": Case(run_file(grid="{cells: 18446744073709551617}"), "must be from 1 to"),
         "cells per rank": Case(run_file(grid="{cells_per_rank: [1e5, 1e5, 1e5]}"), "the limit is 2^50", million),
         "halo": Case(run_file(grid="{cells: [1, 1, 1]}", exchange="{depth: 256}"), "lower exchange.depth"),
-        "most points": Case(run_file(parameters=parameters, equation=points(4913, "1/4913")), None),
+        "most points": Case(run_file(parameters=parameters, equation=points(4913, each_in_turn)), None),
         "most fields": Case(run_file(grid=large, fields=entries(128, "u", f"{{initial: {longest}}}")), None),
         "longest material": Case(run_file(grid=large, equation=f"{{type: wave, speed: 400+{longest}}}"), None),
         "deepest formula": Case(run_file(fields=f"{{u: {{initial: {'(' * 1999}x{')' * 1999}}}}}"), None),

@@ -9,6 +9,7 @@ from harness import EMULATED, FULL, HALOX, HAS_CUDA, LAUNCH, ROOT, HaloxTest, ma
 
 P2P = sets("exchange.method=p2p", "exchange.depth=1")
 FIRST_RELEASE = ROOT / "tests/formats/1/bench.json"
+PARTIAL = "--partial-baseline"
 FAR = 1e12  # On a busy machine, an exchange of a microsecond can take whole time slices.
 
 
@@ -46,7 +47,8 @@ class Baseline(BenchTest):
         slow = scaled(old, FAR)
         slow["versions"]["mpi"] = "last year's"
         slow["process_grid"] = [7, 1, 1]
-        done = self.against(b"\xef\xbb\xbf" + json.dumps(slow, indent=2).replace("\n", "\r\n").encode(), *P2P)
+        saved_by_windows = b"\xef\xbb\xbf" + json.dumps(slow, indent=2).replace("\n", "\r\n").encode()
+        done = self.against(saved_by_windows, *P2P, PARTIAL)
         self.assertIn("mpi was 'last year's', and is", done.out)
         self.assertIn("links are not compared, since only one of the two had --links", done.out)
         self.assertIn("process_grid was '7 x 1 x 1', and is", done.out)
@@ -54,7 +56,7 @@ class Baseline(BenchTest):
         self.assertEqual((done.report["baseline"]["passed"], done.report["baseline"]["date"]), (True, old["date"]))
 
         slow["exchange_alone"] = scaled(old, 1 / FAR)["exchange_alone"]
-        done = self.against(slow, *P2P, "--quiet", status=3)
+        done = self.against(slow, *P2P, PARTIAL, "--quiet", status=3)
         self.assert_one_error(done, "in 1 of 2 figures", "p2p on host buffers, for 4^3 doubles a rank")
         self.assertEqual([figure["worse"] for figure in done.report["baseline"]["figures"]], [True, False])
 
@@ -63,14 +65,14 @@ class Baseline(BenchTest):
         done = self.against(scaled(old, FAR), *sets("exchange.depth=1"))
         self.assertEqual(len(done.report["baseline"]["figures"]), 16)
         if FULL:
-            self.against(scaled(old, 1 / FAR), *P2P, status=3)
-        done = self.against(scaled(old, FAR), *P2P, *sets("grid.precision=single"))
+            self.against(scaled(old, 1 / FAR), *P2P, PARTIAL, status=3)
+        done = self.against(scaled(old, FAR), *P2P, PARTIAL, *sets("grid.precision=single"))
         self.assertIn("whole steps are not compared, since grid.precision is 'double' there", done.out)
 
     def test_only_like_is_compared_with_like(self):
         old = scaled(self.bench(*P2P, ranks=1).report, FAR)
         other_steps = sets("equation.order=4")
-        done = self.against(old, *P2P, *other_steps, ranks=1, edges="4,5")
+        done = self.against(old, *P2P, PARTIAL, *other_steps, ranks=1, edges="4,5")
         self.assertEqual(
             [figure["name"][:29] for figure in done.report["baseline"]["figures"]], ["p2p on host buffers, for 4^3 "]
         )

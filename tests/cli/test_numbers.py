@@ -7,6 +7,7 @@ from harness import EMULATED, FULL, HALOX, HaloxTest, heavy, main, sets
 
 SQUARE = "grid: {cells: [12, 10]}\nequation: {type: heat}\nfields: {u: {initial: x*y}}\nboundary: {dirichlet: 0}\n"
 POISSON = sets("grid={cells: [16, 12], length: [1, 2]}", "equation={type: poisson, source: 1}", "fields.u.initial=0")
+POISSON += sets("solver.method=jacobi")
 
 
 class OnASquare(HaloxTest):

@@ -6,6 +6,7 @@ import json
 import math
 import os
 import random
+import re
 import sys
 
 from harness import FULL, ROOT, HaloxTest, main, sets
@@ -29,6 +30,18 @@ FORMS = """
 """
 FORMS = [form.strip() for line in FORMS.strip().splitlines() for form in line.split(";")]
 PARAMETERS = {"third": "1/3", "small": "-third^2"}
+
+
+def text_of(run_file):
+    """Without the parameters and coefficients that no draw has used, which halox refuses."""
+    kept = {key: value for key, value in run_file.items() if key not in ("parameters", "coefficients")}
+    for section in ("coefficients", "parameters"):
+        used = {}
+        for name, value in reversed(run_file.get(section, {}).items()):  # Each may use those before it.
+            if re.search(rf"\b{name}\b", json.dumps([kept, used])):
+                used = {name: value, **used}
+        kept = {section: used, **kept} if used else kept
+    return json.dumps(kept)
 
 
 class Draw(random.Random):
@@ -201,7 +214,7 @@ class RandomProblems(WithOracle):
     def assert_halox_agrees(self, run_file, roundings):
         """Compares every cell. One may be off by `roundings(steps)` epsilons of the largest value, or of 1."""
         cells = list(itertools.product(*map(range, run_file["grid"]["cells"])))
-        path = self.write("run.yaml", json.dumps({**run_file, "output": {"probes": cells}}))
+        path = self.write("run.yaml", text_of({**run_file, "output": {"probes": cells}}))
         expected, fields = self.oracle.solve(self.oracle.read_run_file(path))
         # Open MPI 4 fails to start if another job, as it ends, removes the temporary folder that they share.
         report = self.run_halox().report

@@ -114,7 +114,8 @@ class Output(HaloxTest):
         self.assertIn(
             "no writable folder", self.call(HALOX, "check", "run.yaml", *sets("output.directory=run.yaml/out")).err
         )
-        self.assertIn("not expanded", self.call(HALOX, "check", "run.yaml", *sets("output.directory=$SCRATCH/out")).err)
+        unexpanded = self.call(HALOX, "check", "run.yaml", *sets("output.directory=$SCRATCH/out"), status=2)
+        self.assert_one_error(unexpanded, "not expanded")
         self.assertEqual(self.call(HALOX, "check", "run.yaml", *sets("output.directory=new/out")).err, "")
 
     def test_the_report_may_go_into_a_new_output_directory(self):

@@ -8,7 +8,7 @@ import sys
 
 import test_random_systems as systems
 from harness import EMULATED, FULL, HAS_CUDA, METHODS, ROOT, main
-from test_oracle import EPSILON, PARAMETERS, Draw
+from test_oracle import EPSILON, PARAMETERS, Draw, text_of
 
 DRAWS = int(os.environ.get("HALOX_TEST_DRAWS") or (24 if FULL else 12))
 TOLERANCE = 1e-12
@@ -116,8 +116,9 @@ class Problem(systems.Problem):
         limit = 1 / (2 * largest_diffusivity * sum(h**-2 for h in self.spacing))
         dt = limit * self.choice([1e-6, 0.1, 1, 10, 100, 100, 1000, 1000])
         length = self.choice([{"steps": self.steps}, {"end": (self.steps - 0.3) * dt}])
-        time = {"scheme": "implicit", "dt": dt, **length, "check_every": self.choice([1, 2, 100])}
-        sources = self.sources()
+        check_every, sources = self.choice([1, 2, 100]), self.sources()
+        length = {"steps": self.steps} if self.has_a_signal(sources) else length
+        time = {"scheme": "implicit", "dt": dt, **length, "check_every": check_every}
         return {"time": time, **({"sources": sources} if sources else {})}
 
     def output(self):
@@ -138,7 +139,7 @@ class RandomSolves(systems.RandomSystems):
         self.norm = importlib.import_module("oracle.implicit").norm
 
     def rewrite(self, problem, path):
-        path.write_text(json.dumps(problem.run_file))
+        path.write_text(text_of(problem.run_file))
 
     def balance(self, problem, path):
         """Shifts the source, so that it cancels the fluxes through the boundaries in the discrete sum."""

@@ -6,7 +6,7 @@ import os
 import sys
 
 from harness import EMULATED, FULL, HAS_CUDA, HAS_HDF5, METHODS, ROOT, main, sets
-from test_oracle import PARAMETERS, Draw, WithOracle
+from test_oracle import PARAMETERS, Draw, WithOracle, text_of
 
 DRAWS = int(os.environ.get("HALOX_TEST_DRAWS") or (24 if FULL else 10))
 TOLERANCE = 1e-10
@@ -55,7 +55,7 @@ class Problem(Draw):
             "fields": {name: self.field() for name in self.sample(self.fields, len(self.fields))},
             "boundary": self.conditions(),
             **({"sources": sources} if sources else {}),
-            "time": self.time(),
+            "time": self.time(sources),
             "output": self.output(),
             "exchange": self.exchange(),
             "parallel": self.parallel(),
@@ -220,12 +220,19 @@ class Problem(Draw):
             for place in places
         ]
 
-    def time(self):
+    def time(self, sources):
         # Heat and waves are stable at 0.002 on each of these grids.
         dt = round(self.uniform(0.05, 0.5), 3) if self.kind == "system" else 0.002
         by_steps = [{"steps": self.steps}, {"steps": self.steps, "dt": dt}]
         by_end = {"end": round((self.steps - 0.3) * dt, 6), "dt": dt}
-        return {**self.choice([*by_steps, *by_steps, by_end]), "check_every": self.choice([1, 2, 3, 4, 5, 100])}
+        length = self.choice([*by_steps, *by_steps, by_end])
+        length = by_steps[1] if self.has_a_signal(sources) else length
+        return {**length, "check_every": self.choice([1, 2, 3, 4, 5, 100])}
+
+    @staticmethod
+    def has_a_signal(sources):
+        """A source's dataset needs a dt that is given, and that no time.end shrinks."""
+        return any(isinstance(source["add"], dict) for source in sources)
 
     def output(self):
         output = {"probes": [self.cell()]}
@@ -270,7 +277,7 @@ class RandomSystems(WithOracle):
         with self.h5py.File(self.folder / folder / DATA_FILE, "w") as file:
             for name, (kind, shape, values) in problem.datasets.items():
                 file[name] = self.numpy.array(values, kind).reshape(shape)
-        return self.write(f"{folder}/run.yaml", json.dumps(problem.run_file))
+        return self.write(f"{folder}/run.yaml", text_of(problem.run_file))
 
     def read_arrays(self, path, names):
         with self.h5py.File(path) as file:

@@ -130,7 +130,7 @@ class GoneWrong(SlipTest):
             self.assert_fails("stability", "unstable", self.BUMP, system(*stages), f"time={time}")
         upwind = "equation={type: custom, points: [{offset: -1, weight: 1.2}, {offset: 0, weight: -0.2}]}"
         self.assert_fails("stability", "unstable", upwind, "fields.u.initial=300 + noise(1)", "time.steps=12", ranks=2)
-        shot = "validate=null", "time={dt: 0.0016, steps: 120}", "output=null"
+        shot = "validate=null", "time={dt: 0.0016, steps: 140}", "output=null"
         self.assert_fails("stability", "unstable", *shot, file=ROOT / "inputs/seismic-shot.yaml")
 
     def test_a_field_that_truly_grows_does_not(self):

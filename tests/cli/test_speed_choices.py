@@ -26,10 +26,14 @@ class Bench(HaloxTest):
         best = report["whole_steps"][0]
         self.assertAlmostEqual(best["share_of_one_sweep_limit"], best["glups"] * 16e9 / report["copy_bytes_per_second"])
         leaders = [entry["method"] for entry in report["fastest"]]
-        self.assertEqual(leaders[0], best["method"])
-        tie = f"Tied within the noise in whole steps: {', '.join(leaders)}\nTo take the first"
+        # The machine's noise decides which advice comes. tables_test.cpp has each kind, with fixed times.
+        if not leaders:
+            self.assertIn("Too noisy to rank", done.out)
+            return
+        self.assertIn(best["method"], leaders)
+        tie = f"Tied within the noise in whole steps: {', '.join(leaders)}\n.*"
         verdict = tie if len(leaders) > 1 else "Fastest in whole steps"
-        self.assertIn(f"{verdict}: --set exchange.method={best['method']}", done.out)
+        self.assertRegex(done.out, f"{verdict}: --set exchange.method={leaders[0]} ")
 
     @needs_cuda
     def test_a_path_that_is_not_proven_is_left_out_with_its_reason(self):

@@ -78,8 +78,8 @@ class Meaning(SystemTest):
         return report["fields"]["p"]["mean"]
 
     def test_a_name_of_the_users_hides_a_new_built_in_one(self):
-        names = "parameters={dt: 2}", "coefficients={dx: 30}", "fields={p: {}, t: {initial: 400}}"
-        self.assertEqual(self.value_after_a_step("dt + dx + t + dy", *names), 433)
+        names = "parameters={dt: 1}", "fields={p: {}, t: {initial: 400}}"
+        self.assertEqual(self.value_after_a_step("dt + t + dy", *names), 402)
 
     def test_a_part_that_is_left_out_need_not_be_finite(self):
         self.assertEqual(self.value_after_a_step("i > 0 ? p*(i/i) : 3", "fields={p: {initial: 3}}"), 3)
@@ -140,8 +140,8 @@ class BadInput(SystemTest):
         self.assert_refused([*heat, "parameters.p=2"], "p is a field, and a parameter")
 
     def test_doubts(self):
-        done = self.run_halox(*sets("parameters.dt=0.4", "time={dt: dt, end: 1}", "output.integrals={a: log(-x)}"))
-        self.assertIn("in formulas dt is the parameter, 0.4", done.err)
+        self.assert_refused(["parameters.dt=0.4", "time={dt: dt, end: 1}"], "parameters.dt: a step takes 0.333")
+        done = self.run_halox(*sets("output.integrals={a: log(-x)}"))
         self.assertIn("output.integrals.a: this is not finite", done.err)
 
 
@@ -213,12 +213,13 @@ class Stored(SystemTest):
         self.assert_refused(
             ["coefficients.c={file: model.h5, dataset: rok}"], "is no dataset", "top level holds 'rock'"
         )
-        self.assert_refused(["coefficients.c={file: run.yaml, dataset: c}"], "cannot be opened as HDF5")
+        self.assert_refused(["coefficients.c={file: run.yaml, dataset: c}"], "is not HDF5 or NetCDF-4")
         self.assert_refused(["coefficients.c={file: none.h5, dataset: c}"], "there is no file none.h5")
         self.write_model([1] * 19)
         series = "sources=[{field: p, cell: [1, 1], add: {file: model.h5, dataset: rock/c}}]"
         self.assert_refused([series], "sources[0].add: the dataset has 19 values and the run 20 steps")
-        self.assertIn("distorts a source's dataset", self.run_halox(*sets(series, "time={dt: 1, end: 9.5}")).err)
+        self.assert_refused([series, "time={dt: 1, end: 9.5}"], "distorts a source's dataset")
+        self.assert_refused([series, "parameters.unused=1"], "nothing uses it")  # Found before the dataset is read.
         values[10, 3] = float("nan")
         done = self.run_halox(*sets(self.write_model(values)), ranks=2, status=2)
         self.assert_one_error(done, "holds NaN at cell [3, 10]")

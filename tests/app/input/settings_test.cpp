@@ -49,18 +49,22 @@ TEST(Settings, ASampleThatMissesTheMaterialIsNoError) {
   EXPECT_EQ(problem.dt, std::nullopt);
 }
 
-TEST(Settings, WhatIsAllowedButDoubtfulIsWarnedOf) {
-  for (const auto& [assignment, doubt] : std::vector<std::pair<std::string, std::string>>{
+TEST(Settings, WhatHasNoEffectOrTwoMeaningsIsRefused) {
+  for (const auto& [assignment, cause] : std::vector<std::pair<std::string, std::string>>{
            {"output.every=5", "nothing is written"},
            {"validate={serial: false, tolerance: 1e-3}", "nothing is compared"},
-           {"validate.reference={steps: 500}", "validation will fail"},
            {"parameters.unused=1", "no formula uses"},
-           {"time.steps=10.000", "is read as 10"},
-           {"name=run #2", "is a comment"}}) {
-    const std::vector<std::string> warnings = settings_of(base, {assignment}).warnings;
-    ASSERT_EQ(warnings.size(), 1U) << assignment;
-    EXPECT_NE(warnings[0].find(doubt), std::string::npos) << warnings[0];
+           {"time.steps=10.000", "10_000"},
+           {"name=run #2", "comment"}}) {
+    const std::string refusal = refusal_of(base, {assignment});
+    EXPECT_NE(refusal.find(cause), std::string::npos) << assignment << ": " << refusal;
   }
+}
+
+TEST(Settings, WhatIsAllowedButDoubtfulIsWarnedOf) {
+  const std::vector<std::string> warnings = settings_of(base, {"validate.reference={steps: 500}"}).warnings;
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_NE(warnings[0].find("validation will fail"), std::string::npos) << warnings[0];
   EXPECT_EQ(
       settings_of(base, {"validate={serial: true, tolerance: 0}", "name='run #2'", "parameters.a=1", "time.dt=a/9"})
           .warnings,

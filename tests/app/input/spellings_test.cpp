@@ -236,12 +236,11 @@ TEST(Ambiguity, IsRefusedInSet) {
   }
 }
 
-TEST(Ambiguity, OfATypoInTheUsersOwnNamesIsWarnedOf) {
+TEST(Ambiguity, OfATypoInTheUsersOwnNamesIsRefused) {
   for (const auto& [assignment, meant] :
        {std::pair{"fields.V=null", "v"}, {"parameters.widht=5", "width"}, {"parameters.widht=null", "width"}}) {
-    const std::vector<std::string> warnings = settings_of(clean, {assignment}).warnings;
-    ASSERT_EQ(warnings.size(), 1U) << assignment;
-    EXPECT_TRUE(warnings[0].ends_with(fmt::format("did you mean '{}'?", meant))) << warnings[0];
+    const std::string refusal = refusal_of(clean, {assignment});
+    EXPECT_TRUE(refusal.ends_with(fmt::format("did you mean '{}'?", meant))) << assignment << ": " << refusal;
   }
 }
 
