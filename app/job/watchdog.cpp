@@ -11,8 +11,10 @@ namespace {
 constexpr std::chrono::duration<double> interval(0.1);
 constexpr double grace_seconds = 1.5;  // The library's own deadline goes first, since it can name the neighbour.
 constexpr double first_transfer_seconds = 40;
+constexpr double more_seconds_for_set_up = 60;
 
 const char* place_of(Watchdog::Call call) {
+  if (call == Watchdog::Call::making_an_exchange) return "while it made an exchange";
   if (call == Watchdog::Call::tuning) return "while it tried another exchange";
   return call == Watchdog::Call::reduction ? "inside a reduction" : "inside a blocking call of the exchange";
 }
@@ -49,9 +51,10 @@ void Watchdog::keep_watch() {
     if (call == Call::first_device_transfer && stuck_for > std::min(timeout_, first_transfer_seconds) + grace_seconds) {
       exit_with_crash_message(blame_first_device_transfer("hung").c_str());
     }
-    if (stuck_for > timeout_ + grace_seconds) {
+    const double deadline = timeout_ + (call == Call::making_an_exchange ? more_seconds_for_set_up : 0);
+    if (stuck_for > deadline + grace_seconds) {
       const std::string who_waited =
-          fmt::format("rank {} waited {} s for other ranks {}", rank_, timeout_, place_of(call));
+          fmt::format("rank {} waited {} s for other ranks {}", rank_, deadline, place_of(call));
       exit_with_crash_message(("halox: error: " + explain_timeout(who_waited) + "\n").c_str());
     }
   }

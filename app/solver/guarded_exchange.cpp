@@ -33,14 +33,17 @@ class FirstTransferGuard {
   std::array<struct sigaction, fatal_signals.size()> earlier_{};
 };
 
-Exchange guarded(Watchdog& watchdog, Options options, const std::function<Exchange(const Options&)>& make) {
+Exchange guarded(const Job& job, Watchdog& watchdog, Options options,
+                 const std::function<Exchange(const Options&)>& make) {
+  // An MPI that fails to make a window on one node can leave the others inside that call.
+  job.rest_until_all_arrive();
+  using enum Watchdog::Call;
+  const Watchdog::Watch watch(watchdog, detail::is_in_stream(options.method) ? exchange : making_an_exchange);
   std::optional<FirstTransferGuard> guard;
   options.on_first_device_transfer = [&](bool begins) {
     guard.reset();
     if (begins) guard.emplace(watchdog);
   };
-  std::optional<Watchdog::Watch> watch;  // NCCL's set-up has no deadline of its own.
-  if (detail::is_in_stream(options.method)) watch.emplace(watchdog, Watchdog::Call::exchange);
   try {
     return make(options);
   } catch (const detail::NotOffered& error) {
@@ -58,14 +61,14 @@ Exchange guarded(Watchdog& watchdog, Options options, const std::function<Exchan
 
 Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const Decomposition& decomposition, const Halo& halo,
                           std::span<const Field> fields, const Options& options) {
-  return guarded(watchdog, options, [&](const Options& with_guard) {
+  return guarded(job, watchdog, options, [&](const Options& with_guard) {
     return Exchange(job.world(), decomposition, halo, fields, with_guard);
   });
 }
 
 Exchange guarded_exchange(const Job& job, Watchdog& watchdog, const std::vector<DistributedField>& fields,
                           const Options& options) {
-  return guarded(watchdog, options,
+  return guarded(job, watchdog, options,
                  [&](const Options& with_guard) { return Exchange(job.world(), fields, with_guard); });
 }
 

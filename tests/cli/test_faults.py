@@ -180,6 +180,15 @@ class Faults(HaloxTest):
         self.assert_ends(job, "cannot write no/such.json: No such file or directory")
         self.assertEqual(job.status, 1)
 
+    def test_a_rank_that_never_makes_its_exchange_ends_the_job(self):
+        if not FULL:
+            self.skipTest("it waits for a minute")
+        rank = self.command(*sets("exchange.timeout=1"), program=EMULATED)
+        stuck = ["env", "HALOX_EMULATED_FAULT=slow-setup", f"HALOX_EMULATED_PAUSE={2 * HANG}"]
+        done = self.start(LAUNCH, "-n", 1, *stuck, *rank, ":", "-n", 1, *rank).finish(HANG)
+        self.assertEqual(done.status, 1)
+        self.assertIn("waited 61 s for other ranks while it made an exchange", done.err)
+
     def test_set_up_output_and_serial_validation_have_no_deadline(self):
         output = sets("output={directory: out, every: 3}") if HAS_HDF5 else []
 

@@ -155,9 +155,10 @@ int MPI_Ineighbor_alltoallv(const void* out, const int* out_counts, const int* o
                                   in_offsets, in_type, comm, request);
 }
 
+// A rank whose window is refused has still taken part in the call, so that the others learn of it.
 int MPI_Win_create(void* base, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* window) {
-  if (is_device(base) && between_ranks("no-device-window")) return MPI_ERR_WIN;
-  return PMPI_Win_create(for_window(base), bytes, unit, info, comm, window);
+  const int status = PMPI_Win_create(for_window(base), bytes, unit, info, comm, window);
+  return is_device(base) && between_ranks("no-device-window") ? MPI_ERR_WIN : status;
 }
 
 int MPI_Win_attach(MPI_Win window, void* base, MPI_Aint bytes) {
@@ -167,11 +168,13 @@ int MPI_Win_detach(MPI_Win window, const void* base) { return PMPI_Win_detach(wi
 int MPI_Get_address(const void* memory, MPI_Aint* address) { return PMPI_Get_address(for_window(memory), address); }
 
 int MPI_Win_allocate(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* window) {
-  return fault_strikes("no-window") ? MPI_ERR_WIN : PMPI_Win_allocate(bytes, unit, info, comm, base, window);
+  const int status = PMPI_Win_allocate(bytes, unit, info, comm, base, window);
+  return fault_strikes("no-window") ? MPI_ERR_WIN : status;
 }
 
 int MPI_Win_allocate_shared(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* window) {
-  return fault_strikes("no-window") ? MPI_ERR_WIN : PMPI_Win_allocate_shared(bytes, unit, info, comm, base, window);
+  const int status = PMPI_Win_allocate_shared(bytes, unit, info, comm, base, window);
+  return fault_strikes("no-window") ? MPI_ERR_WIN : status;
 }
 
 int MPI_Win_sync(MPI_Win window) {
