@@ -134,7 +134,7 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
   }
 
   const Counters counters = solver.counters();
-  results.instability = why_unstable(problem, solver, results);
+  results.instability = why_unstable(job, problem, solver, results);
 
   const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
   add_costs(job, problem, counters, seconds, results);

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "app/common/chunks.hpp"
 #include "app/common/words.hpp"
 
 namespace halox::app {
@@ -18,34 +19,37 @@ constexpr int steps_of_a_first_look = 8;
 constexpr int most_steps = 32;
 constexpr double least_turn = 0.14;  // In radians.
 
-/// The standard deviation, or 0 where it is lost beside the mean.
-double deviation_of(const FieldSummary& field) {
-  const double share = field.rms > 0 ? 1 - std::pow(field.mean / field.rms, 2) : 0;
-  return share > 1e-12 ? field.rms * std::sqrt(share) : 0;
-}
-
 /// What a step does to the mode that dominates a field.
 struct Amplification {
   double factor = 1;  ///< Its magnitude.
   double change = 0;  ///< Its distance from 1.
 
-  [[nodiscard]] bool is_of_the_scheme() const {
+  /// `roughness` is that of the field; see roughness_of().
+  [[nodiscard]] bool is_of_the_scheme(double roughness) const {
     const double real_part = (1 + factor * factor - change * change) / 2;
     const double cosine = real_part / factor;
-    const bool grows_by_turning = cosine < std::cos(least_turn) && std::abs(real_part - 1) < (factor - 1) / 2;
-    return factor > 1 && (cosine < 0.5 || grows_by_turning);
+    const bool is_unresolved = roughness > 1;  // Its wavelength is under six cells.
+    const bool alternates = roughness > 3.3;
+    const bool grows_by_turning =
+        cosine < std::cos(least_turn) && std::abs(real_part - 1) < (factor - 1) / (is_unresolved ? 2 : 20);
+    const bool is_an_unresolved_wave = is_unresolved && change > 3 * (factor - 1);
+    return factor > 1 && (cosine < 0.5 || grows_by_turning || alternates || is_an_unresolved_wave);
   }
 };
 
-/// A field's deviation from its mean, over some steps.
+/// What is left of a field without its mean; or the mean of a uniform field.
+double size_of(const FieldSummary& field) { return field.min == field.max ? std::abs(field.mean) : field.deviation(); }
+
+/// A field's size over some steps.
 class Course {
  public:
-  explicit Course(const FieldSummary& first) : mean_(first.mean), sizes_{deviation_of(first)} {}
+  explicit Course(const FieldSummary& first) : mean_(first.mean), sizes_{size_of(first)} {}
 
   void add(const FieldSummary& field, double rms_change) {
-    const double of_the_mean = (field.mean - std::exchange(mean_, field.mean)) / rms_change;
+    const double of_the_mean =
+        field.min == field.max ? 0 : (field.mean - std::exchange(mean_, field.mean)) / rms_change;
     changes_.push_back(rms_change > 0 ? rms_change * std::sqrt(std::max(1 - of_the_mean * of_the_mean, 0.0)) : 0);
-    sizes_.push_back(deviation_of(field));
+    sizes_.push_back(size_of(field));
   }
 
   /// A standing wave's size swings with its phase. So this averages under a smooth window, with the growth taken out.
@@ -75,10 +79,58 @@ class Course {
   std::vector<double> changes_;
 };
 
+/// The mean square difference between neighbouring cells, over the variance, along the axis where that is largest. It
+/// is near 0 for a smooth field, 2 for noise, and 4 for a field that alternates from cell to cell.
+double roughness_of(const Job& job, const Problem& problem, Solver& solver, std::size_t field) {
+  const double deviation = solver.summary(field).deviation();
+  const bool couples_cells =
+      !problem.program || std::ranges::any_of(problem.program->system.stages, [](const kernels::Stage& stage) {
+        return stage.reach.low != Index3{} || stage.reach.high != Index3{};
+      });
+  if (deviation == 0 || !couples_cells) return 0;
+
+  std::array<double, 3> squares{};
+  std::array<double, 3> pairs{};
+  std::vector<double> values;
+  for_each_brick(problem.decomposition.block(job.rank()), Index{1} << 19U, [&](const Box& brick) {
+    values.resize(brick.volume());
+    const View<double> cells{values.data(), ArrayShape::dense(brick)};
+    solver.views().current[field].read(cells);
+    for (int axis = 0; axis < problem.mesh.axes; ++axis) {
+      for_each_cell(brick.with_range(axis, brick.lo[axis] + 1, brick.hi[axis]), [&](const Index3& cell) {
+        squares[axis] += std::pow((cells[cell] - *(&cells[cell] - cells.shape.strides()[axis])) / deviation, 2);
+        ++pairs[axis];
+      });
+    }
+  });
+  double roughness = 0;
+  for (int axis = 0; axis < problem.mesh.axes; ++axis) {
+    roughness = std::max(roughness, job.total(squares[axis]) / std::max(job.total(pairs[axis]), 1.0));
+  }
+  return roughness;
+}
+
+/// The factor by which a step's change has grown in each step, if the run's last two quarters both show a large growth
+/// at about one rate. Otherwise 1.
+double steady_growth(const Results& results, std::size_t field) {
+  const std::vector<Check>& history = results.state.history;
+  if (history.size() < 4) return 1;
+  const Check& middle = history[history.size() / 2 - 1];
+  const Check& later = history[history.size() * 3 / 4 - 1];
+  const auto rate = [&](const Check& from, const Check& to) {
+    const double growth = to.changes[field] / from.changes[field];
+    return std::isfinite(growth) && growth > 30 ? std::log(growth) / static_cast<double>(to.step - from.step) : 0;
+  };
+  const double earlier_rate = rate(middle, later);
+  const double last_rate = rate(later, history.back());
+  const bool is_steady = earlier_rate < 2 * last_rate && last_rate < 2 * earlier_rate;
+  return is_steady ? std::exp(rate(middle, history.back())) : 1;
+}
+
 /// From the run's own checks: the last step changed much of the field, and more than an earlier one did.
-bool is_suspect(const Problem& problem, const Results& results, std::size_t field) {
+bool changes_quickly(const Problem& problem, const Results& results, std::size_t field) {
   const FieldSummary& summary = results.fields[field];
-  const double least_change = least_turn * std::sqrt(problem.cell_count()) * deviation_of(summary);
+  const double least_change = least_turn * std::sqrt(problem.cell_count()) * size_of(summary);
   const std::vector<Check>& history = results.state.history;
   const auto earlier = std::find_if(history.rbegin(), history.rend(),
                                     [&](const Check& check) { return check.step < results.state.step; });
@@ -101,12 +153,14 @@ bool is_certain(const Results& results, std::size_t field, double factor) {
 
 }  // namespace
 
-std::string why_unstable(const Problem& problem, Solver& solver, const Results& results) {
+std::string why_unstable(const Job& job, const Problem& problem, Solver& solver, const Results& results) {
   const bool is_known_to_be_stable = problem.equation->order() && (!problem.dt_limit || problem.dt <= problem.dt_limit);
   if (is_known_to_be_stable || results.state.step == 0 || results.state.interrupted) return "";
   std::map<std::size_t, Course> suspects;
   for (std::size_t field = 0; field < results.fields.size(); ++field) {
-    if (is_suspect(problem, results, field)) suspects.emplace(field, results.fields[field]);
+    if (changes_quickly(problem, results, field) || steady_growth(results, field) > 1) {
+      suspects.emplace(field, results.fields[field]);
+    }
   }
   for (int step = 1; step <= most_steps && !suspects.empty(); ++step) {
     solver.plan_check(1);
@@ -116,15 +170,19 @@ std::string why_unstable(const Problem& problem, Solver& solver, const Results& 
     for (auto& [field, course] : suspects)
       course.add(solver.summary(field), changes[field].norm / std::sqrt(problem.cell_count()));
     if (step != steps_of_a_first_look) continue;
-    std::erase_if(suspects, [](const auto& suspect) {  // Most are waves that hardly grow.
+    std::erase_if(suspects, [&](const auto& suspect) {  // Most are waves that hardly grow.
       const auto [factor, change] = suspect.second.amplification();
-      return change < 1 && factor - 1 < change * change / 8;
+      return change < 1 && factor - 1 < change * change / 8 && steady_growth(results, suspect.first) == 1;
     });
   }
   for (const auto& [field, course] : suspects) {
-    const Amplification found = course.amplification();
-    if (!found.is_of_the_scheme() || !is_certain(results, field, found.factor)) continue;
-    return fmt::format("the scheme is unstable: {} swings from step to step, and grows {:.4g} times in each; {}",
+    Amplification found = course.amplification();
+    // Over a few steps, a slow growth is hidden by the swing of a standing wave.
+    const double steady = steady_growth(results, field);
+    if (steady > 1 && std::pow(found.factor, most_steps) < 4) found.factor = std::max(found.factor, steady);
+    const bool grows = steady > 1 || is_certain(results, field, found.factor);
+    if (!grows || !found.is_of_the_scheme(roughness_of(job, problem, solver, field))) continue;
+    return fmt::format("the scheme is unstable: {} oscillates, and grows {:.4g} times in each step; {}",
                        in_quotes(problem.fields[field].name), found.factor,
                        problem.dt ? "lower time.dt, or use a scheme that is stable" : "change the stencil's weights");
   }

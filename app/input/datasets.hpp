@@ -16,7 +16,7 @@ struct InputDataset : GridData {
   std::uint64_t checksum = 0;
   Index bytes_per_cell = 0;  ///< That a rank holds of it; 0 where another entry has named the same dataset.
   std::shared_ptr<const std::vector<double>> series;
-  std::optional<double> interval;  ///< Between the values of a series, where its file tells.
+  std::vector<double> intervals;  ///< Between the values of a series, in each unit that its file allows.
 };
 
 /// Collects those that a run file names.

@@ -29,6 +29,15 @@ void refuse_typo(const Node& map, const std::string& key, const Origin& origin, 
   }
 }
 
+/// A new field is allowed, but one that differs from another only in case would leave that other one unchanged.
+void refuse_other_case(const Node& fields, const std::string& key, const Origin& origin, InputErrors& errors) {
+  for (const Node& field : fields.children) {
+    if (field.kind == Kind::removed || lower_case(field.key) != lower_case(key)) continue;
+    errors.add({origin}, "there is no field " + in_quotes(key) + "; did you mean " + in_quotes(field.key) +
+                             "? To have both, add it to the run file");
+  }
+}
+
 void set_entry(Node& root, const std::vector<std::string>& path, Node value, InputErrors& errors) {
   Node* map = &root;
   for (std::size_t level = 0;; ++level) {
@@ -39,7 +48,11 @@ void set_entry(Node& root, const std::vector<std::string>& path, Node value, Inp
     }
     auto entry = std::ranges::find(map->children, path[level], &Node::key);
     if (entry == map->children.end()) {
-      if (value.kind == Kind::removed) refuse_typo(*map, path[level], value.origin, errors);
+      if (value.kind == Kind::removed) {
+        refuse_typo(*map, path[level], value.origin, errors);
+      } else if (level == 1 && map->key == "fields") {
+        refuse_other_case(*map, path[level], value.origin, errors);
+      }
       entry = map->children.insert(entry, {Kind::empty, value.origin, path[level]});
     }
     const bool nothing_to_remove =

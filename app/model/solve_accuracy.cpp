@@ -27,6 +27,11 @@ bool fixes_the_level(const Boundaries& boundary) {
   return std::ranges::any_of(boundary, [](const auto& sides) { return std::ranges::any_of(sides, holds_a_value); });
 }
 
+bool is_singular(const Problem& problem, const Boundaries& boundary) {
+  const double face = std::ranges::max(problem.discretisation.face_factor) * problem.largest_material;
+  return !fixes_the_level(boundary) && (!problem.dt || std::ldexp(face, 1 - problem.digits()) > 1e-2);
+}
+
 // No mode is slower than that of a uniform material with the least diffusivity, whose modes are sines.
 double slowest_decay(const Problem& problem, const Boundaries& boundary) {
   double lowest = 0;

@@ -16,6 +16,10 @@ struct AllowedError {
 /// Whether a dirichlet or fixed side holds the solution's level.
 bool fixes_the_level(const Boundaries& boundary);
 
+/// Whether the solve's matrix maps a constant to nothing, or to too little for the precision: no side fixes the level,
+/// and the equation is Poisson's, or heat's with a very long step.
+bool is_singular(const Problem& problem, const Boundaries& boundary);
+
 /// A lower bound for dt times the rate at which heat's slowest mode decays, leaving out a constant that does not.
 double slowest_decay(const Problem& problem, const Boundaries& boundary);
 

@@ -74,10 +74,13 @@ void check_signals(const Settings& settings, const Problem& problem, InputErrors
         fmt::format("this shrinks dt to {}, which distorts a source's dataset; give time.steps", *problem.dt));
   }
   for (const auto& dataset : settings.datasets) {
-    if (!dataset->interval || !problem.dt || !differ(*dataset->interval, *problem.dt)) continue;
-    errors.add(dataset->place,
-               fmt::format("this trace has a value every {}, and a step takes {}; give that as time.dt, or resample it",
-                           *dataset->interval, *problem.dt));
+    // A file's times are often floats.
+    const auto is_dt = [&](double interval) { return std::abs(interval / problem.dt.value_or(interval) - 1) < 1e-4; };
+    if (dataset->intervals.empty() || std::ranges::any_of(dataset->intervals, is_dt)) continue;
+    errors.add(
+        dataset->place,
+        fmt::format("this series has a value every {:.7g}, and a step takes {}; give that as time.dt, or resample it",
+                    dataset->intervals.front(), *problem.dt));
   }
 }
 

@@ -1,6 +1,8 @@
 // All that is known of a run, as plain data. Output and validation see nothing else of this folder.
 #pragma once
 
+#include <cmath>
+
 #include "app/job/outliers.hpp"
 #include "app/solver/strategy.hpp"
 
@@ -82,6 +84,11 @@ struct FieldSummary {
   std::optional<Residual> residual{};  ///< Of a steady equation.
 
   [[nodiscard]] double magnitude() const { return std::max(-min, max); }
+  /// The standard deviation, or 0 where it is lost to rounding beside the mean.
+  [[nodiscard]] double deviation() const {
+    const double share = rms > 0 ? 1 - std::pow(mean / rms, 2) : 0;
+    return share > 1e-12 ? rms * std::sqrt(share) : 0;
+  }
 };
 
 struct TuningRecord {

@@ -83,6 +83,10 @@ class Values(DataTest):
         self.assert_refused("has no value at cell [7, 5]", ranks=2)
         self.by_h5py(self.numpy.where(self.values == 1500, -999.9, 1).astype("f4"), {"missing_value": -999.9})
         self.assert_refused("has no value at cell [0, 0]")
+        for fill in (-9999, 1e30):
+            with self.h5py.File(self.path, "w") as file:
+                file.create_dataset("vp", (6, 8), "f8", chunks=(3, 8), fillvalue=fill)[:3] = 1500
+            self.assert_refused("has no value at cell [0, 3]")
 
     def test_a_mask_is_zeros_and_ones(self):
         self.by_h5py(self.values > 1800)
@@ -110,6 +114,10 @@ class Values(DataTest):
         write_virtual(5)
         self.assert_refused("no source for 8 cells")
         write_virtual(6)
+        for attribute, cause in [("missing_value", "no value at cell [0, 0]"), ("add_offset", "packed in another way")]:
+            with self.h5py.File(self.folder / "part.h5", "a") as part:
+                part["vp"].attrs[attribute] = 1500.0
+            self.assert_refused(cause)
         (self.folder / "part.h5").unlink()
         self.assert_refused("source 'part.h5' is gone")
         with self.h5py.File(self.path, "w") as file:
@@ -140,8 +148,9 @@ class Axes(DataTest):
         self.assert_reads_as(self.cube[0])
 
     def test_coordinates_that_descend_are_turned_round(self):
-        self.by_netcdf(self.values[::-1], coordinates={"y": range(6, 0, -1), "x": range(8)})
-        self.assert_reads_as(self.values, ranks=2)
+        for y, x in [("y", "x"), ("latitude", "longitude")]:
+            self.by_netcdf(self.values[::-1], f"{y} {x}", coordinates={y: range(6, 0, -1), x: range(8)})
+            self.assert_reads_as(self.values, ranks=2)
 
     def test_one_time_record_is_no_axis(self):
         self.by_netcdf(self.cube[None], "time z y x")
@@ -157,8 +166,16 @@ class Axes(DataTest):
         self.assert_reads_as(square.T, "fields.u.initial.axes=[y, x]")
         for axes, cause in [("[x, x]", "give each of x, y once"), ("[z, x]", "'z' in axes"), ("[x]", "one for each")]:
             self.assert_refused(cause, changes=[*on_a_square, f"fields.u.initial.axes={axes}"])
-        self.by_netcdf(square, "lon lat")
-        self.assert_refused("longitude before latitude", changes=on_a_square)
+        for names in ("lon lat", "nx ny", "x_dim other", "west_east south_north", "xc depth"):
+            self.by_netcdf(square.T, names)
+            self.assert_refused("another order", "axes: [x, y]", changes=on_a_square)
+        self.assert_reads_as(square, "fields.u.initial.axes=[x, y]")
+
+    def test_the_axis_attribute_names_a_dimension(self):
+        self.by_netcdf(self.cube[0].T, "i j", coordinates={"i": range(5), "j": range(5)})
+        with self.netcdf.Dataset(self.path, "a") as file:
+            file["i"].axis, file["j"].axis = "X", "Y"
+        self.assert_reads_as(self.cube[0])
 
 
 class Formats(DataTest):
@@ -169,6 +186,10 @@ class Formats(DataTest):
         done = self.assert_refused(".npy", changes=['fields.u.initial.file="it\'s.npy"'])
         self.call(*shlex.split(done.errors[0].partition("convert it with ")[2]))
         self.assert_reads_as(self.values, "fields.u.initial={file: converted.h5, dataset: data}")
+
+    def test_a_filter_that_is_lacking_is_named(self):
+        self.by_h5py(self.values, compression="lzf")
+        self.assert_refused("the filter 'lzf'", "compression='gzip'")
 
     def test_a_file_that_is_cut_short_or_too_new_says_so(self):
         self.by_h5py(self.values)
@@ -195,6 +216,18 @@ class Signals(DataTest):
             ("{end: 0.3, dt: 0.125}", "distorts a source's dataset"),
         ]:
             self.assert_one_error(self.run_halox(*sets(*pulse, *played, f"time={time}"), status=2), cause)
+
+    def test_a_time_coordinate_must_match_dt(self):
+        played = "fields.u.initial=0", "sources=[{field: u, cell: [1, 1], add: {file: model.nc, dataset: vp}}]"
+        for step, units, fitting in [(0.002, "s", [0.002]), (0.2, "ms", [0.2, 2e-4]), (1, None, [0.1])]:
+            self.by_netcdf(self.numpy.ones(4), "time", coordinates={"time": step * self.numpy.arange(4, dtype="f4")})
+            if units:
+                with self.netcdf.Dataset(self.path, "a") as file:
+                    file["time"].units = units
+                done = self.run_halox(*sets(*played, "time={steps: 4, dt: 0.1}"), status=2)
+                self.assert_one_error(done, f"has a value every {fitting[-1]}")
+            for dt in fitting:
+                self.run_halox(*sets(*played, "output=null", f"time={{steps: 4, dt: {dt}}}"))
 
 
 class ReadOnce(DataTest):

@@ -64,6 +64,15 @@ class Examples(AnswerTest):
         lens = "equation={type: poisson, diffusivity: '(x-0.5)^2 + (y-0.3)^2 < 0.02 ? 1 : 1/816', source: cos(pi*y)}"
         self.assertAlmostEqual(self.field(lens, "boundary={neumann: 0}")["mean"], 0, delta=1e-9)
 
+    def test_insulated_heat_keeps_its_heat_in_a_step_too_long_for_the_precision(self):
+        box = "grid.cells=[64, 64]", "equation.type=heat", "boundary={neumann: 0}", "fields.u.initial=5 + x*x"
+        for precision, dt, error in [("single", 1e3, 1e-3), ("single", 1e8, 1e-3), ("double", 1e16, 1e-6)]:
+            steps = f"grid.precision={precision}", f"time={{scheme: implicit, dt: {dt}, steps: 2}}"
+            for method in ("multigrid", "cg"):
+                field = self.field(*box, *steps, f"solver.method={method}", f"equation.source=1/{dt}")
+                for end in ("min", "max"):
+                    self.assertAlmostEqual(field[end], 7 + 1 / 3 - 1 / (12 * 64**2), delta=error)
+
     def test_jacobi_must_be_asked_for(self):
         at_one = "boundary.dirichlet=1", "grid.cells=[32, 32]"
         self.assertAlmostEqual(self.field(*at_one, "time={steps: 1e6, tolerance: 1e-3}")["min"], 1, delta=1e-12)

@@ -45,6 +45,10 @@ class Unused(SlipTest):
         self.assert_accepted("equation={type: heat}")
         self.assert_refused(["equation.speed=3", "parameters.c=5"], "parameters.c: nothing uses it")
 
+    def test_a_field_in_the_wrong_case(self):
+        self.assert_refused(["fields.U.initial=1"], "did you mean 'u'?")
+        self.assert_accepted("fields.v.initial=1")
+
     def test_keys_that_would_do_nothing(self):
         self.assert_refused(["output.checkpoint_every=2"], "nothing is written without output.directory")
         self.assert_refused(["validate.tolerance=1e-3"], "nothing is compared")
@@ -126,8 +130,14 @@ class GoneWrong(SlipTest):
             (["{v: 'v - dt/dx*(u - u[-1])'}", "{u: 'u - dt/dx*(v[1] - v)'}"], "{steps: 150, dt: 1.02/64}"),
             (["{v: 'v - dt/dx*(u - u[-1])', u: 'u - dt/dx*(v[1] - v)'}"], "{steps: 300, dt: 0.4/64}"),
             (["{u: 'u - dt/dx*(u[1] - u[-1])/2'}"], "{steps: 600, dt: 0.5/64}"),
+            (["{u: 'u - dt/dx*(u[1] - u[-1])/2'}"], "{steps: 20000, dt: 0.1/64}"),
+            (["{u: 'u - dt/dx*(u[1] - u)'}"], "{steps: 200, dt: 0.3/64}"),
+            (["{u: 'u + dt/dx*(v[1] - v)', v: 'v + dt/dx*(u - u[-1])'}"], "{steps: 20000, dt: 0.05/64}"),
         ]:
             self.assert_fails("stability", "unstable", self.BUMP, system(*stages), f"time={time}")
+        uniform = "fields={u: {initial: 1}, v: {initial: 0}}"
+        for stage, dt in [("{u: u - dt*250*u}", 0.01), ("{u: u + dt*v, v: v - dt*u}", 0.5)]:
+            self.assert_fails("stability", "unstable", uniform, system(stage), f"time={{steps: 200, dt: {dt}}}")
         upwind = "equation={type: custom, points: [{offset: -1, weight: 1.2}, {offset: 0, weight: -0.2}]}"
         self.assert_fails("stability", "unstable", upwind, "fields.u.initial=300 + noise(1)", "time.steps=12", ranks=2)
         shot = "validate=null", "time={dt: 0.0016, steps: 140}", "output=null"
@@ -140,8 +150,11 @@ class GoneWrong(SlipTest):
             (["{v: 1.02*v - 0.1*u}", "{u: u + 0.1*v}"], []),
             (["{v: 'v - 0.9*(u - u[-1])'}", "{u: 'u - 0.9*(v[1] - v)'}"], ["fields.u.initial=noise(1)"]),
             (["{v: v - 0.25*u + sin(0.505*t)*x}", "{u: u + v}"], []),
+            (["{v: v + 0.3*(0.1*v - u)}", "{u: u + 0.3*v}"], []),
+            (["{u: 'u - 0.9*(u - u[-1]) + 0.035*u'}"], ["fields.u.initial=sin(6*pi*x)"]),
+            (["{u: 1.1*u}"], ["fields.u.initial=1"]),
         ]:
-            for steps in (3, 250):
+            for steps in (3, 250, 1000):
                 self.run_halox(*sets(self.BUMP, system(*stages), f"time.steps={steps}", *more))
 
     def test_steps_that_are_lost_to_rounding_fail(self):
@@ -154,6 +167,15 @@ class GoneWrong(SlipTest):
             field = self.run_halox(*sets(*heat, *level, sound)).report["fields"]["u"]
             self.assertAlmostEqual(field["max"] - field["mean"], math.exp(-0.1 * math.pi**2), delta=0.004)
         self.run_halox(*sets(*heat, "fields.u.initial=noise(1)", "time.end=20"))
+
+    def test_a_wave_loses_its_steps_in_the_same_way(self):
+        wave = "grid={cells: 256, length: 1, precision: single}", "boundary={neumann: 0}", "time.end=1/3"
+        wave = *wave, "time.steps=null", "fields.u.initial=300 + cos(pi*x)"
+        for slip in ("time.dt=0.0005", "equation.speed='x < 0.05 ? 10 : 1'"):
+            self.assert_fails("rounding", "lost to rounding", *wave, slip)
+        for sound in (["grid.cells=64"], ["time.dt=0.0005", "fields.u.initial=cos(pi*x)"]):
+            field = self.run_halox(*sets(*wave, *sound)).report["fields"]["u"]
+            self.assertAlmostEqual(field["max"] - field["mean"], 0.5, delta=0.01)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ void InputDatasets::open(Opened& dataset, const Mesh& mesh, const Box& block, bo
     entry->series = series;
     entry->is_split = keeps;
     if (series) {
-      entry->interval = values->description().interval;
+      entry->intervals = intervals_of(values->description());
     } else {
       entry->read = [values, &named = *entry](const View<double>& wanted) {
         on_behalf_of(named, [&] { values->read(wanted); });

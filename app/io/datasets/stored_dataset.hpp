@@ -17,14 +17,16 @@ struct DatasetFault : std::runtime_error {
 struct Dimension {
   Index extent = 1;
   std::string name{};     ///< Empty if it has none.
-  bool descends = false;  ///< Its coordinates do.
+  std::string cf_axis{};  ///< The `axis` attribute of its coordinates, such as X or T.
+  double step = 0;        ///< From its first coordinate to its second; 0 if it has none.
+  std::string units{};    ///< Of its coordinates.
 };
 
 struct DatasetDescription {
   std::vector<Dimension> dimensions{};  ///< Slowest first, as h5py shows them.
   Encoding encoding{};
   bool is_from_matlab = false;
-  std::optional<double> interval{};  ///< Between the rows of halox's own traces.
+  std::optional<double> trace_interval{};  ///< Between the rows of halox's own traces.
 };
 
 /// The file stays open, so that a compressed chunk is inflated once however it is read. All calls throw DatasetFault.

@@ -24,8 +24,9 @@ using End = SolveRecord::End;
 template <class T>
 ConjugateGradients<T>::ConjugateGradients(Workspace<T>& work, const Boundaries& boundary)
     : work_(work),
-      is_singular_(!work.problem.dt && !fixes_the_level(boundary)),
-      least_eigenvalue_(scale_of(work.problem) * least_eigenvalue(work.problem, boundary)),
+      is_singular_(is_singular(work.problem, boundary)),
+      least_eigenvalue_(scale_of(work.problem) * (is_singular_ ? slowest_decay(work.problem, boundary)
+                                                               : least_eigenvalue(work.problem, boundary))),
       levels_(build_hierarchy(work, boundary)) {
   work.job.together([&] {
     p_ = work.store.allocate(work.finest).data;
@@ -39,7 +40,7 @@ ConjugateGradients<T>::ConjugateGradients(Workspace<T>& work, const Boundaries& 
 
 template <class T>
 void ConjugateGradients<T>::require_balance(const T* forcing) {
-  if (!is_singular_ || settings_.tolerance == 0) return;  // A benchmark seeks no solution.
+  if (!is_singular_ || work_.problem.dt || settings_.tolerance == 0) return;  // A benchmark seeks no solution.
   // A u sums to zero, so the mean of b stays in every residual.
   const double mean = mean_of(forcing);
   const double allowed = std::max<double>(settings_.tolerance, std::numeric_limits<T>::epsilon());
@@ -54,6 +55,9 @@ template <class T>
 SolveRecord ConjugateGradients<T>::solve(T* u, const T* before, const T* forcing, Index step,
                                          const IterationObserver& observe) {
   const kernels::Task<T> set_b = combination(work_.problem.dt ? scale_of(work_.problem) : 0, before, 1, forcing, r_);
+  if (is_singular_ && work_.problem.dt) {  // The iterations keep the mean, which gains just the heat that comes in.
+    run({combination(1, u, 0, u, u, mean_of(forcing) / scale_of(work_.problem))});
+  }
   const double b_norm = norm_of(r_, {set_b});
   if (b_norm == 0) {
     run({combination(0, u, 0, u, u, is_singular_ ? mean_of(u) : 0)});

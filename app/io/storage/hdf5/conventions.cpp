@@ -7,9 +7,10 @@
 namespace halox::app::hdf5 {
 namespace {
 
-/// What NetCDF fills a variable with where it has no _FillValue, for each of its types but the bytes.
-constexpr std::array netcdf_fills{9.969209968386869e36, -32767.0, 65535.0, -2147483647.0,
-                                  4294967295.0,         -0x1p63,  0x1p64};
+/// HDF5 fill values that nobody means as data: NetCDF's defaults for its integers, and the customary marks. Those of
+/// 1e20 and more count too.
+constexpr std::array marks_of_no_value{-32767.0, 65535.0, -2147483647.0, 4294967295.0, -0x1p63, 0x1p64,
+                                       -999.0,   -999.25, -9999.0,       -99999.0,     -32768.0};
 
 bool has_attribute(hid_t object, const char* name) { return checked(H5Aexists(object, name)) > 0; }
 
@@ -56,7 +57,7 @@ std::vector<double> missing_numbers(hid_t dataset) {
   if (missing.empty() && has_own_fill_value(dataset)) {
     double fill = 0;
     checked(H5Pget_fill_value(Id(H5Dget_create_plist(dataset)), H5T_NATIVE_DOUBLE, &fill));
-    if (std::ranges::count(netcdf_fills, fill) > 0) missing.push_back(fill);
+    if (std::ranges::count(marks_of_no_value, fill) > 0 || std::abs(fill) >= 1e20) missing.push_back(fill);
   }
   std::ranges::copy(numbers_in(dataset, "missing_value"), std::back_inserter(missing));
   return missing;
@@ -99,16 +100,16 @@ void read_scale(hid_t scale, Dimension& dimension) {
   const std::vector<std::string> title = texts_in(scale, "NAME");
   const bool has_an_axis_as_title = !title.empty() && title.front().size() == 1;
   dimension.name = has_an_axis_as_title ? title.front() : std::filesystem::path(path.data()).filename().string();
-  if (dimension.name.size() != 1 || extents_of(scale) != std::vector<hsize_t>{static_cast<hsize_t>(dimension.extent)} ||
-      dimension.extent < 2)
-    return;
+  for (const std::string& axis : texts_in(scale, "axis")) dimension.cf_axis = axis;
+  for (const std::string& units : texts_in(scale, "units")) dimension.units = units;
+  if (extents_of(scale) != std::vector<hsize_t>{static_cast<hsize_t>(dimension.extent)} || dimension.extent < 2) return;
 
   std::array<double, 2> first_two{};
   const auto [in_file, in_memory] = select(scale, {{}, {2, 1, 1}});
   if (H5Dread(scale, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT, first_two.data()) < 0)
     return;  // It may hold text.
   const Encoding encoding = encoding_of(scale);
-  dimension.descends = encoding.value_of(first_two[1]) < encoding.value_of(first_two[0]);
+  dimension.step = encoding.value_of(first_two[1]) - encoding.value_of(first_two[0]);
 }
 
 std::vector<Dimension> dimensions_of(hid_t dataset) {

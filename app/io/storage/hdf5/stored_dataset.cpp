@@ -67,7 +67,7 @@ hsize_t chunks_in(hid_t dataset) {
   return count;
 }
 
-void require_all_written(hid_t dataset, const fs::path& path, int depth);
+void require_all_written(hid_t dataset, const fs::path& path, Encoding& encoding, int depth);
 
 /// HDF5 looks for a source where its name says, under the prefixes of HDF5_VDS_PREFIX, and beside the virtual file.
 fs::path find_source(const fs::path& virtual_file, const fs::path& named) {
@@ -84,7 +84,17 @@ fs::path find_source(const fs::path& virtual_file, const fs::path& named) {
       fmt::format("is a virtual dataset whose source {} is gone; put that beside it", in_quotes(named.string())));
 }
 
-void require_all_sources(hid_t dataset, const fs::path& path, int depth) {
+/// HDF5 passes on a source's numbers without the attributes that give them their meaning.
+void add_encoding_of_source(const Encoding& of_source, Encoding& encoding) {
+  if (of_source.is_packed && (of_source.scale != encoding.scale || of_source.offset != encoding.offset)) {
+    throw DatasetFault("is packed in another way; give all the same scale_factor and add_offset, or unpack it");
+  }
+  for (const double number : of_source.missing) {
+    if (!encoding.is_missing(number)) encoding.missing.push_back(number);
+  }
+}
+
+void require_all_sources(hid_t dataset, const fs::path& path, Encoding& encoding, int depth) {
   if (depth > 8) throw DatasetFault("is a virtual dataset whose sources lead back to it; write the values themselves");
   const Id creation(H5Dget_create_plist(dataset));
   std::size_t sources = 0;
@@ -101,7 +111,9 @@ void require_all_sources(hid_t dataset, const fs::path& path, int depth) {
     const fs::path source = find_source(path, file_name.data());
     try {
       const Id file = open_hdf5_file(source);
-      require_all_written(open_dataset(file, source, name.data()), source, depth + 1);
+      const Id part = open_dataset(file, source, name.data());
+      require_all_written(part, source, encoding, depth + 1);
+      add_encoding_of_source(describe(file, part).encoding, encoding);
     } catch (const DatasetFault& fault) {
       throw DatasetFault(fmt::format("is a virtual dataset whose source {} in {} {}", in_quotes(name.data()),
                                      source.string(), fault.what()));
@@ -112,12 +124,23 @@ void require_all_sources(hid_t dataset, const fs::path& path, int depth) {
         fmt::format("is a virtual dataset with no source for {}; map them all", counted(unmapped, "cell")));
 }
 
-void require_all_written(hid_t dataset, const fs::path& path, int depth) {
-  const Id creation(H5Dget_create_plist(dataset));
-  if (H5Pget_layout(creation) == H5D_VIRTUAL) return require_all_sources(dataset, path, depth);
-  if (H5Pall_filters_avail(creation) <= 0) {
-    throw DatasetFault("is compressed by a filter that this HDF5 lacks; write it with gzip, or plain");
+void require_filters(hid_t creation) {
+  for (int n = 0; n < H5Pget_nfilters(creation); ++n) {
+    std::array<char, 64> name{};
+    const H5Z_filter_t filter =
+        H5Pget_filter2(creation, n, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
+    if (H5Zfilter_avail(filter) > 0) continue;
+    throw DatasetFault(
+        fmt::format("is compressed by the filter {}, number {}, which this HDF5 lacks; name its plugin's folder in "
+                    "HDF5_PLUGIN_PATH, or write it again with compression='gzip'",
+                    in_quotes(name.data()), filter));
   }
+}
+
+void require_all_written(hid_t dataset, const fs::path& path, Encoding& encoding, int depth) {
+  const Id creation(H5Dget_create_plist(dataset));
+  if (H5Pget_layout(creation) == H5D_VIRTUAL) return require_all_sources(dataset, path, encoding, depth);
+  require_filters(creation);
   if (H5Dget_storage_size(dataset) == 0) throw DatasetFault("was made, but its values were never written; write them");
 #if H5_VERSION_GE(1, 10, 5)
   if (H5Pget_layout(creation) != H5D_CHUNKED || has_own_fill_value(dataset)) return;
@@ -166,8 +189,8 @@ StoredDataset::StoredDataset(const fs::path& file, const std::string& name) {
       if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) {  // NumPy's bool is an enum.
         throw DatasetFault("does not hold real numbers or integers; convert it");
       }
-      require_all_written(dataset, file, 0);
       description_ = describe(opened, dataset);
+      require_all_written(dataset, file, description_.encoding, 0);
       return access_with_a_cache(dataset);
     }();
     Id dataset(H5Dopen2(opened, name.c_str(), access));
