@@ -166,7 +166,7 @@ std::string why_unstable(const Job& job, const Problem& problem, Solver& solver,
     solver.plan_check(1);
     solver.advance(1);
     const std::vector<FieldChange> changes = solver.take_checks().front();
-    if (!std::ranges::all_of(changes, &FieldChange::field_is_finite)) break;
+    if (!std::ranges::all_of(changes, [](const FieldChange& change) { return std::isfinite(change.norm); })) break;
     for (auto& [field, course] : suspects)
       course.add(solver.summary(field), changes[field].norm / std::sqrt(problem.cell_count()));
     if (step != steps_of_a_first_look) continue;

@@ -18,10 +18,11 @@ while [[ $1 == --* ]]; do
   esac
   shift
 done
+on_a_node='hostname $0 && OMPI_COMM_WORLD_LOCAL_RANK=$((OMPI_COMM_WORLD_RANK % '$each')) exec "$@"'
 for host in "${{hosts[@]}}"; do
   fault=()
   [[ $host != "$FAULTY" ]] || fault=("$FAULT")
-  words+=(${{words:+:}} -n $each unshare --uts sh -c 'hostname $0 && exec "$@"' $host env "${{fault[@]}}" "$@")
+  words+=(${{words:+:}} -n $each unshare --uts sh -c "$on_a_node" $host env "${{fault[@]}}" "$@")
 done
 export OMPI_MCA_orte_tmpdir_base=$(mktemp -d -p "$OMPI_MCA_orte_tmpdir_base")
 HALOX_EMULATED_NODES=${{#hosts[@]}} exec '{LAUNCH}' "${{words[@]}}"

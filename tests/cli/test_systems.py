@@ -207,7 +207,7 @@ class Stored(SystemTest):
     def test_bad_datasets(self):
         values = self.numpy.ones((12, 14))
         self.assert_refused([self.write_model(values.T)], "coefficients.c: ", "shaped (14, 12)", "transpose it")
-        self.assert_refused([self.write_model(values, compression="lzf")], "a filter that this HDF5 lacks")
+        self.assert_refused([self.write_model(values, compression="lzf")], "which this HDF5 lacks")
         self.assert_refused([self.write_model(values * 1e60), "grid.precision=single"], "too large for the run's")
         self.assert_refused([self.write_model(values * 1j)], "does not hold real numbers")
         self.assert_refused(

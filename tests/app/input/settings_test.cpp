@@ -50,12 +50,12 @@ TEST(Settings, ASampleThatMissesTheMaterialIsNoError) {
 }
 
 TEST(Settings, WhatHasNoEffectOrTwoMeaningsIsRefused) {
-  for (const auto& [assignment, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"output.every=5", "nothing is written"},
-           {"validate={serial: false, tolerance: 1e-3}", "nothing is compared"},
-           {"parameters.unused=1", "no formula uses"},
-           {"time.steps=10.000", "10_000"},
-           {"name=run #2", "comment"}}) {
+  for (const auto& [assignment, cause] :
+       std::vector<std::pair<std::string, std::string>>{{"output.every=5", "nothing is written"},
+                                                        {"validate={tolerance: 1e-3}", "nothing is compared"},
+                                                        {"parameters.unused=1", "nothing uses it"},
+                                                        {"time.steps=10.000", "10_000"},
+                                                        {"name=run #2", "comment"}}) {
     const std::string refusal = refusal_of(base, {assignment});
     EXPECT_NE(refusal.find(cause), std::string::npos) << assignment << ": " << refusal;
   }
