@@ -60,15 +60,32 @@ alone() {
 
 # A step that crashes or hangs leaves no verdict. The nodes on which it fails alone are at fault, unless all do.
 search_nodes() {
-  local hosts jobs=() failed=() n
+  local hosts jobs=() failed=() n began=$SECONDS limit=''
   mapfile -t hosts < <(scontrol show hostnames)
   ((${#hosts[@]} > 1)) || return 0
   echo "halox: $1 named no node, so it is repeated on each alone"
+  set -m # Each repeat gets a process group, by which it can be ended.
   for n in "${!hosts[@]}"; do
     alone "$1" "${hosts[n]}" "${@:2}" &>"$folder/$1-on-${hosts[n]}.log" </dev/null &
-    jobs+=($!)
+    jobs[n]=$!
   done
-  for n in "${!hosts[@]}"; do wait "${jobs[n]}" || failed+=("${hosts[n]}"); done
+  set +m
+  # On a frozen node no rank is left to give up. So once a node has passed, the others get three times as long, and 30 s.
+  while ((${#jobs[@]} > 0)); do
+    sleep 0.2
+    for n in "${!jobs[@]}"; do
+      if kill -0 "${jobs[n]}" 2>/dev/null; then
+        if [[ -z $limit ]] || ((SECONDS <= limit)); then continue; fi
+        kill -- "-${jobs[n]}" || true
+        failed+=("${hosts[n]}")
+      elif wait "${jobs[n]}"; then
+        limit=${limit:-$((began + 3 * (SECONDS - began) + 30))}
+      else
+        failed+=("${hosts[n]}")
+      fi
+      unset 'jobs[n]'
+    done
+  done
   ((${#failed[@]} == ${#hosts[@]})) || at_fault+=("${failed[@]}")
 }
 

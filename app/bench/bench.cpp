@@ -126,6 +126,8 @@ void measure_and_report(const BenchRequest& request, const Job& job, Setup& setu
   show("halox bench\n" + labelled("ran on", hardware_text(setup.problem, setup.resources)));
   if (setup.problem.program) show(labelled("kernels", stages_text(setup.strategy.stages)));
 
+  // Ranks do equal work from here on, so one that keeps the others waiting for long has stopped.
+  std::optional<Watchdog::Watch> watch(std::in_place, setup.watchdog, Watchdog::Call::measuring);
   Survey survey(job, setup, benchmark, request.all_links);
   Findings findings = survey.take(agenda, show);
   show(omissions(findings));
@@ -135,6 +137,7 @@ void measure_and_report(const BenchRequest& request, const Job& job, Setup& setu
   if (baseline) show(baseline->text());
 
   Verdict verdict = verdict_on(job, setup, findings, demands);
+  watch.reset();
   job.on_leader([&] {
     const auto is_unsound = [](const FailedCheck& failure) { return failure.status == Status::failed; };
     if (std::ranges::none_of(verdict.failures, is_unsound)) show(advice(findings));

@@ -3,6 +3,7 @@
 #include "app/bench/numbered_block.hpp"
 #include "app/job/blame.hpp"
 #include "app/solver/guarded_exchange.hpp"
+#include "comm/methods/registry.hpp"
 
 namespace halox::app {
 
@@ -25,6 +26,9 @@ std::string FaultSearch::why_it_fails(const Job& group, const Transport& transpo
     Exchange exchange = guarded_exchange(group, setup_.watchdog, ring, shape.halo(), block->fields(), options);
     const Path& path = exchange.path();
     if (path.method != transport.method || path.buffers != transport.buffers) return path.reason;
+    // Within a node, a method in a stream leaves a link to MPI only where something is broken.
+    const bool is_one_node = detail::size_of(group.node()) == group.ranks();
+    if (is_one_node && detail::is_in_stream(transport.method) && !exchange.can_be_captured()) return path.reason;
     bool right = true;
     for (int half_of_a_window = 0; half_of_a_window < 2; ++half_of_a_window) {
       const Watchdog::Watch watch(setup_.watchdog, Watchdog::Call::exchange);
@@ -50,7 +54,14 @@ std::string FaultSearch::in_groups(int number, const Transport& transport) {
 
 LocatedFault FaultSearch::on_single_ranks(const Transport& transport) {
   const bool needs_a_gpu = transport.buffers == Memory::device && setup_.resources.backend != BackendKind::cuda;
-  const std::string reason = needs_a_gpu ? setup_.resources.gpu.why_none : in_groups(job_.rank(), transport);
+  return gathered(needs_a_gpu ? setup_.resources.gpu.why_none : in_groups(job_.rank(), transport));
+}
+
+LocatedFault FaultSearch::on_single_nodes(const Transport& transport) {
+  return gathered(in_groups(setup_.resources.nodes.of_rank[job_.rank()], transport));
+}
+
+LocatedFault FaultSearch::gathered(const std::string& reason) const {
   LocatedFault fault{.reason = detail::first_nonempty(job_.world(), reason)};
   const std::vector<int> failed = detail::gather_all(job_.world(), static_cast<int>(!reason.empty()));
   for (int rank = 0; rank < job_.ranks(); ++rank) {

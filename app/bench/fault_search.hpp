@@ -21,13 +21,17 @@ class FaultSearch {
 
   /// What ranks find by themselves: the library's answer, the trial, and what they cannot set up.
   LocatedFault on_single_ranks(const Transport& transport);
-  /// That, if it sets some ranks apart, or else what pairs of them find.
+  /// What the ranks of each node find among themselves.
+  LocatedFault on_single_nodes(const Transport& transport);
+  /// What single ranks find, if it sets some ranks apart, or else what pairs of them find.
   LocatedFault locate(const Transport& transport);
 
  private:
   std::string why_it_fails(const Job& group, const Transport& transport);
   /// The ranks that give one number form a group. Those that give MPI_UNDEFINED wait.
   std::string in_groups(int number, const Transport& transport);
+  /// The ranks that have a reason.
+  [[nodiscard]] LocatedFault gathered(const std::string& reason) const;
   LocatedFault in_pairs(const Transport& transport);
 
   const Job& job_;

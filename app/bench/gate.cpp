@@ -56,20 +56,32 @@ class Gate {
     return entry->second;
   }
 
+  /// ipc gives MPI the links that it cannot serve, so it seems to work on a node where it does not.
+  LocatedFault hidden_by_fallback(const Transport& transport) {
+    return transport.method == "ipc" ? search_.on_single_nodes(transport) : LocatedFault{};
+  }
+
   void require(const Requirement& required) {
     const Transport transport{required.check, required.memory};
     std::string problem = problem_of(transport);
     if (problem.empty()) problem = search_.why_it_fails(transport);
-    if (problem.empty()) return;
-    verdict_.add(blamed_on({"require", fmt::format("{} is required, and does not work: {}", required.text(), problem)},
-                           located(transport).ranks, nodes_));
+    const LocatedFault fault =
+        problem.empty() ? hidden_by_fallback(transport) : LocatedFault{located(transport).ranks, problem};
+    if (fault.reason.empty()) return;
+    verdict_.add(
+        blamed_on({"require", fmt::format("{} is required, and does not work: {}", required.text(), fault.reason)},
+                  fault.ranks, nodes_));
   }
 
   void require_on_all_nodes_or_none(const Transport& transport) {
     // What is not offered may depend on the pair, as NCCL does on whether two ranks share a GPU.
     const bool is_offered = !findings_.not_offered.contains(transport.method);
-    if (is_offered && problem_of(transport).empty()) return;
-    const LocatedFault fault = is_offered ? located(transport) : search_.on_single_ranks(transport);
+    const bool has_failed = !problem_of(transport).empty();
+    const auto is_of_it = [&](const Measurement& m) { return m.transport == transport; };
+    if (is_offered && std::ranges::none_of(measurements_, is_of_it)) return;
+    const LocatedFault fault = !is_offered ? search_.on_single_ranks(transport)
+                                           : (has_failed ? located(transport) : hidden_by_fallback(transport));
+    if (fault.reason.empty()) return;
     const FailedCheck failure =
         blamed_on({"uniform", fmt::format("{} works on other nodes, but not here: {}", transport.text(), fault.reason)},
                   fault.ranks, nodes_);

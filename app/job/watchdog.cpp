@@ -15,6 +15,7 @@ constexpr double more_seconds_for_set_up = 60;
 
 const char* place_of(Watchdog::Call call) {
   if (call == Watchdog::Call::making_an_exchange) return "while it made an exchange";
+  if (call == Watchdog::Call::measuring) return "between two measurements";
   if (call == Watchdog::Call::tuning) return "while it tried another exchange";
   return call == Watchdog::Call::reduction ? "inside a reduction" : "inside a blocking call of the exchange";
 }
@@ -51,7 +52,8 @@ void Watchdog::keep_watch() {
     if (call == Call::first_device_transfer && stuck_for > std::min(timeout_, first_transfer_seconds) + grace_seconds) {
       exit_with_crash_message(blame_first_device_transfer("hung").c_str());
     }
-    const double deadline = timeout_ + (call == Call::making_an_exchange ? more_seconds_for_set_up : 0);
+    const double deadline =
+        timeout_ + (call == Call::making_an_exchange || call == Call::measuring ? more_seconds_for_set_up : 0);
     if (stuck_for > deadline + grace_seconds) {
       const std::string who_waited =
           fmt::format("rank {} waited {} s for other ranks {}", rank_, deadline, place_of(call));

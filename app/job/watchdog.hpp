@@ -15,7 +15,7 @@ namespace halox::app {
 /// Its thread makes no MPI call. It counts only while a Watch lives, so computing and output have no deadline.
 class Watchdog {
  public:
-  enum class Call { none, making_an_exchange, exchange, reduction, tuning, first_device_transfer };
+  enum class Call { none, measuring, making_an_exchange, exchange, reduction, tuning, first_device_transfer };
 
   Watchdog(int rank, double timeout);
   Watchdog(const Watchdog&) = delete;

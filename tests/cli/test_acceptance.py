@@ -65,6 +65,7 @@ class Gate(HaloxTest):
         own = {"HALOX": program, "HALOX_JOBSCRIPTS": ROOT / "jobscripts", "HALOX_TRIAL": BUILD / "halox-emulated-trial"}
         own["HALOX_RUN"] = self.write("small.yaml", small + "exchange: {timeout: 10}\n" * (IMPATIENT[1] in flags))
         own["HALOX_SITE"] = self.write("site.sh", f"PATH='{self.folder}':$PATH")
+        done = None
         with self.subTest(fault=name, host=host):
             done = self.call(
                 script, *SMALL_BENCH, *flags, status=None, FAULTY=host, FAULT=fault(name), **job, **own, **GPUS
@@ -88,6 +89,7 @@ class Gate(HaloxTest):
         self.assert_accept_names("garble", HOSTS[1], *P2P)  # Only pairs of ranks show it.
         self.assert_accept_names("ghost", HOSTS[0], *P2P)  # It strikes once.
         self.assert_accept_names("no-window", HOSTS[1], *sets("exchange.method=rma-put"))  # It is not required.
+        self.assert_accept_names("no-ipc", HOSTS[1], *sets("exchange.method=ipc"))  # MPI takes over its links.
         self.assert_accept_names("crash", HOSTS[0], *P2P)  # It leaves no report.
 
     def test_each_fault_on_each_node(self):
