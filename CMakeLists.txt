@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(halox VERSION 0.1.0 DESCRIPTION "Halo exchange over MPI, on CPUs and GPUs" LANGUAGES CXX)
+file(STRINGS comm/include/halox/version.h halox_version REGEX "^#define HALOX_VERSION_(MAJOR|MINOR|PATCH) ")
+string(REGEX MATCHALL "[0-9]+" halox_version "${halox_version}")
+list(JOIN halox_version . halox_version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS comm/include/halox/version.h)
+project(halox VERSION ${halox_version} DESCRIPTION "Halo exchange over MPI, on CPUs and GPUs" LANGUAGES CXX)
 
 set(HALOX_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(HALOX_HDF5 AUTO CACHE STRING "Write snapshots and checkpoints with parallel HDF5: AUTO, ON or OFF")

@@ -1,6 +1,6 @@
 # Only the folders that loop over cells repay the optimiser's time.
 file(GLOB_RECURSE per_cell CONFIGURE_DEPENDS expression/*.cpp model/*.cpp solver/*.cpp validate/*.cpp)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS bench/*.cpp codegen/*.cpp common/*.cpp doctor/*.cpp
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS codegen/*.cpp commands/check.cpp commands/compile.cpp common/*.cpp machine/*.cpp
      driver/*.cpp input/*.cpp io/*.cpp job/*.cpp)
 if(HALOX_HAS_HDF5)
   list(FILTER sources EXCLUDE REGEX "/without_hdf5.cpp$")
@@ -9,11 +9,16 @@ else()
 endif()
 add_library(halox_numerics OBJECT ${per_cell})
 add_library(halox_app STATIC ${sources} $<TARGET_OBJECTS:halox_numerics> ${HALOX_STENCIL_OBJECTS})
-add_library(halox_main OBJECT commands/main.cpp)
+set(commit_source "${CMAKE_CURRENT_BINARY_DIR}/generated/commit.cpp")
+add_custom_target(halox_commit BYPRODUCTS "${commit_source}" VERBATIM
+                  COMMAND "${CMAKE_COMMAND}" "-DROOT=${halox_SOURCE_DIR}" "-DOUTPUT=${commit_source}"
+                          -P "${halox_SOURCE_DIR}/cmake/WriteCommit.cmake")
+add_library(halox_main OBJECT commands/main.cpp "${commit_source}")
+add_dependencies(halox_main halox_commit)
 foreach(target halox_numerics halox_app halox_main)
   halox_configure(${target})
   halox_compile_by_folder(${target})
-  target_compile_definitions(${target} PRIVATE HALOX_VERSION="${PROJECT_VERSION}"
+  target_compile_definitions(${target} PRIVATE HALOX_VERSION_TEXT="${PROJECT_VERSION}"
                                                HALOX_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
   target_link_libraries(${target} PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json)
 endforeach()
@@ -40,7 +45,7 @@ if(HALOX_HAS_PNG)
   set_property(SOURCE common/build_options.cpp io/storage/picture.cpp APPEND PROPERTY COMPILE_DEFINITIONS HALOX_HAS_PNG)
   target_link_libraries(halox_app PRIVATE PNG::PNG)
 endif()
-set_property(SOURCE doctor/probe.cpp APPEND PROPERTY COMPILE_DEFINITIONS HALOX_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+set_property(SOURCE machine/doctor/probe.cpp APPEND PROPERTY COMPILE_DEFINITIONS HALOX_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 target_link_libraries(halox_main PRIVATE CLI11::CLI11)
 
 add_executable(halox_program $<TARGET_OBJECTS:halox_main>)

@@ -1,7 +1,7 @@
 # Finds nvcc and sets HALOX_HAS_CUDA.
 
 set(HALOX_OLDEST_PTX 75-virtual) # That every toolkit from CUDA 12 on can write.
-option(HALOX_FIND_HOST_CALLS "Compile the kernels a second time, to see that none reaches a host function" ON)
+option(HALOX_FIND_HOST_CALLS "Compile the kernels a second time, to see that none reaches a host function" ${HALOX_TESTS})
 mark_as_advanced(HALOX_FIND_HOST_CALLS)
 
 # halox_forbid_host_calls(TARGET SOURCE...) makes TARGET's build fail if a kernel in those sources reaches a host

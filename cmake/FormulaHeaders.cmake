@@ -1,9 +1,9 @@
-# Generated kernels begin with the headers in kernels/stencil/formulas/, so the program holds them as text.
+# Generated kernels begin with the headers in kernels/stage/formulas/, so the program holds them as text.
 
 function(halox_text_of variable)
   set(all "")
   foreach(name IN LISTS ARGN)
-    set(path "${halox_SOURCE_DIR}/kernels/stencil/formulas/${name}.hpp")
+    set(path "${halox_SOURCE_DIR}/kernels/stage/formulas/${name}.hpp")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
     file(READ "${path}" text)
     string(REGEX REPLACE "#(pragma once|include)[^\n]*\n" "" text "${text}")

@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp bindings/*.cpp capability/*.cpp methods/*.cpp plan/*.cpp platform/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp capability/*.cpp exchange/*.cpp methods/*.cpp plan/*.cpp
+     platform/*.cpp)
 add_library(halox_comm OBJECT ${sources})
 halox_configure(halox_comm)
 halox_compile_by_folder(halox_comm)

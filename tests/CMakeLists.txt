@@ -16,14 +16,14 @@ function(halox_test_objects name)
 endfunction()
 
 # Tests that need no launcher.
-halox_test_objects(unit_objects app/bench/baseline_test.cpp app/bench/tables_test.cpp
+halox_test_objects(unit_objects app/machine/bench/baseline_test.cpp app/machine/bench/tables_test.cpp
                    app/expression/expression_test.cpp app/input/settings_test.cpp app/job/link_rounds_test.cpp
                    app/job/blame_test.cpp app/job/outliers_test.cpp comm/plan/placement_test.cpp
                    app/input/spellings_test.cpp app/model/sampler_test.cpp app/solver/time_loop_test.cpp
-                   app/solver/tuner_test.cpp comm/capability/query_test.cpp comm/packing_test.cpp
+                   app/solver/tuner_test.cpp comm/capability/query_test.cpp comm/plan/packing_test.cpp
                    comm/plan/plan_test.cpp comm/platform/machine_test.cpp kernels/runtime/divisor_test.cpp
                    kernels/runtime/cpu/copy_list_test.cpp
-                   kernels/stencil/hollow_box_test.cpp kernels/stencil/sums_test.cpp)
+                   kernels/reduce/sums_test.cpp)
 target_link_libraries(unit_objects PUBLIC halox_app)
 halox_add_emulated(unit-tests)
 target_link_libraries(unit-tests PRIVATE unit_objects GTest::gtest_main)
@@ -48,9 +48,9 @@ halox_test_objects(rank_objects support/ranks.cpp)
 if(HALOX_HAS_CUDA)
   set(header_test kernels/include/public_headers.cu kernels/include/public_headers_test.cpp)
 endif()
-halox_test_objects(exchange_objects comm/fields_test.cpp comm/ghosts_test.cpp comm/library_test.cpp
+halox_test_objects(exchange_objects comm/exchange/fields_test.cpp comm/exchange/ghosts_test.cpp comm/exchange/library_test.cpp
                    comm/methods/completion_test.cpp comm/methods/methods_test.cpp comm/methods/progress_test.cpp
-                   comm/own_grids_test.cpp comm/stream_lane_test.cpp kernels/runtime/cuda/pinning_test.cpp ${header_test})
+                   comm/exchange/own_grids_test.cpp comm/exchange/stream_pipeline_test.cpp kernels/runtime/cuda/pinning_test.cpp ${header_test})
 if(HALOX_HAS_CUDA)
   halox_forbid_host_calls(exchange_objects kernels/include/public_headers.cu)
 endif()
@@ -203,7 +203,7 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.cases cli.faults cli.gpus cli.manual
           cli.oracle cli.speed_choices cli.hosts cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
           solver.graphs.eager cli.page cli.plots cli.random_systems cli.random_solves cli.gate cli.physics cli.functions
-          cli.acceptance cli.right_answers cli.slips cli.compiling cli.main_job cli.real_hosts cli.real_mpi)
+          cli.acceptance cli.lessons cli.right_answers cli.slips cli.compiling cli.main_job cli.real_hosts cli.real_mpi)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager
@@ -217,7 +217,7 @@ set_tests_properties(cli.hosts cli.real_hosts cli.slurm PROPERTIES SKIP_RETURN_C
 set_tests_properties(cli.acceptance PROPERTIES TIMEOUT 7200) # The full run plants each fault on each node.
 set_tests_properties(cli.slurm PROPERTIES COST 200) # It starts early, since it mostly sleeps.
 if(NOT HALOX_HAS_CUDA)
-  set_tests_properties(emulator.runtime cli.device_code cli.main_job cli.whole_jobs cli.real_hosts cli.real_mpi cli.slurm
+  set_tests_properties(emulator.runtime cli.lessons cli.device_code cli.main_job cli.whole_jobs cli.real_hosts cli.real_mpi cli.slurm
                        PROPERTIES DISABLED ON)
 endif()
 if(NOT HALOX_HAS_HDF5 OR NOT HALOX_HAS_PNG)

@@ -11,7 +11,7 @@ from pathlib import Path
 # A file may include those of its own folder, and of any folder on a later line.
 LAYERS = [
     ["app/commands"],
-    ["app/bench", "app/doctor"],
+    ["app/machine"],
     ["app/driver"],
     ["app/codegen"],
     ["app/io", "app/validate"],
@@ -21,9 +21,12 @@ LAYERS = [
     ["app/expression"],
     ["app/job"],
     ["app/common"],
-    ["kernels/stencil"],
+    ["kernels/linear"],
+    ["kernels/stage"],
+    ["kernels/reduce"],
+    ["kernels/grid"],
     ["comm/trial_program", "comm/bindings"],
-    ["comm"],
+    ["comm/exchange"],
     ["comm/capability"],
     ["comm/methods"],
     ["comm/plan"],
@@ -36,8 +39,9 @@ DEPTH = {folder: depth for depth, line in enumerate(LAYERS) for folder in line}
 
 # Headers that only the files which match the second pattern may include.
 CONFINED = [
-    (r"app/solver/(?!results\.hpp)", r"app/(solver|driver|bench)/"),
+    (r"app/solver/(?!results\.hpp)", r"app/(solver|driver|machine|commands)/"),
     (r"comm/|mpi\.h", r"(app|comm)/"),
+    (r"comm/include/halox/(exchange|halox)\.h", r"app/|comm/(exchange|bindings|include)/"),
     (r"(cuda|nvtx|cub/)|.*/cuda/", r".*/cuda/"),
     (r"yaml-cpp/", r"app/input/"),
     (r"hdf5\.h", r"app/io/storage/hdf5/"),

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "kernels/stencil/stage_code.hpp"
+#include "kernels/stage/system.hpp"
 
 namespace halox::app {
 

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "kernels/stencil/stage_code.hpp"
+#include "kernels/stage/system.hpp"
 
 namespace halox::app {
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "formula_headers.hpp"
-#include "kernels/stencil/axis_order.hpp"
+#include "kernels/stage/axis_order.hpp"
 
 namespace halox::app {
 namespace {
@@ -103,7 +103,7 @@ HALOX_KERNEL {}(HALOX_ARGUMENT(StageArguments<T>) given, HALOX_ARGUMENT(Cells) c
   }
 
   std::string array_in(int slot) {
-    return declared(fmt::format("array{}", slot), "T* const", fmt::format("given.arrays[{}]", slot));
+    return declared(fmt::format("array{}", slot), "T* const", fmt::format("given.arrays[{}]", stage_.operand_of(slot)));
   }
 
   std::string declared(const std::string& name, std::string_view type, const std::string& value) {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "app/input/settings.hpp"
-#include "kernels/stencil/system.hpp"
+#include "kernels/stage/system.hpp"
 
 namespace halox::app {
 

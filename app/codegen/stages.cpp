@@ -9,7 +9,7 @@
 #include "app/common/words.hpp"
 #include "kernels/runtime/gpus.hpp"
 #include "kernels/runtime/stopwatch.hpp"
-#include "kernels/stencil/cpu/stage_library.hpp"
+#include "kernels/stage/cpu/stage_library.hpp"
 
 namespace halox::app {
 namespace {

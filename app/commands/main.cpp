@@ -4,21 +4,27 @@
 #include <CLI/CLI.hpp>
 #include <thread>
 
-#include "app/bench/bench.hpp"
+#include "app/commands/check.hpp"
+#include "app/commands/compile.hpp"
+#include "app/common/build_options.hpp"
 #include "app/common/failure.hpp"
 #include "app/common/limits.hpp"
 #include "app/common/numbers.hpp"
 #include "app/common/words.hpp"
-#include "app/doctor/doctor.hpp"
-#include "app/driver/check.hpp"
-#include "app/driver/compile.hpp"
 #include "app/driver/run.hpp"
+#include "app/machine/bench/bench.hpp"
+#include "app/machine/doctor/doctor.hpp"
 #include "comm/platform/launcher.hpp"
+#include "comm/platform/mpi_library.hpp"
+#include "kernels/runtime/gpus.hpp"
 
 namespace halox::app {
 namespace {
 
-constexpr const char* version_line = "halox " HALOX_VERSION;
+std::string version_text() {
+  return fmt::format("halox {}\n  commit  {}\n  MPI     {}\n  CUDA    {}", HALOX_VERSION_TEXT, source_commit(),
+                     detail::mpi_library(), kernels::cuda_versions());
+}
 
 /// As in run files; CLI11 would read 010 as eight.
 std::string in_decimal(const std::string& text) {
@@ -50,7 +56,7 @@ std::string unless_a_share(const std::string& text) {
 template <class Request>
 CLI::App& add_command(CLI::App& program, const std::string& name, const std::string& description, Request& request) {
   CLI::App& command = *program.add_subcommand(name, description);
-  command.set_version_flag("--version", version_line);
+  command.set_version_flag("--version", version_text);
   command.add_option("--report", request.report, "Write the results as JSON")->type_name("FILE.json");
   command.add_flag("--quiet", request.quiet, "Print only warnings and errors");
   return command;
@@ -173,7 +179,7 @@ const CLI::App& add_bench(CLI::App& program, BenchRequest& request) {
 
 int parse_and_run(int argc, char** argv, bool speaks) {
   CLI::App program("halox: a stencil solver that exchanges halos over MPI, on CPUs and GPUs", "halox");
-  program.set_version_flag("--version", version_line);
+  program.set_version_flag("--version", version_text);
   program.require_subcommand(1);
   program.footer(
       "Exit status: 0 done, 1 the run failed, 2 bad input, 3 validation or a gate failed, 75 stopped with a "

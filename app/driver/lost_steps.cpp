@@ -23,9 +23,9 @@ double steps_that_add_up(const Problem& problem, std::size_t field, double steps
   if (problem.discretisation.stencil.has_two_levels()) {  // What a wave's rate has lost stays lost in every later step.
     return range > 0 && magnitude > 16 * range ? steps * steps : 0;
   }
-  if (problem.equation->material() == nullptr) {
+  if (!problem.equation.material) {
     // Nothing tells how soon a scheme of the user's own settles, so only a level far above the range counts against it.
-    const bool changes = !problem.program || is_written_by_a_stage(problem.program->system, field);
+    const bool changes = is_written_by_a_stage(problem.system(), field);
     return changes && range > 0 && magnitude > 16 * range ? steps : 0;
   }
   const Boundaries& boundary = problem.boundary_of(field);
@@ -47,7 +47,7 @@ double increment_of(const Problem& problem, std::size_t field, const FieldSummar
 
 std::string why_steps_were_lost(const Problem& problem, const std::vector<FieldSummary>& initial,
                                 const Results& results) {
-  if (problem.equation->is_steady() || results.state.interrupted) return "";
+  if (problem.equation.is_steady || results.state.interrupted) return "";
   for (std::size_t field = 0; field < initial.size(); ++field) {
     const FieldSummary& last = results.fields[field];
     const double last_place = AllowedError(problem, last.min, last.max).of_rounding;

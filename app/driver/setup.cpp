@@ -31,13 +31,13 @@ Problem pose(const Job& job, const Settings& settings, const Resources& resource
              std::optional<InputDatasets>& datasets) {
   Domain domain = split_domain(settings, job.ranks(), so_far.cells);
   if (settings.parallel.compact_nodes) domain.decomposition = domain.decomposition.placed(resources.nodes.of_rank);
-  const std::unique_ptr<Equation> equation = equation_of(settings.equation);
+  const Equation equation = equation_of(settings.equation);
   const Box block = domain.decomposition.block(job.rank());
 
   // A varying material or a dataset is looked at in every cell, which for a grid far too large would take hours.
-  const Formula* material = equation->material();
+  const std::optional<Formula>& material = equation.material;
   const bool reads_cells = !std::ranges::all_of(settings.datasets, &InputDataset::is_a_series);
-  if (reads_cells || (material != nullptr && material->varies_in_space())) {
+  if (reads_cells || (material && material->varies_in_space())) {
     const double bytes = 2.0 * static_cast<double>(block.volume() * bytes_of(settings.grid.precision));
     require_memory(
         job, settings.grid.cells_place, resources,
@@ -45,7 +45,7 @@ Problem pose(const Job& job, const Settings& settings, const Resources& resource
   }
   datasets.emplace(job, settings, domain);
   MaterialScan mine;
-  job.together([&] { mine = scan_material(*equation, domain.mesh, block, resources.threads); });
+  job.together([&] { mine = scan_material(equation, domain.mesh, block, resources.threads); });
   Problem problem = pose_problem(
       settings, domain,
       {.largest = detail::max_over(job.world(), mine.largest), .least = -detail::max_over(job.world(), -mine.least)},
@@ -73,7 +73,8 @@ Strategy strategy_that_fits(const Job& job, const StrategyModel& model, double o
 Strategy first_strategy(const Job& job, const Settings& settings, const StrategyModel& model) {
   Strategy strategy =
       strategy_that_fits(job, model, settings.validate.serial && job.leads() ? serial_bytes(model.problem) : 0);
-  if (!model.problem.program) return strategy;
+  strategy.tuning.evaluates = settings.parallel.compiles_stages == false;
+  if (model.problem.system().is_prebuilt()) return strategy;
   const Stages stages = stages_for(job, model.problem, model.resources, settings.parallel.compiles_stages);
   strategy.tuning.code = stages.code;
   strategy.stages = stages.origin;
@@ -89,7 +90,7 @@ Box cells_of_formulas(const Problem& problem, const Strategy& strategy, int rank
     }
   };
   for (const NamedFormula& integral : problem.integrals) add(integral.formula);
-  if (problem.program) std::ranges::for_each(problem.program->tables, add);
+  std::ranges::for_each(problem.program->tables, add);
   const Box stored = layout_of(problem, rank, strategy.deepest, problem.cell_bytes(), BackendKind::cpu).shape.box;
   return Halo::uniform(reach, problem.mesh.axes).around(stored);
 }

@@ -64,7 +64,7 @@ void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& out
   ProgressMeter meter(
       show_progress && job.leads() ? ProgressMeter::style_of_standard_error() : ProgressMeter::Style::silent,
       results.first_step, setup.problem.steps);
-  solver.watch_iterations(std::bind_front(&ProgressMeter::iterate, &meter));
+  if (SolveLog* const log = solver.solve_log()) log->observer = std::bind_front(&ProgressMeter::iterate, &meter);
   const FieldViews fields = solver.views();
   Observer observer(stop, meter, output, fields);
   TimeLoop loop(setup.problem, setup.watchdog, solver, observer, std::move(results.state));
@@ -104,7 +104,7 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
   }
   Results results{set_first_fields(job, problem, solver, output, !initial.empty())};
   results.first_step = results.state.step;
-  job.rest_until_all_arrive();
+  job.sleeping_barrier();
   const double first_output = output.seconds();
   RunSeconds seconds{.setup = since_start.seconds() - first_output};
 
@@ -138,7 +138,8 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
 
   const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
   add_costs(job, problem, counters, seconds, results);
-  results.levels = slowest_by_level(job, solver.level_costs());
+  if (const SolveLog* const log = solver.solve_log())
+    results.levels = slowest_by_level(job, {log->levels.begin(), log->levels.end()});
   results.placement = placement_of(job, setup.resources);
   results.bytes_between_nodes = bytes_between_nodes(job, problem, setup.resources.nodes, results.strategy.tuning.depth);
   add_outliers(job, setup.watchdog, problem, setup.resources, seconds.in_loop.compute, results);

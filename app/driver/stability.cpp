@@ -83,10 +83,9 @@ class Course {
 /// is near 0 for a smooth field, 2 for noise, and 4 for a field that alternates from cell to cell.
 double roughness_of(const Job& job, const Problem& problem, Solver& solver, std::size_t field) {
   const double deviation = solver.summary(field).deviation();
-  const bool couples_cells =
-      !problem.program || std::ranges::any_of(problem.program->system.stages, [](const kernels::Stage& stage) {
-        return stage.reach.low != Index3{} || stage.reach.high != Index3{};
-      });
+  const bool couples_cells = std::ranges::any_of(problem.system().stages, [](const kernels::Stage& stage) {
+    return stage.reach.low != Index3{} || stage.reach.high != Index3{};
+  });
   if (deviation == 0 || !couples_cells) return 0;
 
   std::array<double, 3> squares{};
@@ -154,7 +153,7 @@ bool is_certain(const Results& results, std::size_t field, double factor) {
 }  // namespace
 
 std::string why_unstable(const Job& job, const Problem& problem, Solver& solver, const Results& results) {
-  const bool is_known_to_be_stable = problem.equation->order() && (!problem.dt_limit || problem.dt <= problem.dt_limit);
+  const bool is_known_to_be_stable = problem.equation.order && (!problem.dt_limit || problem.dt <= problem.dt_limit);
   if (is_known_to_be_stable || results.state.step == 0 || results.state.interrupted) return "";
   std::map<std::size_t, Course> suspects;
   for (std::size_t field = 0; field < results.fields.size(); ++field) {

@@ -21,15 +21,15 @@ double peak_memory_bytes() {
 
 std::vector<FieldSummary> summarise_fields(const Job& job, const Problem& problem, Solver& solver,
                                            const LoopState& state) {
-  const bool iterates_by_jacobi = problem.equation->is_steady() && !problem.solver;
+  const bool iterates_by_jacobi = problem.equation.is_steady && !problem.solver;
   if (iterates_by_jacobi) solver.exchange_ghosts();
   std::vector<FieldSummary> summaries;
   for (const FieldView& view : solver.views().current) {
     const std::size_t field = summaries.size();
     FieldSummary& summary = summaries.emplace_back(solver.summary(field));
     summary.change = state.changes[field];
-    if (problem.solver && !problem.dt && state.step > 0) {
-      summary.residual = Residual{solver.solves().empty() ? state.solves.residual : solver.solves()[field].residual};
+    if (const SolveLog* const log = solver.solve_log(); log != nullptr && !problem.dt && state.step > 0) {
+      summary.residual = Residual{log->last_step.empty() ? state.solves.residual : log->last_step[field].residual};
     } else if (iterates_by_jacobi) {
       summary.residual = residual_of(job, problem, solver.strategy().tuning.threads, view, problem.boundary_of(field));
     }

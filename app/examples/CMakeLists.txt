@@ -1,10 +1,25 @@
-# First-day programs in plain MPI. They do not use halox.
-set(examples window_get shared_table)
-if(HALOX_HAS_CUDA)
-  list(APPEND examples device_ring)
-endif()
-foreach(example IN LISTS examples)
+# Programs in plain MPI. They do not use halox.
+foreach(example window_get shared_table)
   add_executable(${example} ${example}.cpp)
   halox_configure(${example})
-  target_link_libraries(${example} PRIVATE MPI::MPI_CXX $<$<STREQUAL:${example},device_ring>:${HALOX_CUDA_RUNTIME}>)
+  target_link_libraries(${example} PRIVATE MPI::MPI_CXX)
 endforeach()
+
+# halox_add_lesson_objects(NAME SOURCE)
+function(halox_add_lesson_objects name source)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL "${source}")
+  halox_configure(${name})
+  target_compile_options(${name} PRIVATE --extended-lambda)
+  target_link_libraries(${name} PUBLIC MPI::MPI_CXX)
+endfunction()
+
+# Thrust is slow to compile, so the lessons are built only on demand, by the target `lessons`.
+if(HALOX_HAS_CUDA)
+  add_custom_target(lessons)
+  foreach(lesson 1_staging 2_cuda_aware 3_window 4_overlap)
+    halox_add_lesson_objects(lesson_${lesson}_objects lessons/${lesson}.cu)
+    add_executable(lesson_${lesson} EXCLUDE_FROM_ALL)
+    target_link_libraries(lesson_${lesson} PRIVATE lesson_${lesson}_objects ${HALOX_CUDA_RUNTIME})
+    add_dependencies(lessons lesson_${lesson})
+  endforeach()
+endif()

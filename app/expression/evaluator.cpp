@@ -1,9 +1,19 @@
 #include "app/expression/evaluator.hpp"
 
+#include "kernels/grid/boundaries.hpp"
 #include "kernels/runtime/hash.hpp"
-#include "kernels/stencil/boundaries.hpp"
 
 namespace halox::app {
+namespace {
+
+void raise_to(std::span<const double> bases, int exponent, double* powers) {
+  std::ranges::transform(bases, powers, [&](double base) {
+    const double product = power_by_multiplying(base, std::abs(exponent), std::multiplies());
+    return exponent > 0 ? product : 1 / product;
+  });
+}
+
+}  // namespace
 
 Evaluator::Evaluator(const Expression& expression, const Mesh& mesh, double time)
     : terms_(expression.terms), mesh_(mesh), time_(time), values_(terms_.size()) {}
@@ -51,7 +61,14 @@ void Evaluator::evaluate(const Term& term, std::vector<double>& values) const {
   const Index distinct = term.varies_along[0] ? count_ : 1;
   if (term.kind == Term::Kind::operation) {
     const auto [a, b, c] = term.operands;
-    term.operation->apply(values.data(), {values_[a].data(), values_[b].data(), values_[c].data()}, distinct);
+    const bool has_one_exponent =
+        term.operation->is_a_power() && terms_[b].varies_along.none() && !terms_[b].varies_in_time;
+    if (const std::optional<int> exponent =
+            has_one_exponent ? small_whole_exponent(values_[b].front()) : std::nullopt) {
+      raise_to(std::span(values_[a]).first(distinct), *exponent, values.data());
+    } else {
+      term.operation->apply(values.data(), {values_[a].data(), values_[b].data(), values_[c].data()}, distinct);
+    }
   } else if (term.kind == Term::Kind::coefficient) {
     values = values_[term.operands[0]];
   } else if (term.data) {

@@ -11,7 +11,7 @@
 #include "app/common/words.hpp"
 #include "app/expression/term_list.hpp"
 #include "app/expression/tokens.hpp"
-#include "kernels/stencil/stencil.hpp"
+#include "kernels/stage/stencil.hpp"
 
 namespace halox::app {
 namespace {

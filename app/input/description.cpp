@@ -3,10 +3,40 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <charconv>
+#include <cmath>
+
 #include "app/common/words.hpp"
 #include "app/input/boundary.hpp"
 
 namespace halox::app {
+namespace {
+
+/// Numbers with a fraction may differ by the last bits of a function, such as the exp(-1) that gave a parameter.
+bool is_the_same(std::string_view a, std::string_view b) {
+  const auto take_number = [](std::string_view& text) -> std::optional<double> {
+    double number = 0;
+    const auto length = std::from_chars(text.data(), text.data() + text.size(), number).ptr - text.data();
+    if (length == 0 || std::isdigit(text.front()) == 0) return std::nullopt;
+    text.remove_prefix(length);
+    return number;
+  };
+  while (a != b) {
+    if (a.empty() || b.empty()) return false;
+    const std::optional<double> x = take_number(a);
+    const std::optional<double> y = take_number(b);
+    if (x && y &&
+        (*x == *y || (std::abs(*x - *y) <= same_number_tolerance * *x &&
+                      (*x != std::trunc(*x) || *y != std::trunc(*y) || *x > 0x1p64))))
+      continue;
+    if (x || y || a.front() != b.front()) return false;
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
+  return true;
+}
+
+}  // namespace
 
 Description describe_physics(const Settings& settings, const std::string& cells) {
   const GridSettings& grid = settings.grid;
@@ -80,7 +110,7 @@ std::string first_difference(const Description& there, const Description& here) 
   for (const auto& [key, value] : all) {
     // No formula here can use such a coefficient, and none there does if the formulas are the same.
     if (key.starts_with("coefficients.") && !here.contains(key)) continue;
-    if (!there.contains(key) || !here.contains(key) || here.at(key) != value) {
+    if (!there.contains(key) || !here.contains(key) || !is_the_same(here.at(key), value)) {
       return fmt::format("{} is {} there and {} here", key, shown(there, key), shown(here, key));
     }
   }

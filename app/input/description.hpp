@@ -7,6 +7,10 @@
 
 namespace halox::app {
 
+/// The relative difference up to which two numbers that formulas gave are taken for one. A function's last bit
+/// may differ between versions, and subtracting nearly equal numbers magnifies that.
+constexpr double same_number_tolerance = 1e-11;
+
 using Description = std::map<std::string, std::string>;
 
 struct Settings;

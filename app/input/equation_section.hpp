@@ -1,11 +1,11 @@
-// The `equation` section. app/model/equations/ turns these settings into stencils.
+// The `equation` section. app/model/equation.cpp turns these settings into stencils.
 #pragma once
 
 #include <variant>
 
 #include "app/input/description.hpp"
 #include "app/input/value.hpp"
-#include "kernels/stencil/stencil.hpp"
+#include "kernels/stage/stencil.hpp"
 
 namespace halox::app {
 

@@ -8,7 +8,7 @@
 #include "app/input/boundary.hpp"
 #include "app/input/field_names.hpp"
 #include "app/input/output_section.hpp"
-#include "kernels/stencil/formulas/arguments.hpp"
+#include "kernels/stage/formulas/arguments.hpp"
 
 namespace halox::app {
 namespace {

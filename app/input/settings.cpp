@@ -55,7 +55,7 @@ bool read_grid(const Value& section, const Scope& scope, GridSettings& grid) {
   const std::vector<Index> extents = cells.extents(0);
   if (extents.empty()) return false;
   grid.axes = static_cast<int>(extents.size());
-  grid.cells = padded<Index>(extents, 1);
+  grid.cells = {padded<Index>(extents, 1)};
 
   const auto numbers = [&](const Value& list, Sign sign, double rest) {
     std::vector<double> found;
@@ -110,7 +110,7 @@ ParallelSettings read_parallel(const Value& section, int axes) {
   }
   if (devices.is_list() && parallel.resources.devices.empty()) devices.complain("list at least one GPU, or write auto");
   if (const auto parts = section["process_grid"].unless_auto().extents(axes); !parts.empty()) {
-    parallel.process_grid = padded<Index>(parts, 1);
+    parallel.process_grid = Index3{padded<Index>(parts, 1)};
   }
   parallel.process_grid_place = section["process_grid"].place();
   parallel.compact_nodes = section["placement"].choice({"auto", "linear"}) != "linear";

@@ -9,7 +9,7 @@
 #include "app/input/reference.hpp"
 #include "app/job/resource_request.hpp"
 #include "halox/exchange.hpp"
-#include "kernels/stencil/boundaries.hpp"
+#include "kernels/grid/boundaries.hpp"
 
 namespace halox::app {
 

@@ -12,7 +12,6 @@
 #include "app/common/limits.hpp"
 #include "app/common/words.hpp"
 #include "app/input/document.hpp"
-#include "app/input/yaml_guards.hpp"
 
 namespace halox::app {
 
@@ -111,9 +110,11 @@ class TreeBuilder final : public YAML::EventHandler {
     if (is_quoted) return;
     if (std::ranges::any_of(value,
                             [](char letter) { return is_control(letter) && letter != '\t' && letter != '\n'; })) {
-      refuse(mark, control_character_hint);
+      refuse(mark, "this line holds a control character; is this a text file?");
     }
-    if (value.starts_with("\u00a0") || value.find(":\u00a0") != std::string::npos) refuse(mark, no_break_space_hint);
+    if (value.starts_with("\u00a0") || value.find(":\u00a0") != std::string::npos) {
+      refuse(mark, "this line has a no-break space, as web pages give; type a plain one");
+    }
   }
 
   void count(const Node& node, Index depth, const YAML::Mark& mark) {
@@ -174,7 +175,8 @@ class TreeBuilder final : public YAML::EventHandler {
     if (root_.kind == Kind::empty) {
       root_ = std::move(node);
     } else {
-      errors_.add({origin_of(*document_start_)}, "a second document begins here; keep one to a file");
+      errors_.add({origin_of(*document_start_)},
+                  "a second document begins here; keep one to a file. A comment starts with #, not %");
     }
   }
 

@@ -77,7 +77,7 @@ int Job::run(const std::function<Status(const Job&)>& work) {
     }
     // A launcher kills all ranks when the first one fails, so none may leave before the leader has spoken.
     std::fflush(stdout);
-    job.rest_until_all_arrive();
+    job.sleeping_barrier();
   }
   MPI_Finalize();
   return static_cast<int>(status);
@@ -113,7 +113,7 @@ void Job::warn(const std::string& warning) const {
   if (leads() && !first.empty()) print_warning(first);
 }
 
-void Job::rest_until_all_arrive() const {
+void Job::sleeping_barrier() const {
   MPI_Request barrier = MPI_REQUEST_NULL;
   check(MPI_Ibarrier(world_, &barrier), "MPI_Ibarrier");
   for (int arrived = 0;; std::this_thread::sleep_for(std::chrono::microseconds(200))) {

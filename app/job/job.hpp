@@ -40,7 +40,7 @@ class Job {
   void warn(const std::string& warning) const;
 
   /// A barrier for long waits: it sleeps rather than spins.
-  void rest_until_all_arrive() const;
+  void sleeping_barrier() const;
 
   /// Adds up items of a type with an operator+ that does not depend on the order.
   template <class Item>

@@ -43,7 +43,7 @@ class LinkMeter {
         if (job_.rank() < partner) mine.push_back(link);
       }
       const Watchdog::Watch watch(watchdog_, Watchdog::Call::reduction);
-      job_.rest_until_all_arrive();
+      job_.sleeping_barrier();
     }
     return job_.gather_items(mine);
   }

@@ -10,7 +10,7 @@
 #include "comm/platform/cores.hpp"
 #include "comm/platform/environment.hpp"
 #include "kernels/runtime/gpus.hpp"
-#include "kernels/stencil/cpu/vector_kernels.hpp"
+#include "kernels/stage/cpu/vector_kernels.hpp"
 
 namespace halox::app {
 namespace {

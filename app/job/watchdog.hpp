@@ -46,7 +46,8 @@ class Watchdog {
   /// Returns the call before. Only one thread writes, so this needs none of the slow atomic instructions.
   Call enter(Call call) {
     const Call before = call_.load(std::memory_order_relaxed);
-    call_.store(call, std::memory_order_relaxed);
+    const bool is_part_of_tuning = before == Call::tuning && call == Call::making_an_exchange;
+    call_.store(is_part_of_tuning ? before : call, std::memory_order_relaxed);
     changes_.store(changes_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
     return before;
   }

@@ -63,7 +63,7 @@ MaterialScan scan_of(const Equation& equation, Sampler& sampler, const Box& box)
   for_each_chunk(box, [&](const Box& chunk) {
     const Samples samples = sampler.at_centres(chunk);
     const auto [least, most] = extremes_of(samples.values);
-    if (least <= 0 && equation.is_implicit()) {
+    if (least <= 0 && equation.is_implicit) {
       sampler.refuse_if(samples, [](double value) { return value <= 0; }, "for cg and multigrid it must be above zero");
     }
     if (least < 0) sampler.refuse_if(samples, [](double value) { return value < 0; }, "it must be zero or more");
@@ -75,15 +75,15 @@ MaterialScan scan_of(const Equation& equation, Sampler& sampler, const Box& box)
 }  // namespace
 
 MaterialScan scan_material(const Equation& equation, const Mesh& mesh, const Box& cells, int threads) {
-  const Formula* material = equation.material();
-  if (material == nullptr) return {};
+  const std::optional<Formula>& material = equation.material;
+  if (!material) return {};
   Sampler sampler(*material, mesh, threads);
   return scan_of(equation, sampler, sampler.thinned(cells));
 }
 
 MaterialScan sample_material(const Equation& equation, const Mesh& mesh) {
-  const Formula* material = equation.material();
-  if (material == nullptr) return {};
+  const std::optional<Formula>& material = equation.material;
+  if (!material) return {};
   Sampler sampler(*material, mesh, 1);
   const Box all = sampler.thinned(mesh.grid.box());
   MaterialScan scan;
@@ -131,16 +131,20 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
     if (field.rate) keep_in_range(*field.rate, grid, problem.mesh.dt);
     if (field.rate) sample(*field.rate, grid, at_centres);
   }
-  sample(problem.discretisation.term.formula, grid, at_centres);
+  sample(problem.discretisation.term.formula, grid, [&](Sampler& sampler, const Box& part) {
+    const Samples samples = sampler.at_centres(part);
+    if (problem.solver) return;  // It scales its equations.
+    const auto value_for = std::bind_front(&Coefficient::value_for, problem.discretisation.term);
+    if (problem.precision == Precision::single) sampler.refuse_overflow<float>(samples, value_for);
+    sampler.refuse_overflow<double>(samples, value_for);
+  });
   if (const Coefficient& term = problem.discretisation.term;
       !problem.solver && !problem.discretisation.stencil.has_two_levels()) {
     keep_in_range(term.formula, grid, term.value_for(1));
   }
-  if (problem.program) {
-    for (const Formula& uniform : problem.program->uniforms) keep_in_range(uniform, grid);
-    for (const Formula& table : problem.program->tables) keep_in_range(table, grid);
-  }
-  const bool end_is_known = !problem.time.tolerance && (problem.dt || problem.equation->material() == nullptr);
+  for (const Formula& uniform : problem.program->uniforms) keep_in_range(uniform, grid);
+  for (const Formula& table : problem.program->tables) keep_in_range(table, grid);
+  const bool end_is_known = !problem.time.tolerance && (problem.dt || !problem.equation.material);
   for (const auto& solution : exact) {
     if (end_is_known) sample(solution.second, grid, at_centres, problem.time_at(problem.steps));
   }
@@ -171,9 +175,8 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
       }
     }
   };
-  if (!problem.program) sample_boundary(problem.boundary, problem.geometry);
   for (std::size_t field = 0; field < problem.fields.size(); ++field) {
-    if (problem.program || problem.fields[field].boundary) {
+    if (problem.first_with_boundary_of(field) == field) {
       sample_boundary(problem.boundary_of(field), problem.field_geometries[field]);
     }
   }

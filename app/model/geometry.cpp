@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/common/words.hpp"
-#include "app/model/equations/laplacian.hpp"
+#include "app/model/system_program.hpp"
 
 namespace halox::app {
 namespace {
@@ -35,28 +35,52 @@ Halo symmetric_at_mirrors(Halo reach, const Boundaries& boundary, const Mesh& me
   return reach;
 }
 
-void add_system(const SystemSettings& settings, const kernels::Stencil& laplacian, Problem& problem,
-                InputErrors& errors) {
+/// A solve copies a field to a second array before it changes it, and has no stages.
+SystemProgram program_of_a_solve(const std::vector<kernels::SystemField>& fields, const Mesh& mesh) {
+  SystemProgram program{{mesh.axes, fields}};
+  for (int field = 0; field < std::ssize(fields); ++field) {
+    program.system.fields[field].has_spare = true;
+    program.system.fields[field].predecessor = program.system.spare_of(field);
+  }
+  return program;
+}
+
+SystemProgram lower(const Settings& settings, const kernels::Stencil& laplacian, const Problem& problem) {
   std::vector<kernels::SystemField> fields;
   for (const kernels::Geometry& geometry : problem.field_geometries) fields.push_back({geometry});
   for (const PointSource& source : problem.sources) fields[source.field].has_source = true;
-  SystemProgram program = program_of(settings, fields, problem.mesh, laplacian);
+  if (const SystemSettings* const system = settings.equation.system())
+    return program_of(*system, fields, problem.mesh, laplacian);
+  return problem.solver ? program_of_a_solve(fields, problem.mesh)
+                        : program_of(problem.discretisation, fields, problem.mesh);
+}
 
-  kernels::System& system = program.system;
+bool has_changing_inputs(const Problem& problem) {
+  const auto has_a_varying_side = [](const kernels::Geometry& geometry) {
+    return geometry.varies != decltype(geometry.varies){};
+  };
+  return !problem.sources.empty() || !problem.receivers.empty() ||
+         std::ranges::any_of(problem.field_geometries, has_a_varying_side);
+}
+
+/// Works out how far the stages read each field, and all of them.
+void add_reach(Problem& problem, kernels::System& system, InputErrors& errors) {
   Halo& reach = problem.geometry.reach;
   reach = kernels::dependence_of(system, {0, static_cast<int>(system.stages.size())}, 1).read;
   reach.corners = std::ranges::any_of(system.stages, [](const kernels::Stage& stage) { return stage.reach.corners; });
   for (const kernels::Stage& stage : system.stages) {
     for (const kernels::FieldRead& read : stage.reads) {
+      if (!read.has_ghosts()) continue;
       symmetric_at_mirrors(read.reach, problem.boundary_of(read.field), problem.mesh, errors);
       Halo& own = system.fields[read.field].geometry.reach;
       own = kernels::widest(own, read.reach);
     }
   }
-  std::ranges::transform(system.fields, problem.field_geometries.begin(), &kernels::SystemField::geometry);
-  problem.discretisation.stencil.radius =
-      static_cast<int>(std::max(std::ranges::max(reach.low), std::ranges::max(reach.high)));
-  problem.program = std::make_shared<const SystemProgram>(std::move(program));
+  if (problem.solver) reach = problem.discretisation.stencil.reach();
+  for (std::size_t field = 0; field < problem.fields.size(); ++field) {
+    if (problem.solver) system.fields[field].geometry.reach = reach;
+    problem.field_geometries[field] = system.fields[field].geometry;
+  }
 }
 
 void add_integrals(const Settings& settings, const kernels::Stencil& laplacian, Problem& problem, InputErrors& errors) {
@@ -85,18 +109,16 @@ void work_out_geometry(const Settings& settings, Problem& problem, InputErrors& 
   kernels::Stencil weights = laplacian(kernels::Form::diffusion, mesh, settings.equation.order, 1);
   weights.balance(problem.digits());
 
-  if (const SystemSettings* const system = settings.equation.system()) {
-    errors.attempt([&] { add_system(*system, weights, problem, errors); });
-  } else {
-    Halo& reach = problem.geometry.reach;
-    reach = symmetric_at_mirrors(problem.discretisation.stencil.reach(), problem.boundary, mesh, errors);
-    for (const FieldSettings& field : problem.fields) {
-      if (field.boundary) reach = symmetric_at_mirrors(reach, *field.boundary, mesh, errors);
-    }
-    for (kernels::Geometry& geometry : problem.field_geometries) geometry.reach = reach;
-  }
+  const bool inputs_change = has_changing_inputs(problem);
+  SystemProgram program;
+  errors.attempt([&] {
+    program = lower(settings, weights, problem);
+    add_reach(problem, program.system, errors);
+  });
+  program.system.has_inputs_between_steps =
+      inputs_change || std::ranges::any_of(program.uniforms, &Formula::varies_in_time);
+  problem.program = std::make_shared<const SystemProgram>(std::move(program));
   add_integrals(settings, weights, problem, errors);
-  problem.discretisation.stencil.is_driven = problem.steps_differ();
 }
 
 }  // namespace halox::app

@@ -5,7 +5,7 @@
 
 namespace halox::app {
 
-/// Sets the problem's geometry, and that of each field; for a system, its program too. dt must be chosen.
+/// Sets the problem's geometry, that of each field, and its program. dt must be chosen.
 void work_out_geometry(const Settings& settings, Problem& problem, InputErrors& errors);
 
 }  // namespace halox::app

@@ -17,7 +17,7 @@ namespace {
 /// A Laplacian divides by the square of the spacing.
 void check_spacing(const Problem& problem, InputErrors& errors) {
   const auto has_a_square = [](double h) { return std::isfinite(h * h); };
-  if (!problem.equation->order() || std::ranges::all_of(problem.mesh.spacing, has_a_square)) {
+  if (!problem.equation.order || std::ranges::all_of(problem.mesh.spacing, has_a_square)) {
     return;
   }
   errors.add({problem.cells_place.origin, "grid.length"}, "the square of a cell's size overflows; rescale the units");
@@ -125,7 +125,7 @@ std::optional<Problem> pose_from_sample(const Settings& settings, int ranks, Inp
     unsplit.parallel.process_grid.reset();
     if (!errors.attempt([&] { domain = split_domain(unsplit, 1); })) return std::nullopt;
   }
-  errors.attempt([&] { scan = sample_material(*equation_of(settings.equation), domain->mesh); });
+  errors.attempt([&] { scan = sample_material(equation_of(settings.equation), domain->mesh); });
   return pose(settings, *domain, scan, {}, errors);
 }
 

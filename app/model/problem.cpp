@@ -4,14 +4,10 @@
 
 namespace halox::app {
 
-bool Problem::steps_differ() const {
-  for (std::size_t field = 0; field < fields.size(); ++field) {
-    for (const auto& [low, high] : boundary_of(field)) {
-      if (low.value.varies_in_time() || high.value.varies_in_time()) return true;
-    }
-  }
-  return !sources.empty() || !receivers.empty() ||
-         (program && std::ranges::any_of(program->uniforms, &Formula::varies_in_time));
+std::size_t Problem::first_with_boundary_of(std::size_t field) const {
+  std::size_t first = 0;
+  while (&boundary_of(first) != &boundary_of(field) || field_geometries[first] != field_geometries[field]) ++first;
+  return first;
 }
 
 double Problem::time_at(Index step) const {
@@ -46,7 +42,7 @@ Description Problem::identity_at(Index step) const {
 }
 
 Discretisation Problem::discretise(double step_length) const {
-  Discretisation step = equation->discretise(mesh, step_length);
+  Discretisation step = equation.discretise(mesh, step_length);
   step.stencil.balance(digits());
   return step;
 }
@@ -54,7 +50,7 @@ Discretisation Problem::discretise(double step_length) const {
 // A mirrored ghost is exact only for a solution that is itself odd or even about the boundary.
 std::optional<int> Problem::order_of_accuracy() const {
   const auto has_a_mirror = [](const auto& sides) { return mirrors(sides[0].kind) || mirrors(sides[1].kind); };
-  const std::optional<int> order = equation->order();
+  const std::optional<int> order = equation.order;
   // A face on a boundary has the inner cell's diffusivity, which is half a cell off for a given gradient.
   const auto gives_a_gradient = [](const BoundaryCondition& side) {
     return side.kind == kernels::BoundaryKind::neumann && side.value.canonical != "0";

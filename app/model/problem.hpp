@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/input/settings.hpp"
-#include "app/model/equations/equation.hpp"
+#include "app/model/equation.hpp"
 #include "app/model/sources.hpp"
 #include "app/model/system_program.hpp"
 
@@ -33,9 +33,9 @@ struct Problem {
   std::vector<PointSource> sources{};
   std::vector<Probe> receivers{};  ///< None without an output directory.
 
-  std::shared_ptr<const Equation> equation{};
+  Equation equation{};
   Discretisation discretisation{};
-  std::shared_ptr<const SystemProgram> program{};  ///< For a system, whose stencil then has only axes and a radius.
+  std::shared_ptr<const SystemProgram> program{};  ///< Without stages in an implicit run.
   kernels::Geometry geometry{};
   std::vector<kernels::Geometry> field_geometries{};
   std::vector<NamedFormula> integrals{};
@@ -50,6 +50,11 @@ struct Problem {
   std::vector<Stretch> earlier{};  ///< Steps of other lengths than dt, where a restart has changed it.
   std::vector<std::string> warnings{};
 
+  [[nodiscard]] const kernels::System& system() const { return program->system; }
+  /// The farthest that one step reads.
+  [[nodiscard]] Index radius() const {
+    return std::max(std::ranges::max(geometry.reach.low), std::ranges::max(geometry.reach.high));
+  }
   [[nodiscard]] Index3 process_grid() const { return decomposition.process_grid().value_or(Index3{}); }
   /// Before placement, where rank 0 has the largest block and the last rank the smallest.
   [[nodiscard]] Decomposition in_rank_order() const { return {mesh.grid, process_grid()}; }
@@ -61,14 +66,16 @@ struct Problem {
   }
   [[nodiscard]] double cell_count() const { return static_cast<double>(mesh.grid.box().volume()); }
   /// dt follows from a sample of the material, which may even have given none.
-  [[nodiscard]] bool dt_is_estimate() const { return material_is_sampled && !time.dt && !equation->is_steady(); }
+  [[nodiscard]] bool dt_is_estimate() const { return material_is_sampled && !time.dt && !equation.is_steady; }
 
   [[nodiscard]] const Boundaries& boundary_of(std::size_t field) const {
     return fields[field].boundary ? *fields[field].boundary : boundary;
   }
+  /// The first field whose boundary ghosts are the same as this one's, in place and in what the boundary adds.
+  [[nodiscard]] std::size_t first_with_boundary_of(std::size_t field) const;
   [[nodiscard]] Index values_in_a_trace_row() const { return std::ssize(receivers) * std::ssize(fields); }
   /// By sources, receivers, or formulas with t.
-  [[nodiscard]] bool steps_differ() const;
+  [[nodiscard]] bool steps_differ() const { return system().has_inputs_between_steps; }
 
   /// The step count, for an equation without dt.
   [[nodiscard]] double time_at(Index step) const;

@@ -8,8 +8,8 @@
 #include "app/expression/evaluator.hpp"
 #include "app/input/formula.hpp"
 #include "halox/view.hpp"
-#include "kernels/stencil/boundaries.hpp"
-#include "kernels/stencil/statistics.hpp"
+#include "kernels/grid/boundaries.hpp"
+#include "kernels/reduce/statistics.hpp"
 
 namespace halox::app {
 

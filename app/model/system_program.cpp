@@ -8,20 +8,13 @@
 #include "app/expression/evaluator.hpp"
 #include "app/expression/parser.hpp"
 #include "app/expression/term_list.hpp"
-#include "kernels/stencil/formulas/arguments.hpp"
+#include "kernels/stage/formulas/arguments.hpp"
 
 namespace halox::app {
 namespace {
 
 using kernels::Instruction;
 using CoefficientSet = std::bitset<limits::coefficients>;
-
-/// Under their names in kernels/stencil/formulas/arithmetic.hpp. Functions keep their own.
-const std::map<std::string_view, std::string_view> arithmetic_names{
-    {"+", "add"},     {"-", "subtract"},   {"*", "multiply"},    {"/", "divide"},      {"<", "less"},
-    {">", "greater"}, {"<=", "at_most"},   {">=", "at_least"},   {"==", "equal"},      {"!=", "unequal"},
-    {"&&", "both"},   {"||", "either"},    {"?", "choose"},      {"negate", "negate"}, {"fused", "fused"},
-    {"min", "least"}, {"max", "greatest"}, {"abs", "magnitude"}, {"sign", "sign"}};
 
 class Lowering {
  public:
@@ -90,24 +83,21 @@ class Lowering {
   }
 
   int compute(const Term& term) {
-    const std::string_view name = term.operation->name;
-    if (name == "noise") formula_->place.refuse("in a stage, the seed of noise() must be a constant; use a number");
-    if (const std::optional<int> quicker = shortcut(name, term.operands[0], term.operands[1])) return *quicker;
-    Instruction instruction{.kind = Instruction::Kind::function,
-                            .operation = name == "^"    ? "pow"
-                                         : name == "ln" ? "log"
-                                                        : name};
-    if (arithmetic_names.contains(name)) {
-      instruction = {.kind = Instruction::Kind::arithmetic, .operation = arithmetic_names.at(name)};
-    }
+    const Operation& operation = *term.operation;
+    if (operation.name == "noise")
+      formula_->place.refuse("in a stage, the seed of noise() must be a constant; use a number");
+    if (const std::optional<int> quicker = shortcut(operation, term.operands[0], term.operands[1])) return *quicker;
+    Instruction instruction{.kind = Instruction::Kind::function, .operation = operation.function};
+    if (!operation.arithmetic.empty())
+      instruction = {.kind = Instruction::Kind::arithmetic, .operation = operation.arithmetic};
     for (int n = 0; n < term.operand_count(); ++n) instruction.operands.push_back(value_of(term.operands[n]));
     return add(instruction);
   }
 
-  /// All but the whole powers give the same bits as the operation itself.
-  std::optional<int> shortcut(std::string_view name, std::size_t left, std::size_t right) {
-    const bool is_a_power = name == "^" || name == "pow";
-    if (name != "*" && name != "/" && !is_a_power) return std::nullopt;
+  /// Each gives the bits that the host gets for the operation.
+  std::optional<int> shortcut(const Operation& operation, std::size_t left, std::size_t right) {
+    const std::string_view name = operation.name;
+    if (name != "*" && name != "/" && !operation.is_a_power()) return std::nullopt;
     if (name == "*" && constant_at(left) == 1) return value_of(right);
     const double number = constant_at(right).value_or(0);
     if (number == 1) return value_of(left);
@@ -115,14 +105,11 @@ class Lowering {
     if (name == "/" && std::frexp(number, &exponent) == 0.5 && std::abs(exponent) < 100) {
       return arithmetic("multiply", {value_of(left), constant(1 / number)});
     }
-    if (!is_a_power || number == 0 || number != std::trunc(number) || std::abs(number) > 8) return std::nullopt;
-    const int product = power(value_of(left), static_cast<int>(std::abs(number)));
-    return number > 0 ? product : arithmetic("divide", {constant(1), product});
-  }
-
-  int power(int base, int exponent) {
-    if (exponent == 1) return base;
-    return arithmetic("multiply", {power(base, exponent - exponent / 2), power(base, exponent / 2)});
+    const std::optional<int> whole = operation.is_a_power() ? small_whole_exponent(number) : std::nullopt;
+    if (!whole) return std::nullopt;
+    const int product = power_by_multiplying(value_of(left), std::abs(*whole),
+                                             [&](int a, int b) { return arithmetic("multiply", {a, b}); });
+    return *whole > 0 ? product : arithmetic("divide", {constant(1), product});
   }
 
   [[nodiscard]] std::optional<double> constant_at(std::size_t n) const {

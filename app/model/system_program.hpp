@@ -3,8 +3,8 @@
 #pragma once
 
 #include "app/common/mesh.hpp"
-#include "app/input/equation_section.hpp"
-#include "kernels/stencil/system.hpp"
+#include "app/model/equation.hpp"
+#include "kernels/stage/system.hpp"
 
 namespace halox::app {
 
@@ -12,6 +12,9 @@ struct SystemProgram {
   kernels::System system;
   std::vector<Formula> tables{};
   std::vector<Formula> uniforms{};
+  // The tables of a built-in equation, which are as large as a field, and come after the others.
+  std::optional<Coefficient> term{};
+  bool has_faces = false;
 };
 
 /// With numbers for the weights of laplacian().
@@ -20,5 +23,9 @@ Formula with_weights(Formula formula, const kernels::Stencil& laplacian);
 /// Throws bad input for a system past the limits.
 SystemProgram program_of(const SystemSettings& settings, const std::vector<kernels::SystemField>& fields,
                          const Mesh& mesh, const kernels::Stencil& laplacian);
+
+/// For a built-in equation: one stage for each field. A stencil with two levels keeps the earlier one in a hidden
+/// field.
+SystemProgram program_of(const Discretisation& step, const std::vector<kernels::SystemField>& fields, const Mesh& mesh);
 
 }  // namespace halox::app

@@ -45,8 +45,8 @@ bool plan_resumed_steps(const std::vector<Stretch>& resumed, double dt, bool may
   const Stretch last = resumed.back();
   const std::vector before_last(resumed.begin(), resumed.end() - 1);
   if (!plan_steps(dt, before_last, problem)) return false;
-  // Dividing two ends into steps can round one dt in two ways.
-  if (std::abs(problem.dt.value_or(0) - last.dt) <= 4 * std::numeric_limits<double>::epsilon() * last.dt) {
+  // Dividing two ends into steps can round one dt in two ways, and so can the functions in the material.
+  if (std::abs(problem.dt.value_or(0) - last.dt) <= same_number_tolerance * last.dt) {
     problem.dt = last.dt;
   }
   if (problem.dt == last.dt || !may_change_dt) return true;
@@ -99,16 +99,16 @@ void choose_time_step(const MaterialScan& scan, const std::vector<Stretch>& resu
   const TimeSettings& time = problem.time;
   problem.steps = time.steps.value_or(0);
   problem.material_is_sampled = scan.sampled;
-  const Formula* material = problem.equation->material();
-  if (problem.equation->has_unchecked_dt()) {
+  const std::optional<Formula>& material = problem.equation.material;
+  if (problem.equation.has_unchecked_dt) {
     return plan(time.dt.value_or(1), resumed, /*may_change_dt=*/false, problem, errors);
   }
   problem.largest_material = scan.largest;
   problem.least_material = scan.least;
-  if (material == nullptr || problem.equation->is_steady()) return;
+  if (!material || problem.equation.is_steady) return;
 
-  const bool has_two_levels = problem.equation->discretise(problem.mesh, 0).stencil.has_two_levels();
-  const double limit = problem.equation->dt_limit(problem.mesh, scan.largest);
+  const bool has_two_levels = problem.equation.discretise(problem.mesh, 0).stencil.has_two_levels();
+  const double limit = problem.equation.dt_limit(problem.mesh, scan.largest);
   if (problem.solver) {
     return plan(time.dt.value_or(share_of_limit * limit), resumed, /*may_change_dt=*/true, problem, errors);
   }
@@ -129,13 +129,13 @@ void choose_time_step(const MaterialScan& scan, const std::vector<Stretch>& resu
 }
 
 void check_rounded_stability(const MaterialScan& scan, const Problem& problem, InputErrors& errors) {
-  const Formula* material = problem.equation->material();
+  const std::optional<Formula>& material = problem.equation.material;
   const double rate = growth_rate(problem.discretisation, scan.largest, problem.precision);
   const double growth = std::exp(rate * static_cast<double>(problem.steps));
   if (!(growth > 2)) return;
 
   Place place = problem.time.dt_place;
-  if (material == nullptr) place.key = "equation.omega";
+  if (!material) place.key = "equation.omega";
   const std::string advice = fmt::format("use at most {}", problem.dt_limit.value_or(safe_share));
   const std::string cause = fmt::format("with its weights rounded to {} precision", name_of(problem.precision));
   // A run with a tolerance may end long before its last step, and cannot meet the tolerance once it grows.
@@ -143,7 +143,7 @@ void check_rounded_stability(const MaterialScan& scan, const Problem& problem, I
     return admits_a_checkerboard(field, problem.mesh.axes);
   };
   const bool is_certain = std::ranges::any_of(problem.field_geometries, admits_one) && !problem.time.tolerance &&
-                          (material == nullptr || !material->varies_in_space());
+                          (!material || !material->varies_in_space());
   if (is_certain && growth > ruinous_growth) {
     errors.add(place,
                fmt::format("at the very limit and {}, the scheme is unstable: errors double every {:.3g} steps; {}",

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "app/job/resources.hpp"
+#include "kernels/grid/layout.hpp"
 #include "kernels/runtime/cpu/parallel.hpp"
-#include "kernels/stencil/layout.hpp"
 
 namespace halox::app {
 

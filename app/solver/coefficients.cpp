@@ -25,7 +25,10 @@ void add_faces(ArrayStore<T>& store, const Problem& problem, const Box& cells, k
   const Discretisation& discretisation = problem.discretisation;
   const int axes = problem.mesh.axes;
   std::array<View<T>, 3> arrays{};
-  for (int axis = 0; axis < axes; ++axis) scheme.faces[axis] = (arrays[axis] = store.allocate(scheme.layout)).data;
+  for (int axis = 0; axis < axes; ++axis) {
+    arrays[axis] = store.allocate(scheme.layout);
+    scheme.tables.push_back(as_table(arrays[axis], Axes().set()));
+  }
   Sampler sampler(discretisation.conductivity, problem.mesh, store.threads());
   std::vector<double> samples;
   for_each_brick(cells, cells_that_stay_in_cache * store.threads(), [&](const Box& brick) {
@@ -118,30 +121,24 @@ void evaluate_into(ArrayStore<T>& store, const kernels::Layout& layout, T* array
 }
 
 template <class T>
-void add_coefficients(ArrayStore<T>& store, const Problem& problem, int depth, kernels::Scheme<T>& scheme) {
-  if (problem.program) {
-    for (const Formula& formula : problem.program->tables) {
-      scheme.tables.push_back(table_of(store, problem, formula, scheme.layout));
-    }
-    return;
-  }
+void add_tables(ArrayStore<T>& store, const Problem& problem, int depth, kernels::Scheme<T>& scheme) {
+  const SystemProgram& program = *problem.program;
+  for (const Formula& formula : program.tables)
+    scheme.tables.push_back(table_of(store, problem, formula, scheme.layout));
   const Box cells = scheme.geometry.computed(scheme.layout.block, depth - 1);  // Deep halos compute ghosts too.
-  const Coefficient& term = problem.discretisation.term;
-  if (term.formula.varies_in_space()) {
-    T* const array = store.allocate(scheme.layout).data;
-    evaluate_into(store, scheme.layout, array, cells, term, problem.mesh);
-    scheme.term = array;
-  } else {
-    scheme.constant_term = constant_of<T>(term, problem.mesh);
+  if (program.term) {
+    const View<T> array = store.allocate(scheme.layout);
+    evaluate_into(store, scheme.layout, array.data, cells, *program.term, problem.mesh);
+    scheme.tables.push_back(as_table(array, Axes().set()));
   }
-  if (scheme.stencil.form == kernels::Form::flux) add_faces(store, problem, cells, scheme);
+  if (program.has_faces) add_faces(store, problem, cells, scheme);
 }
 
 template void evaluate_into(ArrayStore<float>&, const kernels::Layout&, float*, const Box&, const Coefficient&,
                             const Mesh&);
-template void add_coefficients(ArrayStore<float>&, const Problem&, int, kernels::Scheme<float>&);
+template void add_tables(ArrayStore<float>&, const Problem&, int, kernels::Scheme<float>&);
 template void evaluate_into(ArrayStore<double>&, const kernels::Layout&, double*, const Box&, const Coefficient&,
                             const Mesh&);
-template void add_coefficients(ArrayStore<double>&, const Problem&, int, kernels::Scheme<double>&);
+template void add_tables(ArrayStore<double>&, const Problem&, int, kernels::Scheme<double>&);
 
 }  // namespace halox::app

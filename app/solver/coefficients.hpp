@@ -4,7 +4,7 @@
 #include "app/model/problem.hpp"
 #include "app/model/sampler.hpp"
 #include "app/solver/array_store.hpp"
-#include "kernels/stencil/backend.hpp"
+#include "kernels/stage/backend.hpp"
 
 namespace halox::app {
 
@@ -24,8 +24,8 @@ template <class T>
 void evaluate_into(ArrayStore<T>& store, const kernels::Layout& layout, T* array, const Box& box,
                    const Coefficient& coefficient, const Mesh& mesh);
 
-/// Gives the scheme its stencil's term and faces, or its system's tables, for a halo of `depth` steps.
+/// Gives the scheme the program's tables, for a halo of `depth` steps.
 template <class T>
-void add_coefficients(ArrayStore<T>& store, const Problem& problem, int depth, kernels::Scheme<T>& scheme);
+void add_tables(ArrayStore<T>& store, const Problem& problem, int depth, kernels::Scheme<T>& scheme);
 
 }  // namespace halox::app

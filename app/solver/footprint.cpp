@@ -6,8 +6,7 @@
 
 #include "app/common/words.hpp"
 #include "app/solver/implicit/levels.hpp"
-#include "comm/packing.hpp"
-#include "kernels/stencil/scratch.hpp"
+#include "comm/plan/packing.hpp"
 
 namespace halox::app {
 namespace {
@@ -56,20 +55,19 @@ kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cel
 
 Index coefficient_arrays(const Problem& problem) {
   if (problem.solver) return arrays_of_a_solve(problem);
-  if (problem.program) {
-    const kernels::System& system = problem.program->system;
-    return std::ranges::count_if(system.tables, [&](const Axes& axes) { return system.is_full(axes); });
-  }
-  const Discretisation& discretisation = problem.discretisation;
-  const int faces = discretisation.stencil.form == kernels::Form::flux ? discretisation.stencil.axes : 0;
-  return faces + (discretisation.term.formula.varies_in_space() ? 1 : 0);
+  const kernels::System& system = problem.system();
+  return std::ranges::count_if(system.tables, [&](const Axes& axes) { return system.is_full(axes); });
 }
 
-Index all_arrays(const Problem& problem, int depth, bool on_gpu) {
-  const std::vector<bool> slots = slots_with_arrays(problem, depth, on_gpu);
-  const bool has_scratch = on_gpu && !problem.program;
-  return std::count(slots.begin(), slots.end(), true) + coefficient_arrays(problem) +
-         (has_scratch ? kernels::cuda_scratch_arrays(problem.discretisation.stencil, depth) : 0);
+Index field_arrays(const Problem& problem, bool on_gpu) {
+  Index arrays = 0;
+  for (int slot = 0; slot < problem.system().slots(); ++slot)
+    arrays += problem.system().has_array(slot, on_gpu) ? 1 : 0;
+  return arrays;
+}
+
+Index all_arrays(const Problem& problem, bool on_gpu) {
+  return field_arrays(problem, on_gpu) + coefficient_arrays(problem);
 }
 
 void for_each_plan(const Problem& problem, int depth, int rank,
@@ -93,7 +91,7 @@ void for_each_plan(const Problem& problem, int depth, int rank,
 Index bytes_to_other_nodes(const Problem& problem, int depth, std::span<const int> node_of_rank, int rank) {
   Index bytes = 0;
   for_each_plan(problem, depth, rank, [&](const detail::Plan& plan, Index arrays, std::size_t /*phase*/) {
-    for (const detail::Link& link : detail::traffic_of(plan, std::vector(arrays, problem.cell_bytes())).links) {
+    for (const detail::Link& link : detail::message_layout(plan, std::vector(arrays, problem.cell_bytes())).links) {
       if (node_of_rank[link.rank] != node_of_rank[rank]) bytes += link.send.bytes;
     }
   });
@@ -134,7 +132,7 @@ Footprint footprint_of(const Problem& problem, const Strategy& strategy, int ran
   const kernels::Layout layout =
       layout_of(problem, rank, deepest, problem.cell_bytes(), on_gpu ? BackendKind::cuda : BackendKind::cpu);
   const double array_bytes = static_cast<double>(layout.elements) * cell_bytes;
-  const auto arrays = static_cast<double>(all_arrays(problem, deepest, on_gpu));
+  const auto arrays = static_cast<double>(all_arrays(problem, on_gpu));
   const double buffers = 3 * footprint.message_bytes;  // An outbox, and an inbox that may have two halves.
 
   // The leader holds all traces, and reads those of a field back once they are written.

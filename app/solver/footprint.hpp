@@ -19,8 +19,9 @@ struct Footprint {
 
 /// Those as large as a field that are only read.
 Index coefficient_arrays(const Problem& problem);
-/// Those, and the fields'.
-Index all_arrays(const Problem& problem, int depth, bool on_gpu);
+/// The fields, with their spares and copies.
+Index field_arrays(const Problem& problem, bool on_gpu);
+Index all_arrays(const Problem& problem, bool on_gpu);
 
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend);
 

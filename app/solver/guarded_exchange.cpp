@@ -36,7 +36,7 @@ class FirstTransferGuard {
 Exchange guarded(const Job& job, Watchdog& watchdog, Options options,
                  const std::function<Exchange(const Options&)>& make) {
   // An MPI that fails to make a window on one node can leave the others inside that call.
-  job.rest_until_all_arrive();
+  job.sleeping_barrier();
   using enum Watchdog::Call;
   const Watchdog::Watch watch(watchdog, detail::is_in_stream(options.method) ? exchange : making_an_exchange);
   std::optional<FirstTransferGuard> guard;

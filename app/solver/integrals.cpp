@@ -2,7 +2,7 @@
 
 #include "app/common/chunks.hpp"
 #include "app/model/sampler.hpp"
-#include "kernels/stencil/cpu/vector_kernels.hpp"
+#include "kernels/reduce/cpu/row_sums.hpp"
 
 namespace halox::app {
 namespace {
@@ -59,7 +59,7 @@ Formula reading(Formula formula, const std::vector<std::shared_ptr<const GridDat
 
 /// Of the values, and of their magnitudes.
 void add_sums(Sampler& sampler, const Box& brick, std::vector<double>& values, std::span<BinnedSum> sums) {
-  static const auto sum_of = kernels::vector_kernels<double>({}, "").sum;
+  static const auto sum_of = kernels::row_sums<double>("").sum;
   values.resize(brick.volume());
   sampler.fill_unchecked({values.data(), ArrayShape::dense(brick)}, brick);
   for (BinnedSum& sum : sums) {

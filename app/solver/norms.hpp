@@ -6,7 +6,7 @@
 
 #include <functional>
 
-#include "kernels/stencil/change.hpp"
+#include "kernels/reduce/change.hpp"
 
 namespace halox::app {
 

@@ -9,12 +9,10 @@ namespace halox::app {
 struct Phase {
   kernels::StageRange stages{};
   std::vector<int> slots{};   ///< The arrays that it carries.
-  std::vector<Halo> halos{};  ///< Theirs.
+  std::vector<Halo> halos{};  ///< Of each of those arrays.
 };
 
+/// None for an implicit run, whose solve has exchanges of its own.
 std::vector<Phase> phases_of(const Problem& problem, int depth);
-
-/// By slot. A GPU does not step a stencil in place, and needs two more arrays to write two levels to.
-std::vector<bool> slots_with_arrays(const Problem& problem, int depth, bool on_gpu);
 
 }  // namespace halox::app

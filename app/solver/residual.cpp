@@ -7,8 +7,8 @@
 #include "app/model/sampler.hpp"
 #include "app/model/solve_accuracy.hpp"
 #include "app/solver/norms.hpp"
+#include "kernels/reduce/cpu/row_sums.hpp"
 #include "kernels/runtime/cpu/parallel.hpp"
-#include "kernels/stencil/cpu/vector_kernels.hpp"
 
 namespace halox::app {
 namespace {
@@ -37,7 +37,7 @@ class ResidualScan {
         threads_(threads),
         field_(field),
         boundary_(boundary),
-        step_(problem.equation->discretise(mesh_, 0)),
+        step_(problem.equation.discretise(mesh_, 0)),
         source_(step_.term.formula, mesh_, threads) {}
 
   ResidualSums sums(double scale) {
@@ -124,7 +124,7 @@ class ResidualScan {
   const Boundaries& boundary_;
   Discretisation step_;  ///< With its weights unrounded.
   Sampler source_;
-  kernels::VectorKernels<double> vector_ = kernels::vector_kernels<double>({}, "");
+  kernels::RowSums<double> vector_ = kernels::row_sums<double>("");
   std::vector<double> cells_;
   View<double> u_{};
   View<double> b_{};

@@ -20,7 +20,14 @@ struct FieldChange {
   bool field_is_finite = true;
 };
 
-/// All calls but plan_check(), views(), finish() and seconds() are collective.
+/// What an implicit run tells of its solves.
+struct SolveLog {
+  std::function<void(Index iterations, double residual)> observer = [](Index, double) {};
+  std::vector<SolveRecord> last_step{};  ///< By field.
+  std::span<const LevelCost> levels{};
+};
+
+/// All calls but solve_log(), plan_check(), views(), finish() and seconds() are collective.
 class Solver {
  public:
   virtual ~Solver() = default;
@@ -55,11 +62,8 @@ class Solver {
   /// If not, a step that is checked must be an advance of its own.
   [[nodiscard]] virtual bool checks_within_rounds() const = 0;
 
-  // For an implicit run.
-  virtual void watch_iterations(std::function<void(Index iterations, double residual)> observer) = 0;
-  /// Of the last step, by field.
-  [[nodiscard]] virtual const std::vector<SolveRecord>& solves() const = 0;
-  [[nodiscard]] virtual std::vector<LevelCost> level_costs() const = 0;
+  /// Null in an explicit run.
+  virtual SolveLog* solve_log() = 0;
 
   virtual std::vector<Integral> integrals() = 0;
   /// Appends the rows of the steps since the last call, which was at step `since`.

@@ -1,7 +1,7 @@
 #include "app/solver/strategy.hpp"
 
 #include "app/solver/footprint.hpp"
-#include "kernels/stencil/scratch.hpp"
+#include "kernels/stage/formula_choice.hpp"
 
 namespace halox::app {
 namespace {
@@ -11,24 +11,31 @@ using kernels::Form;
 constexpr Index small_block_bytes = Index{64} << 20U;
 constexpr Index large_block_bytes = Index{1} << 30U;
 
-Index radius_of(const Problem& problem) { return std::max(problem.discretisation.stencil.radius, 1); }
+Index radius_of(const Problem& problem) { return std::max<Index>(problem.radius(), 1); }
+
+/// The fields' arrays that one group of stages works on. Groups take a round one after another.
+Index field_arrays_of_a_group(const Problem& problem) {
+  return field_arrays(problem, /*on_gpu=*/false) / static_cast<Index>(problem.system().groups());
+}
+
+bool gpu_fuses_steps(const Problem& problem) { return kernels::steps_in_a_gpu_pass(problem.system()) > 1; }
 
 /// Of all arrays of the largest block, at depth 1.
 Index working_bytes(const Problem& problem) {
-  const auto arrays = static_cast<double>(all_arrays(problem, 1, /*on_gpu=*/false));
+  const auto arrays = static_cast<double>(all_arrays(problem, /*on_gpu=*/false));
   const auto cell_bytes = static_cast<double>(problem.largest_block().volume() * problem.cell_bytes());
   return static_cast<Index>(std::min(arrays * cell_bytes, 0x1p62));
 }
 
 /// The depth beyond which a CPU gains nothing, because its caches or its arithmetic have become the limit.
-Index depth_that_saturates(const kernels::Stencil& stencil, Index radius) {
+Index deepest_that_gains(const kernels::Stencil& stencil, Index radius) {
   if (stencil.axes < 3) return std::max<Index>(stencil.form == Form::diffusion ? 32 / radius : 16 / radius, 1);
   if (stencil.form == Form::weighted_sum && stencil.points.size() >= 10) return radius == 1 ? 4 : 1;
   return std::max<Index>(12 / radius, 1);
 }
 
-/// A deep halo computes ghosts too, which a thin block does not repay.
-Index depth_that_the_block_repays(const Problem& problem, Index cells_per_ghost) {
+/// A deep halo computes ghosts too, so it must stay thin beside the block.
+Index deepest_for_block(const Problem& problem, Index cells_per_ghost) {
   Index depth = std::numeric_limits<Index>::max();
   for (int axis = 0; axis < problem.mesh.axes; ++axis) {
     if (problem.process_grid()[axis] == 1 && !problem.mesh.grid.periodic[axis]) continue;
@@ -51,11 +58,11 @@ int model_depth(const Problem& problem, const Resources& resources) {
   if (problem.solver) return 1;
   Index depth = 1;
   if (resources.backend == BackendKind::cuda) {
-    if (kernels::cuda_fuses_steps(stencil) && bytes > small_block_bytes) depth = 2;
+    if (gpu_fuses_steps(problem) && bytes > small_block_bytes) depth = 2;
   } else if (bytes > resources.threads * resources.caches.level2) {
-    depth = depth_that_saturates(stencil, radius_of(problem));
+    depth = deepest_that_gains(stencil, radius_of(problem));
   }
-  depth = std::min(depth, depth_that_the_block_repays(problem, 12));
+  depth = std::min(depth, deepest_for_block(problem, 12));
 
   // Ghosts cost work; and where memory counts, they and their messages together stay within a quarter of the arrays.
   const Box block = problem.in_rank_order().block(problem.decomposition.ranks() / 2);
@@ -71,8 +78,7 @@ Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
   const Index cell_bytes = problem.cell_bytes();
   if (problem.solver) return {(Index{8} << 10U) / cell_bytes * (problem.mesh.axes < 3 ? 2 : 1), 32};
   const Index radius = radius_of(problem);
-  // A stencil takes one field after another, and a system all at once.
-  const Index arrays = problem.program ? all_arrays(problem, depth, /*on_gpu=*/false) : 2 + coefficient_arrays(problem);
+  const Index arrays = field_arrays_of_a_group(problem) + coefficient_arrays(problem);
   const Index planes = (depth + 4) * radius * arrays;
   const Index cells = (resources.caches.level2 + resources.caches.level3 / 4) / (planes * cell_bytes);
   if (problem.mesh.axes < 3) return {std::clamp<Index>(cells / 512 * 512, 1024, (Index{32} << 10U) / cell_bytes), 1};
@@ -83,11 +89,11 @@ Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
           std::clamp(cells / width / 4 * 4, std::min(2 * radius * std::max(depth, 4), most_rows / 4 * 3), most_rows)};
 }
 
-/// A system's many arrays are what limits the size of a run, and all of them get the deep halo.
+/// Where stages couple many arrays, those limit the size of a run, and all of them get the deep halo.
 bool halo_takes_too_much_memory(const Problem& problem, const Strategy& strategy) {
-  if (!problem.program || working_bytes(problem) < 4 * small_block_bytes) return false;
+  if (field_arrays_of_a_group(problem) <= 2 || working_bytes(problem) < 4 * small_block_bytes) return false;
   const double needed = cells_in(problem.geometry.read(problem.largest_block(), 1)) *
-                        static_cast<double>(all_arrays(problem, 1, /*on_gpu=*/false) * problem.cell_bytes());
+                        static_cast<double>(all_arrays(problem, /*on_gpu=*/false) * problem.cell_bytes());
   return footprint_of(problem, strategy, inner_rank(problem)).host_bytes > program_bytes + needed * 7 / 6;
 }
 
@@ -95,8 +101,7 @@ bool halo_takes_too_much_memory(const Problem& problem, const Strategy& strategy
 
 Strategy StrategyModel::with_depth(Strategy strategy, int depth) const {
   strategy.tuning.depth = depth;
-  const Tile on_gpu =
-      depth > 1 && kernels::cuda_fuses_steps(problem.discretisation.stencil) ? Tile{32, 16} : Tile{64, 4};
+  const Tile on_gpu = depth > 1 && gpu_fuses_steps(problem) ? Tile{32, 16} : Tile{64, 4};
   strategy.tuning.tile =
       pins.tile.value_or(resources.backend == BackendKind::cuda ? on_gpu : cpu_tile(problem, resources, depth));
   return strategy;
@@ -125,7 +130,7 @@ Strategy StrategyModel::choice() const {
   // Room for deeper trials is cheap in a small block. But where that sits in L2 and latency is low, it only dilutes it.
   const bool deeper_may_pay = depth > 1 || on_gpu || resources.spans_nodes;
   if (!pins.exchange.depth && bytes <= small_block_bytes && deeper_may_pay) {
-    const Index deeper = std::min<Index>(std::max(2 * depth, 4), depth_that_the_block_repays(problem, 4));
+    const Index deeper = std::min<Index>(std::max(2 * depth, 4), deepest_for_block(problem, 4));
     strategy.deepest = std::max(depth, static_cast<int>(std::min(deeper, longest_round(problem, resources))));
   }
   return with_depth(strategy, depth);

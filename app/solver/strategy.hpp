@@ -3,7 +3,7 @@
 
 #include "app/job/resources.hpp"
 #include "app/model/problem.hpp"
-#include "kernels/stencil/backend.hpp"
+#include "kernels/stage/backend.hpp"
 
 namespace halox::app {
 

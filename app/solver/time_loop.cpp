@@ -60,7 +60,9 @@ void TimeLoop::advance(int steps, Index stop) {
   }
   solver_.advance(steps);
   state_.step += steps;
-  for (const SolveRecord& solve : solver_.solves()) state_.solves = state_.solves + solve;
+  if (const SolveLog* const log = solver_.solve_log()) {
+    for (const SolveRecord& solve : log->last_step) state_.solves = state_.solves + solve;
+  }
   interrupting_ = observer_.reached(state_.step) || interrupting_;
   if (checked.empty()) return;
   const std::vector<std::vector<FieldChange>> changes = solver_.take_checks();

@@ -40,7 +40,7 @@ Timetable<T>::Timetable(ArrayStore<T>& store, const Problem& problem, int depth,
     : store_(store), problem_(problem), depth_(depth), rows_(rows_for(problem, depth)) {
   add_boundaries(scheme);
   add_sources(scheme);
-  if (problem.program) add_uniforms(scheme);
+  if (store.is_on_host() || !problem.system().is_prebuilt()) add_uniforms(scheme);  // For the evaluator, or NVRTC.
   for (const Index number : receivers_in(scheme.layout.block, problem)) {
     scheme.receivers.push_back({problem.receivers[number].cell, std::ssize(scheme.receivers)});
   }
@@ -76,21 +76,14 @@ kernels::CellTable<T> Timetable<T>::add_boundary(const BoundaryCondition& condit
   return {rows.data, shape.evaluated.lo, shape.strides(), rows.length};
 }
 
-// A stencil's fields share the run's boundary. Those of a system differ in how far they are read.
 template <class T>
 void Timetable<T>::add_boundaries(kernels::Scheme<T>& scheme) {
-  std::optional<std::size_t> has_the_runs;
   for (std::size_t field = 0; field < problem_.fields.size(); ++field) {
-    auto& [geometry, values] =
-        scheme.boundaries.emplace_back(kernels::FieldBoundaries<T>{problem_.field_geometries[field]});
-    if (!problem_.program && !problem_.fields[field].boundary) {
-      if (has_the_runs) {
-        values = scheme.boundaries[*has_the_runs].values;
-        continue;
-      }
-      has_the_runs = field;
-    }
-    for (int axis = 0; axis < 3 && !problem_.solver; ++axis) {  // A solve takes them into b.
+    const kernels::Geometry& geometry = problem_.field_geometries[field];
+    const std::size_t alike = problem_.first_with_boundary_of(field);
+    auto& values =
+        scheme.boundaries.emplace_back(alike < field ? scheme.boundaries[alike] : kernels::BoundaryTables<T>{});
+    for (int axis = 0; axis < 3 && alike == field && !problem_.solver; ++axis) {  // A solve takes them into b.
       for (const int side : {kernels::low_side, kernels::high_side}) {
         const Box ghosts = geometry.boundary_ghosts(geometry.readable(scheme.layout.shape.box), axis, side);
         if (!ghosts.empty()) values[axis][side] = add_boundary(problem_.boundary_of(field)[axis][side], axis, ghosts);

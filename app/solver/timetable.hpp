@@ -4,7 +4,7 @@
 
 #include "app/model/problem.hpp"
 #include "app/solver/array_store.hpp"
-#include "kernels/stencil/backend.hpp"
+#include "kernels/stage/backend.hpp"
 
 namespace halox::app {
 

@@ -118,7 +118,9 @@ CellValues recompute(const Problem& problem, std::size_t field, Index steps) {
 
 template <class T>
 SerialFields recompute_all(const Problem& problem, Index steps) {
-  if (!problem.program) return [&problem, steps](std::size_t field) { return recompute<T>(problem, field, steps); };
+  // A built-in equation has plain loops of its own, so that the check owes nothing to its stages.
+  if (problem.system().is_prebuilt())
+    return [&problem, steps](std::size_t field) { return recompute<T>(problem, field, steps); };
   const auto system = std::make_shared<PlainSystem<T>>(problem);
   for (Index step = 0; step < steps; ++step) system->step(step);
   return [system](std::size_t field) -> CellValues {
@@ -136,8 +138,9 @@ double serial_bytes(const Problem& problem) {
     return problem.cell_count() *
            static_cast<double>((4 * fields + 10) * 8 + plain_arrays * Index{sizeof(long double)});
   }
-  const std::size_t arrays = problem.program ? 2 * problem.fields.size() + problem.program->tables.size()
-                                             : 3 + (stencil.form == Form::flux ? stencil.axes : 0);
+  const std::size_t arrays = !problem.system().is_prebuilt()
+                                 ? 2 * problem.fields.size() + problem.program->tables.size()
+                                 : 3 + (stencil.form == Form::flux ? stencil.axes : 0);
   return static_cast<double>(arrays * problem.cell_bytes()) *
          cells_in(problem.geometry.read(problem.mesh.grid.box(), 1));
 }

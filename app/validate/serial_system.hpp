@@ -3,7 +3,7 @@
 
 #include "app/common/chunks.hpp"
 #include "app/validate/plain_grid.hpp"
-#include "kernels/stencil/cpu/vector_kernels.hpp"
+#include "kernels/stage/cpu/vector_kernels.hpp"
 
 namespace halox::app {
 
@@ -11,7 +11,7 @@ template <class T>
 class PlainSystem {
  public:
   explicit PlainSystem(const Problem& problem)
-      : problem_(problem), program_(*problem.program), grid_(problem.mesh, problem.discretisation.stencil.radius) {
+      : problem_(problem), program_(*problem.program), grid_(problem.mesh, static_cast<int>(problem.radius())) {
     for (const FieldSettings& field : problem.fields) fields_.push_back(grid_.sample({field.initial}));
     for (const Formula& table : program_.tables) tables_.push_back(grid_.sample({table}, /*with_ghosts=*/true));
   }
@@ -71,7 +71,7 @@ class PlainSystem {
   const Problem& problem_;
   const SystemProgram& program_;
   PlainGrid<T> grid_;
-  kernels::VectorKernels<T> kernels_ = kernels::vector_kernels<T>({}, "");
+  kernels::VectorKernels<T> kernels_ = kernels::vector_kernels<T>("");
   std::vector<std::vector<T>> fields_;
   std::vector<std::vector<T>> tables_;
   std::vector<T> uniforms_;

@@ -41,7 +41,7 @@ void compare_with_stored(FieldComparison comparison, const Job& job, const Box& 
 /// The leader has recomputed the field, and hands each rank its block in chunks.
 void compare_with_serial(FieldComparison comparison, const Job& job, const Problem& problem, const CellValues& serial,
                          const std::string& source, Validation& validation) {
-  job.rest_until_all_arrive();
+  job.sleeping_barrier();
 
   for (int owner = 0; owner < job.ranks(); ++owner) {
     if (!job.leads() && owner != job.rank()) continue;

@@ -1,6 +1,6 @@
 #include "comm/bindings/array_exchange.hpp"
 
-#include "comm/field_set.hpp"
+#include "comm/exchange/fields.hpp"
 
 namespace halox::detail {
 namespace {

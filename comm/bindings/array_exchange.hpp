@@ -2,7 +2,7 @@
 #pragma once
 
 #include "comm/bindings/placed_field.hpp"
-#include "comm/short_lists.hpp"
+#include "comm/exchange/short_lists.hpp"
 #include "kernels/runtime/device.hpp"
 
 namespace halox::detail {

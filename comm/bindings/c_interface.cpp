@@ -2,12 +2,25 @@
 #include <cstdio>
 
 #include "comm/bindings/array_exchange.hpp"
+#include "comm/bindings/sized_structs.hpp"
 #include "comm/methods/registry.hpp"
 #include "comm/platform/cart.hpp"
 #include "halox/prepare.hpp"
 
 struct halox_exchange : halox::detail::ArrayExchange {
   using ArrayExchange::ArrayExchange;
+
+  /// The caller's, in this library's layout. They last until the next call.
+  std::span<const halox_array> read(const halox_array* theirs, int count) {
+    arrays.clear();
+    for (int n = 0; theirs != nullptr && n < count; ++n) {
+      arrays.push_back(halox::detail::read_struct(theirs, sizes.array, n));
+    }
+    return arrays;
+  }
+
+  halox_sizes sizes{};
+  std::vector<halox_array> arrays;
 };
 
 namespace halox::detail {
@@ -48,41 +61,40 @@ Thing& given(Thing* pointer, const char* name = "the exchange") {
   return *pointer;
 }
 
-template <class Item>
-std::span<const Item> list_of(const Item* items, int count) {
-  return {items, static_cast<std::size_t>(items == nullptr ? 0 : std::max(count, 0))};
-}
-
-Options options_of(const halox_options* chosen) {
+Options options_of(const halox_options* theirs, const halox_sizes& sizes) {
   Options options;
-  if (chosen == nullptr) return options;
-  if (chosen->buffers < HALOX_BUFFERS_AUTO || chosen->buffers > HALOX_BUFFERS_HOST) {
+  if (theirs == nullptr) return options;
+  const halox_options chosen = read_struct(theirs, sizes.options);
+  if (chosen.buffers < HALOX_BUFFERS_AUTO || chosen.buffers > HALOX_BUFFERS_HOST) {
     throw UsageError("the option `buffers` takes HALOX_BUFFERS_AUTO, HALOX_BUFFERS_DEVICE or HALOX_BUFFERS_HOST");
   }
-  if (chosen->method != nullptr) options.method = chosen->method;
-  options.buffers = std::array{Buffers::automatic, Buffers::device, Buffers::host}[chosen->buffers];
-  options.trial = chosen->no_trial == 0;
-  if (chosen->timeout != 0) options.timeout = chosen->timeout;
-  if (chosen->threads != 0) options.threads = chosen->threads;
+  if (chosen.method != nullptr) options.method = chosen.method;
+  options.buffers = std::array{Buffers::automatic, Buffers::device, Buffers::host}[chosen.buffers];
+  options.trial = chosen.no_trial == 0;
+  if (chosen.timeout != 0) options.timeout = chosen.timeout;
+  if (chosen.threads != 0) options.threads = chosen.threads;
   return options;
 }
 
 /// MPI_Comm_f2c would abort outside MPI's lifetime.
 MPI_Comm communicator_of(MPI_Fint handle) { return mpi_is_running() ? MPI_Comm_f2c(handle) : MPI_COMM_NULL; }
 
-halox_status create(MPI_Comm comm, int first_index, const char* known_fault, std::span<const halox_field> fields,
-                    const halox_options* chosen, halox_exchange** exchange) {
+halox_status create(const halox_sizes& sizes, MPI_Comm comm, int first_index, const char* known_fault, int count,
+                    const halox_field* their_fields, const halox_options* chosen, halox_exchange** exchange) {
   if (exchange != nullptr) *exchange = nullptr;
   return guarded([&] {
     std::string fault = known_fault != nullptr ? known_fault : "";
     Options options;
+    std::vector<halox_field> fields;
     try {
       given(exchange, "the place for the new exchange");
-      options = options_of(chosen);
+      options = options_of(chosen, sizes);
+      for (int n = 0; their_fields != nullptr && n < count; ++n) fields.push_back(read_field(their_fields, sizes, n));
     } catch (const UsageError& error) {
       fault = error.what();
     }
     auto made = std::make_unique<halox_exchange>(comm, first_index, fault, fields, options);
+    made->sizes = sizes;
     given(exchange) = made.release();
   });
 }
@@ -93,7 +105,7 @@ halox_status create(MPI_Comm comm, int first_index, const char* known_fault, std
 using halox::detail::communicator_of;
 using halox::detail::given;
 using halox::detail::guarded;
-using halox::detail::list_of;
+using halox::detail::write_struct;
 
 const char* halox_last_error() { return halox::detail::last_error.data(); }
 
@@ -103,15 +115,16 @@ const char* halox_method_name(int number) {
   return number >= 0 && number < std::ssize(methods) ? methods[number].name.data() : nullptr;
 }
 
-halox_status halox_prepare_with(const halox_options* options, int wanted_gpu, const char* trial_program,
-                                halox_gpu* gpu) {
+halox_status halox_prepare_sized(halox_sizes sizes, const halox_options* options, int wanted_gpu,
+                                 const char* trial_program, halox_gpu* gpu) {
   return guarded([&] {
     static halox::Prepared found;
-    const halox::Options to_come = halox::detail::options_of(options);
+    const halox::Options to_come = halox::detail::options_of(options, sizes);
     found = halox::prepare(
         {wanted_gpu < 0 ? std::vector<int>{} : std::vector{wanted_gpu}, to_come.method, to_come.buffers, to_come.trial},
         trial_program != nullptr ? trial_program : "");
-    if (gpu != nullptr) *gpu = {found.gpu, found.visible_gpus, found.name.c_str(), found.why_none.c_str()};
+    if (gpu != nullptr)
+      write_struct({found.gpu, found.visible_gpus, found.name.c_str(), found.why_none.c_str()}, gpu, sizes.gpu);
   });
 }
 
@@ -132,21 +145,21 @@ halox_status halox_cart_block_for_binding(MPI_Fint cart, int axes, const int64_t
   return halox_cart_block(communicator_of(cart), axes, shape, start, count);
 }
 
-halox_status halox_create(MPI_Comm comm, int count, const halox_field* fields, const halox_options* options,
-                          halox_exchange** exchange) {
-  return halox::detail::create(comm, 0, nullptr, list_of(fields, count), options, exchange);
+halox_status halox_create_sized(halox_sizes sizes, MPI_Comm comm, int count, const halox_field* fields,
+                                const halox_options* options, halox_exchange** exchange) {
+  return halox::detail::create(sizes, comm, 0, nullptr, count, fields, options, exchange);
 }
 
-halox_status halox_create_for_binding(MPI_Fint comm, int first_index, const char* fault, int count,
+halox_status halox_create_for_binding(halox_sizes sizes, MPI_Fint comm, int first_index, const char* fault, int count,
                                       const halox_field* fields, const halox_options* options,
                                       halox_exchange** exchange) {
-  return halox::detail::create(communicator_of(comm), first_index, fault, list_of(fields, count), options, exchange);
+  return halox::detail::create(sizes, communicator_of(comm), first_index, fault, count, fields, options, exchange);
 }
 
 void halox_destroy(halox_exchange* exchange) { delete exchange; }
 
 halox_status halox_start(halox_exchange* exchange, int count, const halox_array* arrays, void* stream) {
-  return guarded([&] { given(exchange).start(list_of(arrays, count), {stream}); });
+  return guarded([&] { given(exchange).start(exchange->read(arrays, count), {stream}); });
 }
 
 halox_status halox_progress(halox_exchange* exchange) {
@@ -163,7 +176,7 @@ halox_status halox_run(halox_exchange* exchange, int count, const halox_array* a
 }
 
 halox_status halox_accumulate(halox_exchange* exchange, int count, const halox_array* arrays, void* stream) {
-  return guarded([&] { given(exchange).accumulate(list_of(arrays, count), {stream}); });
+  return guarded([&] { given(exchange).accumulate(exchange->read(arrays, count), {stream}); });
 }
 
 halox_status halox_finish(halox_exchange* exchange) {
@@ -187,5 +200,8 @@ halox_status halox_rim(const halox_exchange* exchange, int field, int* count, ha
 }
 
 halox_status halox_get_path(const halox_exchange* exchange, halox_path* path) {
-  return guarded([&] { given(path, "the place for the path") = given(exchange).path(); });
+  return guarded([&] {
+    const halox_path ours = given(exchange).path();
+    write_struct(ours, &given(path, "the place for the path"), exchange->sizes.path);
+  });
 }

@@ -90,8 +90,8 @@ AxisOrder agreed_order(MPI_Comm comm, const halox_array& array, const std::strin
   return axis_orders[std::countr_zero(orders)];
 }
 
-template <class Item>
-std::array<Item, 3> reordered(const std::array<Item, 3>& items, const AxisOrder& order) {
+template <class PerAxis>
+PerAxis reordered(const PerAxis& items, const AxisOrder& order) {
   return {items[order[0]], items[order[1]], items[order[2]]};
 }
 

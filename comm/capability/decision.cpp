@@ -110,7 +110,7 @@ std::string fault_of_first_exchange(Owned& method, MethodSetup setup) {
 /// Step 3. Returns null, and changes the verdict, if the method does not work on device memory after all.
 OwnedMethod make_on_device(const MethodInfo& info, const MethodSetup& setup, const Options& options, Verdict& verdict) {
   const FirstTransferNotice notice(options);
-  const bool has_neighbors = on_any(setup.comm, !setup.traffic.links.empty());
+  const bool has_neighbors = on_any(setup.comm, !setup.messages.links.empty());
   OwnedMethod method;
   try {
     method = make_method(info, setup);
@@ -160,8 +160,8 @@ OwnedMethod make_named(const MethodInfo& info, MethodSetup setup, const Options&
 
 /// Shared memory saves a copy and a handshake. For very large halos that no longer shows, while its two halves do.
 bool shared_memory_suits(const MethodSetup& setup) {
-  if (on_any(setup.comm, setup.traffic.send_bytes > Index{8} << 20U)) return false;
-  const std::vector<int> node_ranks = ranks_within(Communicator::node_of(setup.comm), setup.comm, setup.traffic.links);
+  if (on_any(setup.comm, setup.messages.send_bytes > Index{8} << 20U)) return false;
+  const std::vector<int> node_ranks = ranks_within(Communicator::node_of(setup.comm), setup.comm, setup.messages.links);
   return on_any(setup.comm, std::ranges::any_of(node_ranks, [](int rank) { return rank != MPI_UNDEFINED; }));
 }
 
@@ -207,7 +207,7 @@ OwnedStreamMethod choose_stream_method(const MethodSetup& setup, const Options& 
     throw cannot_run(info, fault + "; use p2p");
   }
   path = {options.method, Memory::device, Evidence::neighbors, std::string(check_passed)};
-  if (on_all(setup.comm, setup.traffic.links.empty())) {
+  if (on_all(setup.comm, setup.messages.links.empty())) {
     path = {options.method, Memory::device, Evidence::none, "no rank has a neighbour"};
   }
   return method;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "comm/methods/registry.hpp"
-#include "halox/exchange.hpp"
+#include "halox/options.hpp"
 
 namespace halox::detail {
 

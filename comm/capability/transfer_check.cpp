@@ -75,7 +75,7 @@ bool transfers_are_right(OwnedMethod& method, const MethodSetup& setup) {
 
 bool transfers_are_right(OwnedStreamMethod& method, const MethodSetup& setup) {
   // A kernel fills the outbox, as in a real exchange: a copy engine may reach a peer that a kernel cannot.
-  Traffic local;
+  MessageLayout local;
   std::vector<kernels::BoxCopy> copies;
   for (const auto& [rank, out, in] : method->links()) {
     local.add(rank, out.bytes, 0);

@@ -47,9 +47,9 @@ void Backlog::wait_for_all_but(std::size_t newest) {
   constexpr int looks = 4;
   const Poller until_next_look{poller_.seconds / looks, poller_.yield};
   try {
-    for (int looks_in_vain = 0; !until_next_look.wait_until(poll);) {
-      looks_in_vain = forget_finished() ? 0 : looks_in_vain + 1;
-      if (looks_in_vain == looks) give_up();
+    for (int looks_without_progress = 0; !until_next_look.wait_until(poll);) {
+      looks_without_progress = forget_finished() ? 0 : looks_without_progress + 1;
+      if (looks_without_progress == looks) give_up();
     }
   } catch (const Error&) {
     has_failed_ = true;

@@ -41,9 +41,9 @@ struct Invitation {
 class Ipc final : public StreamMethod {
  public:
   explicit Ipc(const MethodSetup& setup) : StreamMethod(setup), device_(*setup.device) {
-    const std::vector<Link>& all = setup.traffic.links;
+    const std::vector<Link>& all = setup.messages.links;
     const std::vector<int> on_node = ranks_within(Communicator::node_of(comm_), comm_, all);
-    Traffic layout;
+    MessageLayout layout;
     for (std::size_t n = 0; n < all.size(); ++n) {
       if (on_node[n] == MPI_UNDEFINED) {
         leave_out(all[n], "is on another node");
@@ -74,7 +74,7 @@ class Ipc final : public StreamMethod {
   void cancel() override { enqueue(end_waits_, device_.make_queue(0)->stream()); }
 
  private:
-  void connect(const Traffic& layout) {
+  void connect(const MessageLayout& layout) {
     const std::vector<Link>& near = layout.links;
     const auto number_of = [&](const Link& link) { return &link - near.data(); };
     const auto flags_of = [&](const Link& link) {

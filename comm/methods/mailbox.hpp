@@ -31,7 +31,7 @@ class Inbox {
   /// Collective.
   explicit Inbox(const MethodSetup& setup)
       : parts_(setup.unpacks_late ? 2 : 1),
-        part_bytes_(setup.traffic.receive_bytes),
+        part_bytes_(setup.messages.receive_bytes),
         memory_(setup, parts_ * part_bytes_) {}
 
   [[nodiscard]] int parts() const { return parts_; }

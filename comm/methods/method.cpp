@@ -3,18 +3,8 @@
 #include <sstream>
 
 #include "comm/platform/mpi_library.hpp"
-#include "kernels/runtime/portable.hpp"
 
 namespace halox::detail {
-
-void Traffic::add(int rank, Index bytes_to_send, Index bytes_to_receive) {
-  const auto append = [](Index& total, Index bytes) {
-    const Slot slot{total, kernels::round_up(bytes, kernels::cache_line_bytes)};
-    total += slot.bytes;
-    return slot;
-  };
-  links.push_back({rank, append(send_bytes, bytes_to_send), append(receive_bytes, bytes_to_receive)});
-}
 
 kernels::Buffer allocate_for_mpi(kernels::Device& device, Index bytes) {
   return keeps_handles_of_freed_memory(mpi_library()) ? device.allocate_from_pool(bytes) : device.allocate(bytes);

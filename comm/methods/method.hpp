@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "comm/plan/messages.hpp"
 #include "comm/platform/mpi.hpp"
 #include "comm/platform/poller.hpp"
 #include "kernels/runtime/device.hpp"
@@ -20,33 +21,9 @@ constexpr Index word_bytes = 8;
 inline MPI_Datatype word_type() { return MPI_UINT64_T; }
 inline int words(Index bytes) { return static_cast<int>(bytes / word_bytes); }
 
-/// One message's place in a buffer. Both numbers are multiples of 64: some MPIs misplace data in a window otherwise.
-struct Slot {
-  Index offset = 0;
-  Index bytes = 0;
-
-  [[nodiscard]] Slot partition(int number, int of) const { return {offset + number * (bytes / of), bytes / of}; }
-};
-
-/// The messages to and from one neighbour. Either may be empty, but both ranks have the link.
-struct Link {
-  int rank = 0;
-  Slot send;
-  Slot receive;
-};
-
-struct Traffic {
-  std::vector<Link> links;
-  Index send_bytes = 0;
-  Index receive_bytes = 0;
-
-  /// Adds a link behind the others, rounding its sizes up.
-  void add(int rank, Index bytes_to_send, Index bytes_to_receive);
-};
-
 struct MethodSetup {
   MPI_Comm comm;
-  Traffic traffic;
+  MessageLayout messages;
   Memory memory;            ///< Where MPI sees the buffers.
   kernels::Device* device;  ///< Allocates them, or pins them if they are on the host.
   Poller poller;
@@ -69,7 +46,8 @@ void nudge(MPI_Comm comm);
 class Method {
  public:
   /// Constructors and destructors of methods are collective.
-  explicit Method(const MethodSetup& setup) : comm_(Communicator::duplicate(setup.comm)), links_(setup.traffic.links) {}
+  explicit Method(const MethodSetup& setup)
+      : comm_(Communicator::duplicate(setup.comm)), links_(setup.messages.links) {}
   Method(const Method&) = delete;
   Method& operator=(const Method&) = delete;
   virtual ~Method() = default;

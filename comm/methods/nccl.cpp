@@ -40,8 +40,8 @@ void on_all_or_none(MPI_Comm comm, const std::function<void()>& attempt) {
 class NcclSends final : public StreamMethod {
  public:
   explicit NcclSends(const MethodSetup& setup)
-      : StreamMethod(setup), outbox_(setup, setup.traffic.send_bytes), inbox_(setup, setup.traffic.receive_bytes) {
-    links_ = setup.traffic.links;
+      : StreamMethod(setup), outbox_(setup, setup.messages.send_bytes), inbox_(setup, setup.messages.receive_bytes) {
+    links_ = setup.messages.links;
     const int rank = rank_in(setup.comm);
     Nccl::UniqueId id{};
     on_all_or_none<UnavailableError>(setup.comm, [&] {

@@ -32,7 +32,7 @@ Communicator make_graph(MPI_Comm comm, const std::vector<Link>& links) {
 class NeighborCollective final : public Method {
  public:
   explicit NeighborCollective(const MethodSetup& setup)
-      : Method(setup), outbox_(setup, setup.traffic.send_bytes), inbox_(setup, setup.traffic.receive_bytes) {}
+      : Method(setup), outbox_(setup, setup.messages.send_bytes), inbox_(setup, setup.messages.receive_bytes) {}
 
   std::byte* outbox() override { return outbox_.data(); }
   std::byte* inbox() override { return inbox_.data(); }

@@ -12,7 +12,7 @@ namespace {
 class PointToPoint final : public Method {
  public:
   explicit PointToPoint(const MethodSetup& setup)
-      : Method(setup), outbox_(setup, setup.traffic.send_bytes), inbox_(setup), requests_(links_.size()) {}
+      : Method(setup), outbox_(setup, setup.messages.send_bytes), inbox_(setup), requests_(links_.size()) {}
 
   std::byte* outbox() override { return outbox_.data(); }
   std::byte* inbox() override { return inbox_.before_the_turn(); }

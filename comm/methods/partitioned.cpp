@@ -18,8 +18,8 @@ class Partitioned final : public Method {
  public:
   explicit Partitioned(const MethodSetup& setup)
       : Method(setup),
-        outbox_(setup, setup.traffic.send_bytes),
-        inbox_(setup, setup.traffic.receive_bytes),
+        outbox_(setup, setup.messages.send_bytes),
+        inbox_(setup, setup.messages.receive_bytes),
         requests_(links_.size()),
         unready_(links_.size()),
         unpacks_late_(setup.unpacks_late) {
@@ -104,7 +104,7 @@ std::unique_ptr<Method> make_partitioned(const MethodSetup& setup) {
   }
   // So a rank without neighbours must take part too: all begin with a message to themselves.
   MethodSetup to_self{setup.comm, {}, Memory::host, setup.device, setup.poller};
-  to_self.traffic.add(rank_in(setup.comm), word_bytes, word_bytes);
+  to_self.messages.add(rank_in(setup.comm), word_bytes, word_bytes);
   const Partitioned first_use(to_self);
 #endif
   return std::make_unique<Partitioned>(setup);

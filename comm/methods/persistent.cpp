@@ -13,7 +13,7 @@ class Persistent final : public Method {
  public:
   explicit Persistent(const MethodSetup& setup)
       : Method(setup),
-        outbox_(setup, setup.traffic.send_bytes),
+        outbox_(setup, setup.messages.send_bytes),
         inbox_(setup),
         by_part_(inbox_.parts(), Requests(links_.size())) {
     for (int part = 0; part < inbox_.parts(); ++part) {

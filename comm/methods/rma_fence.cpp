@@ -14,7 +14,7 @@ class RmaFence final : public Method {
  public:
   explicit RmaFence(const MethodSetup& setup)
       : Method(setup),
-        outbox_(setup, setup.traffic.send_bytes),
+        outbox_(setup, setup.messages.send_bytes),
         window_(setup, comm_, Window::Exposes::inbox),
         crowded_(setup.poller.yield) {
     check(MPI_Win_fence(MPI_MODE_NOPRECEDE, window_), "MPI_Win_fence");

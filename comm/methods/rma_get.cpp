@@ -14,7 +14,7 @@ class RmaGet final : public Method {
  public:
   explicit RmaGet(const MethodSetup& setup)
       : Method(setup),
-        inbox_(setup, setup.traffic.receive_bytes),
+        inbox_(setup, setup.messages.receive_bytes),
         window_(setup, comm_, Window::Exposes::outbox),
         notices_(links_.size()) {}
 

@@ -28,7 +28,7 @@ class RmaPscw final : public Method {
  public:
   explicit RmaPscw(const MethodSetup& setup)
       : Method(setup),
-        outbox_(setup, setup.traffic.send_bytes),
+        outbox_(setup, setup.messages.send_bytes),
         window_(setup, comm_, Window::Exposes::inbox),
         neighbors_(group_of(comm_, links_)) {
     post();

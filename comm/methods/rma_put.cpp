@@ -15,7 +15,7 @@ class RmaPut final : public Method {
  public:
   explicit RmaPut(const MethodSetup& setup)
       : Method(setup),
-        outbox_(setup, setup.traffic.send_bytes),
+        outbox_(setup, setup.messages.send_bytes),
         window_(setup, comm_, Window::Exposes::inbox),
         notices_(links_.size()) {
     check(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_), "MPI_Win_lock_all");  // Nobody ever takes an exclusive lock.

@@ -22,7 +22,7 @@ class Shared final : public Method {
  public:
   explicit Shared(const MethodSetup& setup) : Method(setup), requests_(links_.size()) {
     const std::vector<int> node_ranks = ranks_within(node_, comm_, links_);
-    Index needed = setup.traffic.send_bytes;
+    Index needed = setup.messages.send_bytes;
     for (std::size_t n = 0; n < links_.size(); ++n) {
       if (node_ranks[n] != MPI_UNDEFINED) continue;
       links_[n].receive.offset = needed;  // Messages from other nodes land behind the outbox.

@@ -45,7 +45,7 @@ void WindowHandle::adopt(MPI_Comm comm, int status, MPI_Win window, const char* 
 // Never empty: Open MPI picks its one-sided component from each rank's base pointer, and all must pick the same.
 Window::Window(const MethodSetup& setup, MPI_Comm comm, Exposes exposes)
     : device_(*setup.device),
-      half_bytes_(std::max(exposes == Exposes::inbox ? setup.traffic.receive_bytes : setup.traffic.send_bytes,
+      half_bytes_(std::max(exposes == Exposes::inbox ? setup.messages.receive_bytes : setup.messages.send_bytes,
                            kernels::cache_line_bytes)) {
   const MPI_Aint bytes = 2 * half_bytes_;
   MPI_Win window = MPI_WIN_NULL;
@@ -66,7 +66,7 @@ Window::Window(const MethodSetup& setup, MPI_Comm comm, Exposes exposes)
   is_over_ucx_ = name_of_window(handle_).starts_with("ucx");
   if (is_over_ucx_) keep_a_window_until_the_end();
 
-  remote_ = tell_neighbors<std::array<MPI_Aint, 2>>(comm, setup.traffic.links, [&](const Link& link) {
+  remote_ = tell_neighbors<std::array<MPI_Aint, 2>>(comm, setup.messages.links, [&](const Link& link) {
     const Index offset = exposes == Exposes::inbox ? link.receive.offset : link.send.offset;
     return std::array<MPI_Aint, 2>{offset, half_bytes_ + offset};
   });

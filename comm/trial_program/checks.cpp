@@ -116,7 +116,7 @@ std::string try_method(const MethodInfo& info, Memory memory, kernels::Device& d
   const Ring ring(MPI_COMM_WORLD);
   return outcome_of([&](Index bytes) {
     MethodSetup setup{MPI_COMM_WORLD, {}, memory, &device, {.yield = true}};
-    for (const int neighbor : std::set{ring.previous, ring.next}) setup.traffic.add(neighbor, bytes, bytes);
+    for (const int neighbor : std::set{ring.previous, ring.next}) setup.messages.add(neighbor, bytes, bytes);
     if (info.family == Family::in_stream) {
       OwnedStreamMethod method(info.make_in_stream(setup).release());
       const std::string why_not_all = first_nonempty(setup.comm, method->why_not_all());

@@ -9,7 +9,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 KERNELS, COMM = "kernels/include/halox", "comm/include/halox"
-CPP_HEADERS = [f"{COMM}/{name}.hpp" for name in ("exchange", "decomposition", "prepare")]
+CPP_HEADERS = [f"{COMM}/{name}.hpp" for name in ("exchange", "options", "decomposition", "prepare")]
 CPP_HEADERS += [f"{KERNELS}/{name}.hpp" for name in ("view", "box", "error")]
 PAGES = {"c": ("C", [f"{COMM}/halox.h"]), "cpp": ("C++", CPP_HEADERS)}
 

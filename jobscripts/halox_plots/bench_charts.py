@@ -6,7 +6,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from halox_plots.reports import Entry, Report, block_of, measurements_of, worst_first
+from halox_plots.reports import Entry, Report, measurements_of, worst_first
 from halox_plots.style import BLUE, INK, MUTED, RED, RULE, WIDTH, colour, error_bars, new_figure, use_log_scale
 from halox_plots.words import block, counted, extents, halo, shortened, transport
 
@@ -26,14 +26,14 @@ def plot_bench(bench: Report) -> Figure:
 
 def draw_exchanges(axes: Axes, exchanges: list[Entry], colours: dict[str, str]) -> None:
     """Blocks of any shape stand side by side, in the order of their size."""
-    exchanges = sorted(exchanges, key=lambda one: (math.prod(block_of(one)), block_of(one)))
-    blocks = list(dict.fromkeys(block(block_of(one)) for one in exchanges))
+    exchanges = sorted(exchanges, key=lambda one: (math.prod(one["block"]), one["block"]))
+    blocks = list(dict.fromkeys(block(one["block"]) for one in exchanges))
     for number, (label, line_colour) in enumerate(colours.items()):
         own = [one for one in exchanges if transport(one) == label]
         aside = 0.3 * ((number + 0.5) / len(colours) - 0.5)  # Or the error bars would hide each other.
         medians = [1e6 * one["seconds"] for one in own]
         axes.errorbar(
-            [blocks.index(block(block_of(one))) + aside for one in own],
+            [blocks.index(block(one["block"])) + aside for one in own],
             medians,
             error_bars(medians, [[1e6 * seconds for seconds in one["quartiles"]] for one in own]),
             fmt="o-" if label.endswith("host") else "s--",

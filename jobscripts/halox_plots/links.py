@@ -30,10 +30,10 @@ class Group:
 def groups_of(bench: Report) -> list[Group]:
     """Those between nodes first."""
     slow_in: dict[tuple[frozenset[int], str], list[str]] = {}
-    for outlier in bench["outliers"] or []:
+    for outlier in bench["outliers"]:
         slow_in.setdefault((frozenset(outlier["ranks"]), outlier["buffers"]), []).append(outlier["figure"])
     groups: dict[tuple[bool, str], list[Link]] = {}
-    for one in bench["links"] or []:
+    for one in bench["links"]:
         slow = slow_in.get((frozenset(one["ranks"]), one["buffers"]), [])
         latency = one["latency_seconds"], one["latency_quartiles"]
         bandwidth = one["bytes_per_second"], one["bandwidth_quartiles"]

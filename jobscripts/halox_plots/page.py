@@ -32,7 +32,7 @@ def page_of(verdict: Verdict, reports: list[Report]) -> bytes:
 
 def subject(reports: list[Report]) -> str:
     hosts = hosts_of(reports)
-    dates = [report["date"] for report in only(reports, "run", "bench", "doctor") if report["date"]]
+    dates = [report["date"] for report in only(reports, "run", "bench", "doctor")]
     where = f" on {listed(hosts) if len(hosts) < 3 else counted(len(hosts), 'host')}" if hosts else ""
     return f"halox{where}" + (f", {moment(max(dates))}" if dates else "")
 

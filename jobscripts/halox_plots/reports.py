@@ -1,4 +1,4 @@
-"""Reads the entries of halox's reports that plot.py uses. Those that the first release lacks are optional."""
+"""Reads the entries of halox's reports that plot.py uses."""
 
 import json
 from collections.abc import Iterable
@@ -16,23 +16,22 @@ NEWEST_FORMAT = 1
 TIME_PARTS = ("compute", "pack", "wait", "output")
 
 VERDICT = {"passed": bool, "failures": [{"check": str, "reason": str, "ranks": [int], "hosts": [str]}]}
-ORIGIN = {"date?": str, "hosts?": [str], "slurm_job_id?": str, "versions?": {str: str}, "verdict?": VERDICT}
-PROBLEM = {**ORIGIN, "name": str, "cells": [POSITIVE], "ranks": POSITIVE}
+ORIGIN = {"date": str, "hosts": [str], "slurm_job_id?": str, "versions?": {str: str}, "verdict?": VERDICT}
+PROBLEM = {"name": str, **ORIGIN, "cells": [POSITIVE], "ranks": POSITIVE}
 OUTLIER = {"kind": str, "ranks": [int], "hosts": [str], "ratio": float, "buffers?": str, "figure?": str}
-TIMED = {**PROBLEM, "backend": str, "device": str, "outliers?": [OUTLIER]}
+TIMED = {**PROBLEM, "backend": str, "device": str, "outliers": [OUTLIER]}
 TRANSPORT = {"method": str, "buffers": str}
 QUARTILES = (POSITIVE, POSITIVE)
 
 
 def measurement(entry: Entry, **rate: type) -> Entry:
     timing = {"seconds": POSITIVE, "quartiles": QUARTILES, **rate}
-    return {**TRANSPORT, "usable": bool, **(timing if entry.get("usable") else {"reason": str, "wrong_data?": bool})}
+    return {**TRANSPORT, "usable": bool, **(timing if entry.get("usable") else {"reason": str, "wrong_data": bool})}
 
 
 def exchange_alone(entry: Entry) -> Entry:
-    block = {"edge?": int, "block": [int]} if "block" in entry else {"edge": int}
-    halo = {"fields?": int, "width?": int, "corners?": bool, "precision?": str}
-    return {**measurement(entry, bytes_per_second=float), **block, **halo}
+    shape = {"block": [int], "fields": int, "width": int, "corners": bool, "precision": str}
+    return {**measurement(entry, bytes_per_second=float), **shape}
 
 
 LINK = {
@@ -59,11 +58,11 @@ BENCH = {
     "one_sweep_glups": float,
     "exchange_alone": [exchange_alone],
     "whole_steps": [lambda entry: measurement(entry, glups=float)],
-    "fastest?": [TRANSPORT],
+    "fastest": [TRANSPORT],
     "too_noisy_to_rank?": bool,
-    "not_offered?": {str: str},
-    "links?": [LINK],
-    "all_links?": bool,
+    "not_offered": {str: str},
+    "links": [LINK],
+    "all_links": bool,
     "baseline?": {
         "file": str,
         "date?": str,
@@ -85,7 +84,6 @@ RUN = {
     "interrupted?": bool,
     "converged?": bool,
     "validation?": {"passed": bool, "compared": [str], "failures": [str]},
-    "placement?": [{"host": str}],
 }
 DOCTOR = {
     **ORIGIN,
@@ -94,7 +92,7 @@ DOCTOR = {
     "ranks": [{"host": str}],
     "checks": {str: dict.fromkeys(("host", "device"), {"result": str, "detail": str, "advice": str})},
     "exchange?": TRANSPORT,
-    "required?": [{"check": str, "memory": str, "result": str}],
+    "required": [{"check": str, "memory": str, "result": str}],
 }
 PREDICTION = {
     **dict.fromkeys(("seconds_per_step", "efficiency", "glups"), float),
@@ -129,7 +127,9 @@ def read_report(path: Path) -> Report:
     try:
         return {**checked(document, shape), "command": command, "file": printable(path)}
     except Mismatch as mismatch:
-        raise BadInput(f"{path} is damaged: {mismatch}; have halox write it again, or leave it out") from None
+        raise BadInput(
+            f"{path} is damaged or too old: {mismatch}; have halox write it again, or leave it out"
+        ) from None
 
 
 def only(reports: Iterable[Report], *commands: str) -> list[Report]:
@@ -137,20 +137,12 @@ def only(reports: Iterable[Report], *commands: str) -> list[Report]:
 
 
 def hosts_of(reports: Iterable[Report]) -> list[str]:
-    """Where something was measured. The first release has the hosts rank by rank, and none for bench."""
-    hosts: list[str] = []
-    for report in only(reports, "run", "bench", "doctor"):
-        ranks = report["ranks"] if report["command"] == "doctor" else report.get("placement")
-        hosts += report["hosts"] or [rank["host"] for rank in ranks or []]
-    return list(dict.fromkeys(hosts))
+    """Where something was measured."""
+    return list(dict.fromkeys(host for report in only(reports, "run", "bench", "doctor") for host in report["hosts"]))
 
 
 def measurements_of(bench: Report) -> list[Entry]:
     return [*bench["whole_steps"], *bench["exchange_alone"]]
-
-
-def block_of(exchange: Entry) -> list[int]:
-    return exchange.get("block") or [exchange["edge"]] * 3
 
 
 def worst_first(baseline: Entry) -> list[Entry]:

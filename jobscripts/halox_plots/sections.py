@@ -8,7 +8,7 @@ from halox_plots.bench_charts import plot_baseline, plot_bench
 from halox_plots.link_matrix import matrices_of, plot_matrix
 from halox_plots.links import Group, Link, groups_of
 from halox_plots.markup import Content, badge, bullets, folded, note, picture, table, tag
-from halox_plots.reports import Entry, Report, block_of, hosts_of, measurements_of, only, worst_first
+from halox_plots.reports import Entry, Report, hosts_of, measurements_of, only, worst_first
 from halox_plots.run_charts import plots_of_runs
 from halox_plots.words import counted, duration, extents, listed, moment, rate, rounded, transport
 
@@ -42,7 +42,7 @@ def origins(reports: list[Report]) -> Iterator[Element]:
     rows: list[Row] = []
     for report in reports:
         ranks = len(report["ranks"]) if report["command"] == "doctor" else report["ranks"]
-        date, job = moment(report["date"] or NOTHING), report["slurm_job_id"] or NOTHING
+        date, job = moment(report["date"]), report["slurm_job_id"] or NOTHING
         rows.append(
             [report["file"], report["command"], date, job, f"{ranks:,}", listed(hosts_of([report]), 3) or NOTHING]
         )
@@ -50,7 +50,7 @@ def origins(reports: list[Report]) -> Iterator[Element]:
 
     facts = {"Processor": [report.get("device") for report in reports]}
     for title in ("MPI", "CUDA", "Compiler", "halox"):
-        facts[title] = [(report["versions"] or {}).get(title.lower()) for report in reports]
+        facts[title] = [report["versions"].get(title.lower()) for report in reports if report["versions"]]
     known = {title: listed(filter(None, values)) for title, values in facts.items() if any(values)}
     yield tag("dl", *(tag("div", tag("dt", title), tag("dd", value)) for title, value in known.items()))
     if len(hosts := hosts_of(reports)) > 3:
@@ -85,7 +85,7 @@ def comparisons(bench: Report) -> Iterator[Element]:
 
 
 def transfers(doctor: Report) -> Iterator[Element]:
-    required = {(one["check"], one["memory"]) for one in doctor["required"] or []}
+    required = {(one["check"], one["memory"]) for one in doctor["required"]}
 
     def cell(result: str, is_required: bool) -> Content:
         tone = (
@@ -110,7 +110,7 @@ def timings(one: Entry) -> Row:
 
 def methods(bench: Report) -> Iterator[Element]:
     headings = ["Method", "Buffers", "Median", "Middle half"]
-    leaders = {transport(one) for one in bench["fastest"] or []}
+    leaders = {transport(one) for one in bench["fastest"]}
     leads = "fastest" if len(leaders) == 1 else "tied for fastest"
     steps: list[Row] = [
         [*timings(step), rounded(step["glups"]), badge(leads, "good") if transport(step) in leaders else ""]
@@ -128,12 +128,12 @@ def methods(bench: Report) -> Iterator[Element]:
     by_block: dict[str, list[Row]] = {}
     for one in bench["exchange_alone"]:
         if one["usable"]:
-            title = f"The exchange alone: {words.block(block_of(one))} cells a rank, {words.halo(one)}"
+            title = f"The exchange alone: {words.block(one['block'])} cells a rank, {words.halo(one)}"
             by_block.setdefault(title, []).append([*timings(one), rate(one["bytes_per_second"])])
     for title, rows in by_block.items():
         yield folded(title, table([*headings, "Rate a rank"], rows, numbers=range(2, 5)))
     absent = [f"{transport(one)}: {one['reason']}" for one in measurements_of(bench) if not one["usable"]]
-    if absent := list(dict.fromkeys([*absent, *(bench["not_offered"] or {}).values()])):
+    if absent := list(dict.fromkeys([*absent, *bench["not_offered"].values()])):
         yield folded("Not usable or not offered here", bullets(absent))
 
 

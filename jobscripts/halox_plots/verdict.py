@@ -99,7 +99,7 @@ def transfers(doctors: list[Report]) -> Criterion:
             criterion.failures.append(f"No exchange method works with this MPI and launcher ({doctor['file']}).")
         results = [finding["result"] for findings in doctor["checks"].values() for finding in findings.values()]
         tried = len(results) - results.count("not applicable")
-        required = [(f"{one['check']} on {one['memory']} memory", one["result"]) for one in doctor["required"] or []]
+        required = [(f"{one['check']} on {one['memory']} memory", one["result"]) for one in doctor["required"]]
         demands = f"Required: {listed(name for name, _ in required)}." if required else "None was required."
         criterion.evidence.append(f"{results.count('works')} of {tried} kinds work. {demands}")
         criterion.failures += [
@@ -112,8 +112,7 @@ def right_data(benches: list[Report]) -> Criterion:
     criterion = Criterion("Exchanged data", "No report of halox bench was given.")
     for bench in benches:
         for one in measurements_of(bench):
-            # The first release says so in words alone.
-            if not one["usable"] and (one["wrong_data"] or "wrong data" in one["reason"].lower()):
+            if not one["usable"] and one["wrong_data"]:
                 culprit = f"{one['method']} on {one['buffers']} buffers"
                 criterion.failures.append(f"{culprit} delivered wrong data ({bench['file']}).")
         if not any(step["usable"] for step in bench["whole_steps"]):
@@ -158,7 +157,7 @@ def baseline(benches: list[Report]) -> Criterion:
 
 def outliers_of(timed: list[Report], links: bool) -> list[Entry]:
     """The worst first. Whatever is not a link counts as a rank, so that no outlier goes unreported."""
-    found = [one for report in timed for one in report["outliers"] or [] if (one["kind"] == "link") == links]
+    found = [one for report in timed for one in report["outliers"] if (one["kind"] == "link") == links]
     return sorted(found, key=lambda outlier: -outlier["ratio"])
 
 
@@ -168,7 +167,7 @@ def even_ranks(timed: list[Report]) -> Criterion:
         ranks = listed(map(str, outlier["ranks"]))
         criterion.failures.append(f"Slow rank on {listed(outlier['hosts'])}: rank {ranks}, {slowdown(outlier)}.")
     for report in timed:
-        if report["outliers"] is not None and report["ranks"] > 1:
+        if report["ranks"] > 1:
             criterion.evidence.append(
                 f"None of {report['ranks']:,} ranks stands out in {report['command']}, by 0.05 s or more."
             )
@@ -185,7 +184,7 @@ def even_links(timed: list[Report]) -> Criterion:
         criterion.failures.append(f"Slow link between {pair}: {'; '.join(map(slowdown, outliers))}.")
     for bench in only(timed, "bench"):
         for between_nodes, which in [(True, "between nodes"), (False, "within nodes")]:
-            alike = [link for link in bench["links"] or [] if link["between_nodes"] == between_nodes]
+            alike = [link for link in bench["links"] if link["between_nodes"] == between_nodes]
             if (pairs := len({tuple(link["ranks"]) for link in alike})) > 1:
                 criterion.evidence.append(f"None of {pairs:,} links {which} stands out.")
     return criterion

@@ -66,7 +66,6 @@ def transport(entry: Mapping[str, Any]) -> str:
 
 
 def halo(exchange: Mapping[str, Any]) -> str:
-    """The first release measured only one kind, and does not name it."""
-    fields, precision = counted(exchange.get("fields") or 1, "field"), exchange.get("precision") or "double"
-    sides = "faces and corners" if exchange.get("corners") else "faces"
-    return f"{fields} in {precision} precision, {sides} {exchange.get('width') or 1} wide"
+    fields = counted(exchange["fields"], "field")
+    sides = "faces and corners" if exchange["corners"] else "faces"
+    return f"{fields} in {exchange['precision']} precision, {sides} {exchange['width']} wide"

@@ -1,6 +1,7 @@
 // Through the C interface, with each cell holding its global index: random staggerings, widths, memory orders, subsets
 // and empty blocks, by every method. With the argument "device", the arrays are on the GPU.
 #include <halox/halox.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -193,6 +194,46 @@ static void check_misuse(void) {
   halox_destroy(exchange);
 }
 
+// As a program calls it that was compiled with longer arrays, fields and paths, and with options that end at `buffers`.
+static void check_other_header(void) {
+  typedef struct {
+    halox_array known;
+    int64_t added;
+  } later_array;
+  struct {
+    later_array array;
+    char known[sizeof(halox_field) - sizeof(halox_array)];
+    int64_t added;
+  } fields[2] = {0};
+  struct {
+    halox_path known;
+    int64_t added;
+  } path = {.added = 7};
+  const halox_sizes sizes = {sizeof(later_array), sizeof fields[0], offsetof(halox_options, no_trial), 0, sizeof path};
+  const halox_options options = {.method = "rma-put", .threads = -1};
+
+  double cells[2][3] = {{-1, rank, -1}, {-1, 10 + rank, -1}};
+  for (int n = 0; n < 2; ++n) {
+    const halox_field field = {.array = {.data = cells[n], .type = HALOX_FLOAT64, .axes = 1, .extents = {3}},
+                               .shape = {ranks},
+                               .start = {rank},
+                               .halo_low = {1},
+                               .halo_high = {1},
+                               .periodic = {1}};
+    fields[n].array.known = field.array;
+    memcpy(fields[n].known, (const char*)&field + sizeof field.array, sizeof fields[n].known);
+  }
+  const later_array arrays[2] = {fields[0].array, fields[1].array};
+  halox_exchange* exchange = NULL;
+  EXPECT(halox_create_sized(sizes, MPI_COMM_WORLD, 2, (halox_field*)fields, &options, &exchange) == HALOX_OK);
+  EXPECT(halox_run(exchange, 2, &arrays[0].known, NULL) == HALOX_OK);
+  EXPECT(cells[0][2] == (rank + 1) % ranks && cells[1][2] == 10 + (rank + 1) % ranks);
+  EXPECT(halox_get_path(exchange, &path.known) == HALOX_OK && !strcmp(path.known.method, "rma-put") && !path.added);
+  halox_destroy(exchange);
+  fields[1].added = rank == 1;
+  EXPECT(is_refused(halox_create_sized(sizes, MPI_COMM_WORLD, 2, (halox_field*)fields, NULL, &exchange), "a later"));
+}
+
 int main(int argc, char** argv) {
   halox_gpu gpu = {.number = -1};
   on_device = argc > 1 && strcmp(argv[1], "device") == 0;
@@ -207,6 +248,7 @@ int main(int argc, char** argv) {
     if (rank == 0 && passed == seeds) printf("%s passed\n", halox_method_name(number));
   }
   check_misuse();
+  check_other_header();
   MPI_Finalize();
   halox_exchange* late = NULL;
   return !is_refused(halox_create(MPI_COMM_WORLD, 0, NULL, NULL, &late), "between MPI_Init and MPI_Finalize");

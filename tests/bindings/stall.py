@@ -1,4 +1,4 @@
-"""Rank 1 of four on two emulated nodes stops exchanging. Rank 0 must time out, though it changes to another route."""
+"""Rank 1 of four on two emulated nodes stops exchanging. Rank 0 must time out, though it changes to another subset."""
 
 import sys
 

@@ -49,7 +49,7 @@ class C(BindingTest):
             r"halox::(Decomposition::|Exchange::|Pending::|(all_)?method_names|prepare)|typeinfo for halox::\w*Error"
         )
         self.assertEqual([name for name in names - declared if not re.match(public, name)], [])
-        self.assertIn("libhalox.so.0.1", self.call("objdump", "-p", BUILD / "libhalox.so").out)
+        self.assertIn("libhalox.so.0.2", self.call("objdump", "-p", BUILD / "libhalox.so").out)
 
 
 class Fortran(BindingTest):
@@ -137,8 +137,15 @@ class Python(BindingTest):
         self.assertIn("Ran 3 tests", self.launch(1, *self.python, SCRIPTS / "frameworks.py", JAX_PLATFORMS="cpu").err)
 
     def test_the_version_is_that_of_the_library(self):
-        (version,) = re.findall(r"project\(halox VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
-        self.assertIn(f'\nversion = "{version}"', (ROOT / "pyproject.toml").read_text())
+        numbers = re.findall(
+            r"VERSION_(?:MAJOR|MINOR|PATCH) (\d+)", (ROOT / "comm/include/halox/version.h").read_text()
+        )
+        rule = self.module("tomllib").loads((ROOT / "pyproject.toml").read_text())["tool"]["scikit-build"]["metadata"][
+            "version"
+        ]
+        found = re.search(rule["regex"], (ROOT / rule["input"]).read_text(), re.MULTILINE)
+        self.assertEqual(rule["result"].format(**found.groupdict()), ".".join(numbers))
+        self.assertIn(f"halox {'.'.join(numbers)}\n", self.call(BUILD / "halox", "--version").out)
 
     def test_importing_it_does_not_start_mpi(self):
         script = "import sys, halox; halox.prepare(); print('mpi4py.MPI' in sys.modules)"

@@ -56,5 +56,25 @@ class Equations(HaloxTest):
             self.assertTrue(done.report["validation"]["passed"])
 
 
+class OneMachine(HaloxTest):
+    def test_the_instructions_of_each_built_in_equation_give_the_bits_of_its_prebuilt_kernel(self):
+        points = "[{offset: [-2, 1], weight: 0.3}, {offset: [0, 0], weight: 0.6}, {offset: [1, 0], weight: 0.1}]"
+        for equation, grid in [
+            ("{type: heat, order: 6, source: x}", "[13, 9, 8]"),
+            ("{type: heat, diffusivity: 1 + x*y, source: 2}", "[13, 9]"),
+            ("{type: heat, diffusivity: 1 + x*y, source: z}", "[13, 9, 8]"),
+            ("{type: wave, order: 4, speed: 1 + x}", "[13, 9, 8]"),
+            ("{type: wave}", "[37]"),
+            ("{type: poisson, source: y, omega: 0.8}", "[13, 9]"),
+            (f"{{type: custom, points: {points}}}", "[13, 9]"),
+        ]:
+            problem = f"equation={equation}", f"grid.cells={grid}", "fields.v.initial=noise(2)", "exchange.depth=2"
+            prebuilt, evaluated = (
+                self.run_halox(*sets(*problem, "boundary.x={dirichlet: 1}", f"parallel.kernels={kernels}")).report
+                for kernels in ("auto", "evaluator")
+            )
+            self.assertEqual(prebuilt["fields"], evaluated["fields"], equation)
+
+
 if __name__ == "__main__":
     main()

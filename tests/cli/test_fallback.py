@@ -118,12 +118,6 @@ class Examples(HaloxTest):
     def lines(self, *command, **environment):
         return sorted(self.call(LAUNCH, "-n", 3, *command, **environment).out.splitlines())
 
-    @needs_cuda
-    def test_the_ring_stages_when_it_must(self):
-        for mpi, way in [("aware", "directly"), ("unaware", "through the host")]:
-            expected = [f"rank {rank} received {100 + (rank + 2) % 3} {way}" for rank in range(3)]
-            self.assertEqual(self.lines(BUILD / "device_ring-emulated", HALOX_EMULATED_MPI=mpi), expected)
-
     def test_the_windows(self):
         self.assertEqual(
             self.lines(BUILD / "window_get"), ["rank 0 got 102 to 105", "rank 1 got 202 to 205", "rank 2 got 2 to 5"]

@@ -209,5 +209,25 @@ class Functions(HaloxTest):
         self.assert_same_bits_as_the_evaluator("parallel.backend=cuda", program=EMULATED)
 
 
+class OneTable(HaloxTest):
+    def test_a_function_of_a_field_has_the_bits_of_the_same_function_of_the_position(self):
+        arguments = {"acosh": "1 + {}", "pow": "{}, 1.7", "atan2": "{}, 0.3"}
+        formulas = [f"{name}({arguments.get(name, '{}')})" for name in MOST_ULPS] + ["{}^3", "{}^-7", "{}^9"]
+        stage = ", ".join(
+            f"d{n}: '{formula.format('u')} - {formula.format('x')}'" for n, formula in enumerate(formulas)
+        )
+        fields = ", ".join(f"d{n}: {{initial: 1}}" for n in range(len(formulas)))
+        problem = "grid={cells: 999, length: 1}", f"fields={{u: {{initial: x}}, {fields}}}", "time.steps=1"
+        report = self.run_halox(*sets(*problem, f"equation={{type: system, stages: [{{{stage}}}]}}")).report
+        for n, formula in enumerate(formulas):
+            self.assertEqual([report["fields"][f"d{n}"][end] for end in ("min", "max")], [0, 0], formula)
+
+    def test_whole_results_are_exact(self):
+        exact = {"2^10": 1024, "10^9": 1e9, "10^15": 1e15, "log10(1000)": 3, "log2(8)": 3, "(-2)^9": -512, "0^0": 1}
+        fields = ", ".join(f"u{n}: {{initial: {formula}}}" for n, formula in enumerate(exact))
+        report = self.run_halox(*sets(f"fields={{{fields}}}", "time.steps=0")).report
+        self.assertEqual([field["max"] for field in report["fields"].values()], list(exact.values()))
+
+
 if __name__ == "__main__":
     main()

@@ -179,9 +179,9 @@ class OwnExchange(BenchTest):
 
         # Most of a bench goes to its copy, which on a small GPU is small too.
         quick = {"program": EMULATED, "HALOX_EMULATED_MEMORY_MB": 64} if HAS_CUDA and not FULL else {}
-        for name in ['=1+"2",3', "@a", "＝1", "-1", "007", "Mar-1", "sept2", "TRUE", 'ü "b", c', "marvin1"]:
+        for name in ['=1+"2",3', "@a", "＝1", "-1", "007", " =1", 'mü "b", c', "marvin1"]:
             self.bench(*P2P, *sets(f"name='{name}'"), "--csv", "new.csv", ranks=1, **quick)
-            guard = "" if name[0] in "üm" else "'"
+            guard = "" if name[0] == "m" else "'"
             self.assertEqual({row["name"] for row in self.rows()}, {guard + name})
 
     def rows(self):

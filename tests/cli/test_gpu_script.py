@@ -6,7 +6,8 @@ import tarfile
 
 from harness import BUILD, EMULATED, LAUNCH, METHODS, ROOT, HaloxTest, main, needs_cuda, wait_for
 
-SENDS, WINDOWS = METHODS[:3], METHODS[3:7]
+SENDS = ["p2p", "persistent", "neighbor"]
+WINDOWS = [method for method in METHODS if method.startswith("rma-")]
 OPTIONAL = ["partitioned", "ipc", "ipc+graph", "nccl", "nccl+graph"]
 # A launcher for doctor. The script reads no check on host memory, so those that must work pass unseen.
 DEVICE_CHECKS = """#!/bin/sh

@@ -22,9 +22,14 @@ class Layout(HaloxTest):
             ("app/model/pose.cpp", '"../solver/results.hpp"', "app/solver/ is not below app/model/"),
             ("app/validate/serial.cpp", '"app/io/whole_file.hpp"', "app/io/ is not below app/validate/"),
             ("app/io/storage/slice.cpp", '"app/solver/solver.hpp"', "alone"),
-            ("comm/exchange.cpp", '"kernels/stencil/stencil.hpp"', "kernels/stencil/ is not below comm/"),
-            ("comm/route.cpp", "<cuda_runtime.h>", "alone"),
-            ("kernels/stencil/layout.cpp", '"halox/exchange.hpp"', "alone"),
+            (
+                "comm/exchange/exchange.cpp",
+                '"kernels/stage/stencil.hpp"',
+                "kernels/stage/ is not below comm/exchange/",
+            ),
+            ("comm/capability/decision.cpp", '"halox/exchange.hpp"', "alone"),
+            ("comm/exchange/schedule.cpp", "<cuda_runtime.h>", "alone"),
+            ("kernels/stage/stencil.cpp", '"halox/exchange.hpp"', "alone"),
             ("kernels/runtime/device.hpp", "<mpi.h>", "alone"),
             ("app/stray.cpp", "<vector>", "has no layer"),
         ]
@@ -53,7 +58,7 @@ class Layout(HaloxTest):
         commands = {
             entry["file"]: entry["command"] for entry in json.loads((BUILD / "compile_commands.json").read_text())
         }
-        for source in ("kernels/stencil/layout.cpp", *["kernels/runtime/cuda/gpus.cu"] * HAS_CUDA):
+        for source in ("kernels/stage/stencil.cpp", *["kernels/halox_runtime.cu"] * HAS_CUDA):
             command = next(command for file, command in commands.items() if file.endswith(source))
             flags = shlex.split(command.partition(" -o ")[0].partition(" -x cu")[0])
             planted = self.write(

@@ -23,7 +23,7 @@ from harness import (
     needs_cuda,
 )
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS = {"-emulated": HAS_CUDA, "output.images": HAS_PNG, "output.directory": HAS_HDF5, "spot.yaml": HAS_HDF5}
 NEEDS["jobscripts/plot.py"] = HAS_HDF5 and find_spec("matplotlib") and find_spec("h5py")
 NEEDS |= {"shallow_water": OPTIONS["fortran"], "build/python": OPTIONS["python"]}
@@ -136,7 +136,7 @@ class Manual(HaloxTest):
 
     def test_every_page_for_users_shows_a_command(self):
         silent = [page.name for page in PAGES if "console" not in dict(blocks(page))]
-        self.assertLessEqual(set(silent), {"architecture.md", "testing.md"})
+        self.assertLessEqual(set(silent), {"architecture.md", "CONTRIBUTING.md", "glossary.md", "testing.md"})
 
     def test_other_output_than_the_manuals_is_noticed(self):
         self.assertTrue(shows("a  1\n...\nc ...\n", "a 1\nb\nb\nc 3\n"))

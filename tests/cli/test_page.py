@@ -9,15 +9,7 @@ from browser import Browser
 from harness import main
 from plotting import PLOT, PREDICTION, PlotTest, baseline_of, links_of, slow_down
 
-NEW_ENTRIES = {"date", "hosts", "slurm_job_id", "outliers", "links", "all_links", "baseline", "required", "prediction"}
-NEW_ENTRIES |= {"block", "fields", "width", "corners", "precision", "wrong_data", "bytes_between_nodes"}
 HOSTS = ["ash", "birch", "cedar", "elm"]
-
-
-def as_first_released(value):
-    if isinstance(value, dict):
-        return {key: as_first_released(item) for key, item in value.items() if key not in NEW_ENTRIES}
-    return [as_first_released(item) for item in value] if isinstance(value, list) else value
 
 
 class Verdicts(PlotTest):
@@ -34,7 +26,7 @@ class Verdicts(PlotTest):
         self.assertEqual(self.judge(*sound).word, "PASS")
         steps = sound[1]["whole_steps"]
         unusable = {"method": "rma-put", "buffers": "host", "usable": False, "reason": "no", "wrong_data": False}
-        wrong, wrong_in_words = {**unusable, "wrong_data": True}, {**unusable, "reason": "WRONG DATA with 8^3 cells"}
+        wrong = {**unusable, "wrong_data": True}
         unmet = [{"check": "p2p", "memory": "device", "result": "not applicable"}]
         invalid = {"passed": False, "compared": [], "failures": ["u.max is 2"]}
         slow_rank = [{"kind": "rank", "ranks": [1], "hosts": ["elm"], "ratio": 2.4}]
@@ -43,8 +35,7 @@ class Verdicts(PlotTest):
             ("bench", {"baseline": baseline_of({"a": 2, "b": None})}, "b is no longer usable"),
             ("bench", {"baseline": {**baseline_of({"a": 1}), "passed": False}}, "old.json did not pass"),
             ("bench", {"whole_steps": [*steps, wrong]}, "rma-put on host buffers delivered wrong data"),
-            ("bench", {"exchange_alone": [{**wrong, "edge": None, "block": [8, 4]}]}, "delivered wrong data"),
-            ("bench", {"exchange_alone": [{**as_first_released(wrong_in_words), "edge": 8}]}, "delivered wrong data"),
+            ("bench", {"exchange_alone": [{**sound[1]["exchange_alone"][0], **wrong}]}, "delivered wrong data"),
             ("bench", {"whole_steps": [unusable]}, "could use no method"),
             ("bench", {"outliers": slow_down(links_of(HOSTS)[:1])}, "between ash (rank 0) and birch (rank 1): 3×"),
             ("doctor", {"required": unmet}, "p2p on device memory is required, and doctor found: not applicable"),
@@ -62,9 +53,9 @@ class Verdicts(PlotTest):
         self.assertEqual(self.judge(*sound, failed=[""]).word, "FAIL")
 
     def test_a_pass_claims_only_what_was_checked(self):
-        old = self.states(*(as_first_released(self.real_report(command)) for command in ("doctor", "bench", "run")))
-        unchecked = {"Speed against a baseline", "Slow ranks", "Slow links"}
-        self.assertEqual({title for title, state in old.items() if state != "passed"}, unchecked)
+        plain = self.states(*(self.real_report(command) for command in ("doctor", "bench", "run")))
+        unchecked = {"Speed against a baseline", "Slow links"}
+        self.assertEqual({title for title, state in plain.items() if state != "passed"}, unchecked)
         bench = self.real_report("bench", baseline=baseline_of({"a": 1.1}), links=links_of(HOSTS), hosts=HOSTS)
         doctor = self.real_report("doctor", required=[{"check": "p2p", "memory": "host", "result": "works"}])
         self.assertEqual(set(self.states(doctor, bench, self.real_report("run")).values()), {"passed"})

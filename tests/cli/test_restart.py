@@ -258,6 +258,18 @@ class Restart(HaloxTest):
         self.assertEqual((report["first_step"], report["validation"]["passed"]), (4, True))
         self.assertEqual(report["fields"]["u"]["checksum"], "c95184c258da883c")  # That release's, after 9 steps.
 
+    def test_a_wave_whose_dt_and_parameters_came_from_the_c_librarys_functions_resumes(self):
+        shutil.copytree(ROOT / "tests/formats/2/wave", self.folder / "out")
+        run = {"file": "out/run.yaml", "ranks": 2}
+        self.run_halox(*sets("output=null", "validate={reference: reference.yaml}"), **run)
+        unbroken = self.run_halox(*sets("output=null", "time.steps=9"), **run).report
+        resumed = self.run_halox("--restart", *sets("time.steps=9"), **run).report
+        self.assertEqual(resumed["first_step"], 4)
+        self.assertNotEqual(resumed["dt"], unbroken["dt"])  # It keeps the checkpoint's.
+        self.assertAlmostEqual(resumed["fields"]["u"]["max"], unbroken["fields"]["u"]["max"], delta=1e-12)
+        done = self.run_halox("--restart", *sets("time.steps=12", "parameters.a=1.1^8 - 2.1400001"), status=2, **run)
+        self.assert_one_error(done, "another problem")
+
 
 if __name__ == "__main__":
     main()

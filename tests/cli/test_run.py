@@ -155,7 +155,12 @@ class Run(HaloxTest):
         done = self.run_halox("--quiet")
         self.assertEqual(done.out + done.err, "")
         self.assertIn("--write-reference", self.call(HALOX, "run", "--help").out)
-        self.assertRegex(self.call(HALOX, "--version").out, r"^halox \d+\.\d+\.\d+\n$")
+        version, commit, mpi, cuda = self.call(HALOX, "--version").out.splitlines()
+        header = (ROOT / "comm/include/halox/version.h").read_text()
+        self.assertEqual(version, "halox " + ".".join(re.findall(r"VERSION_[A-Z]+ (\d+)", header)))
+        self.assertRegex(commit, r"commit  [0-9a-f]{7}" if (ROOT / ".git").exists() else "commit  not known")
+        versions = self.run_halox().report["versions"]
+        self.assertEqual([mpi, cuda], [f"  MPI     {versions['mpi']}", f"  CUDA    {versions['cuda']}"])
         self.assert_one_error(self.call(HALOX, "chekc", status=2), "did you mean 'check'")
 
     def test_the_run_file_is_never_overwritten(self):

@@ -28,8 +28,8 @@ void check(std::vector<std::string> parts, int ranks) {
 
   if (problem.program) source_of(problem.program->system, problem.precision, resources.backend);
 
-  // These throw for text that is not UTF-8, which would otherwise end a run at its first snapshot.
-  static_cast<void>(json_of(settings.document).dump());
+  static_cast<void>(report_text(json_of(settings.document)));
+  // This throws for text that is not UTF-8, which would otherwise end a run at its first snapshot.
   static_cast<void>(Json(problem.identity_at(problem.steps)).dump());
 }
 

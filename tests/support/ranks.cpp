@@ -32,7 +32,7 @@ Prepared prepared;
 int scenarios_left_out = 0;
 int scenarios_not_offered = 0;
 
-void rest_until_all_arrive() {
+void sleeping_barrier() {
   MPI_Request barrier = MPI_REQUEST_NULL;
   MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
   for (int arrived = 0; MPI_Test(&barrier, &arrived, MPI_STATUS_IGNORE) == MPI_SUCCESS && arrived == 0;) {
@@ -96,7 +96,7 @@ void on_first(int ranks, const std::function<void(MPI_Comm)>& scenario) {
     MPI_Group_free(&first);
     MPI_Group_free(&all);
   }
-  rest_until_all_arrive();
+  sleeping_barrier();
 }
 
 bool is_offered(MPI_Comm comm, const std::string& method) {

@@ -16,7 +16,7 @@ constexpr Index most_history_values = 2000;
 constexpr std::size_t most_probe_values = 20000;
 
 /// JSON's quoting is YAML's too.
-std::string as_text(const std::string& text) { return Json(text).dump(); }
+std::string as_text(const std::string& text) { return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 /// A change can overflow where the field does not; it would never pass, so it is left out.
 std::string entry(std::string_view indent, const std::string& key, double value) {

@@ -103,7 +103,7 @@ void add_seconds(Json& report, const Seconds& seconds, int ranks) {
 Json per_axis(const Index3& numbers, int axes) { return std::vector(numbers.begin(), numbers.begin() + axes); }
 
 Json versions() {
-  return {{"halox", HALOX_VERSION},
+  return {{"halox", HALOX_VERSION_TEXT},
           {"mpi", detail::mpi_library()},
           {"cuda", kernels::cuda_versions()},
           {"compiler", HALOX_COMPILER}};
@@ -193,7 +193,7 @@ Json report_of(const Node& run_file, const Problem& problem, const Resources& re
     report["integrals"][problem.integrals[n].name] = results.integrals[n].value;
   }
   if (problem.solver) report["solver"] = solver_of(problem, results);
-  if (problem.program) report["kernels"] = json_of(results.strategy.stages);
+  if (!results.strategy.stages.name.empty()) report["kernels"] = json_of(results.strategy.stages);
   add_seconds(report, results.seconds, problem.decomposition.ranks());
   report["glups"] = results.glups;
   report["peak_memory_bytes"] = json_of(results.peak_memory_bytes, problem.decomposition.ranks());

@@ -116,7 +116,7 @@ std::string summary_of(const StrategyModel& model, const std::filesystem::path& 
   const Path& path = results.path;
   std::string text = headline(problem);
   text += labelled("ran on", hardware_text(problem, resources));
-  if (problem.program) text += labelled("kernels", stages_text(results.strategy.stages));
+  if (!results.strategy.stages.name.empty()) text += labelled("kernels", stages_text(results.strategy.stages));
   text += labelled("exchange",
                    fmt::format("{} on {} buffers, depth {}, overlap {}: {}", path.method, name_of(path.buffers),
                                results.strategy.tuning.depth, results.strategy.overlap ? "on" : "off", path.reason));

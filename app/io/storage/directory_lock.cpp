@@ -20,9 +20,9 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr auto beat = 1s;
-constexpr auto silence_of_the_dead = 10s;
-constexpr auto glance = 100ms;
+constexpr auto heartbeat = 1s;
+constexpr auto age_of_a_stale_lock = 10s;
+constexpr auto poll_interval = 100ms;
 
 std::string text_in(const fs::path& path) {
   std::ostringstream text;
@@ -75,13 +75,13 @@ bool is_alive(const fs::path& path, std::string& record) {
   if (lines.size() > line_count && lines[table] == process_table() && !lines[start].empty()) {
     return start_of_process(lines[pid]) == lines[start];
   }
-  for (auto waited = 0ms; waited < silence_of_the_dead; waited += glance) {
+  for (auto waited = 0ms; waited < age_of_a_stale_lock; waited += poll_interval) {
     if (!fs::exists(path)) return false;
     if (const auto now = look_at(path); now != first) {
       record = now.first;
       return fs::exists(path);
     }
-    std::this_thread::sleep_for(glance);
+    std::this_thread::sleep_for(poll_interval);
   }
   return false;
 }
@@ -95,7 +95,7 @@ DirectoryLock::DirectoryLock(const Job& job, const fs::path& directory) : path_(
     std::mutex mutex;
     std::unique_lock held(mutex);
     std::condition_variable_any alarm;
-    while (!alarm.wait_for(held, stop, beat, [&] { return stop.stop_requested(); })) {
+    while (!alarm.wait_for(held, stop, heartbeat, [&] { return stop.stop_requested(); })) {
       if (text_in(path_) == record_) utimensat(AT_FDCWD, path_.c_str(), nullptr, 0);
     }
   });
@@ -106,7 +106,7 @@ void DirectoryLock::take() {
   for (bool took_over = false;; took_over = true) {
     if (create_new_file(path_, mine)) {
       // Another that found the same stale lock may be about to remove this one in its place.
-      if (took_over) std::this_thread::sleep_for(glance);
+      if (took_over) std::this_thread::sleep_for(poll_interval);
       if (text_in(path_) == mine) break;
     }
     std::string theirs;

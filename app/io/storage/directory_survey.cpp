@@ -31,7 +31,7 @@ void look_at_checkpoint(const Job& job, const Problem& problem, const fs::path& 
         "further, give time.dt={} and time.steps",
         name, difference, record->identity["time.dt"]));
   }
-  if (flags.restart && difference.starts_with("time.dt") && problem.program) {
+  if (flags.restart && difference.starts_with("time.dt") && problem.equation.has_unchecked_dt) {
     throw bad_input(
         fmt::format("{} cannot be resumed: {}. A system cannot change dt, since its fields may lie a step apart; "
                     "to go further, give time.dt={} and time.steps",

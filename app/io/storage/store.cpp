@@ -82,7 +82,7 @@ void store(const Job& job, const DirectoryLock& lock, const fs::path& path, cons
     check_writable(path);
   });
   write_field_file(job, draft, contents);
-  job.rest_until_all_arrive();
+  job.sleeping_barrier();
   try {
     // Each node has its own cache, and a network file system reports a failed write only when that is emptied.
     job.together([&] {

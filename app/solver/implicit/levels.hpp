@@ -2,8 +2,8 @@
 #pragma once
 
 #include "app/model/problem.hpp"
-#include "kernels/stencil/layout.hpp"
-#include "kernels/stencil/linear_operations.hpp"
+#include "kernels/grid/layout.hpp"
+#include "kernels/linear/linear_operations.hpp"
 
 namespace halox::app {
 

@@ -6,8 +6,8 @@
 #include "app/job/watchdog.hpp"
 #include "app/solver/array_store.hpp"
 #include "app/solver/results.hpp"
+#include "kernels/linear/linear_algebra.hpp"
 #include "kernels/runtime/stopwatch.hpp"
-#include "kernels/stencil/linear_algebra.hpp"
 
 namespace halox::app {
 
@@ -53,7 +53,7 @@ class Workspace {
   }
 
   void exchange(std::size_t level, std::size_t number) {
-    as_halo(level, [&] { exchanges[number].run(arrays_of_planned_[number], stream()); });
+    as_halo(level, [&] { exchanges()[number].run(arrays_of_planned_[number], stream()); });
   }
 
   /// Over all ranks, of the sums that have run since the last call.
@@ -62,7 +62,7 @@ class Workspace {
   /// An exchange on the finest level, and totals(). One wait for a GPU serves both the packing and the sums.
   Sums exchange_and_total(std::size_t number) {
     std::optional<Pending> halo;
-    as_halo(0, [&] { halo.emplace(exchanges[number].start(arrays_of_planned_[number], stream())); });
+    as_halo(0, [&] { halo.emplace(exchanges()[number].start(arrays_of_planned_[number], stream())); });
     Sums sums = own_sums();
     as_halo(0, [&] {
       halo->progress();  // Sends what is packed by now, without a wait.
@@ -88,7 +88,7 @@ class Workspace {
   ArrayStore<T> store;
   ArrayStore<Index> index_store;
   std::vector<std::vector<DistributedField>> planned;
-  std::span<Exchange> exchanges;  ///< The planned ones, of the strategy in use.
+  std::function<std::span<Exchange>()> exchanges;  ///< The planned ones, of the strategy in use.
   std::vector<LevelCost> costs;
   std::function<kernels::Fingerprint(const T*)> own_fingerprint;  ///< By the back end of the strategy in use.
 

@@ -127,7 +127,7 @@ contains
     call set_options(options, method_text, method, buffers, trial)
     wanted = -1
     if (present(wanted_gpu)) wanted = wanted_gpu
-    call report(c_prepare(options, wanted, c_null_ptr, found), stat)
+    call report(c_prepare(module_sizes, options, wanted, c_null_ptr, found), stat)
     if (present(gpu)) gpu = found%number
   end subroutine
 
@@ -181,7 +181,8 @@ contains
       if (fields(n)%has_wrong_lengths) write (fault, '(a, i0, a, i0, a)') 'field ', n, ' has rank ', &
         c_fields(n)%array%axes, '; give its shape and start one value for each axis, and its halo and periodic that or one'
     end do
-    call report(c_create(comm, 1, trim(fault)//c_null_char, size(fields), c_fields, options, exchange%handle), stat)
+    call report(c_create(module_sizes, comm, 1, trim(fault)//c_null_char, size(fields), c_fields, options, &
+      exchange%handle), stat)
   end subroutine
 
   subroutine create_f08(exchange, comm, fields, method, buffers, trial, timeout, threads, stat)

@@ -20,7 +20,7 @@ module halox_c
   end type
 
   type, bind(C) :: c_field
-    type(halox_array) :: array
+    type(halox_array) :: array = halox_array()
     type(c_ptr) :: name = c_null_ptr
     integer(c_int64_t) :: shape(3) = 0, start(3) = 0, halo_low(3) = 0, halo_high(3) = 0
     integer(c_int) :: periodic(3) = 0, faces_only = 0
@@ -49,6 +49,12 @@ module halox_c
     integer(c_int64_t) :: messages = 0, bytes = 0
   end type
 
+  type, bind(C) :: c_sizes
+    integer(c_int64_t) :: array, field, options, gpu, path
+  end type
+  type(c_sizes), parameter :: module_sizes = c_sizes(storage_size(halox_array())/8, storage_size(c_field())/8, &
+    storage_size(c_options())/8, storage_size(c_gpu())/8, storage_size(c_path())/8)
+
   abstract interface
     integer(c_int) function on_arrays(exchange, count, arrays, stream) bind(C)
       import
@@ -75,8 +81,10 @@ module halox_c
       import
     end function
 
-    integer(c_int) function c_prepare(options, wanted_gpu, trial_program, gpu) bind(C, name="halox_prepare_with")
+    integer(c_int) function c_prepare(sizes, options, wanted_gpu, trial_program, gpu) &
+      bind(C, name="halox_prepare_sized")
       import
+      type(c_sizes), value :: sizes
       type(c_options), intent(in) :: options
       integer(c_int), value :: wanted_gpu
       type(c_ptr), value :: trial_program
@@ -90,9 +98,10 @@ module halox_c
       integer(c_int64_t), intent(inout) :: start(*), count(*)
     end function
 
-    integer(c_int) function c_create(comm, first_index, fault, count, fields, options, exchange) &
+    integer(c_int) function c_create(sizes, comm, first_index, fault, count, fields, options, exchange) &
       bind(C, name="halox_create_for_binding")
       import
+      type(c_sizes), value :: sizes
       integer(c_int), value :: comm, first_index, count
       character(kind=c_char), intent(in) :: fault(*)
       type(c_field), intent(in) :: fields(*)

@@ -131,8 +131,8 @@ class Exchange {
     }
     const halox_options chosen = options_of(options);
     check(without_gil([&] {
-      return halox_create_for_binding(comm, 0, fault.c_str(), static_cast<int>(fields.size()), fields.data(), &chosen,
-                                      &handle_);
+      return halox_create_for_binding(halox_header_sizes(), comm, 0, fault.c_str(), static_cast<int>(fields.size()),
+                                      fields.data(), &chosen, &handle_);
     }));
   }
   Exchange(const Exchange&) = delete;

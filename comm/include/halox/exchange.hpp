@@ -18,54 +18,11 @@
 
 #include "halox/decomposition.hpp"
 #include "halox/error.hpp"
+#include "halox/options.hpp"
+#include "halox/version.h"
 #include "halox/view.hpp"
 
 namespace halox {
-
-/// Where MPI sees the messages of device arrays.
-enum class Buffers {
-  automatic,  ///< On the device where that is proven to work, else as `host`.
-  device,
-  host,  ///< Staged through pinned host memory.
-};
-
-/// The best that is known of device transfers, for or against.
-enum class Evidence {
-  none,
-  query,      ///< What the MPI library says of itself.
-  self,       ///< A trial in a child process.
-  neighbors,  ///< A checked exchange between the real ranks.
-};
-
-/// The same on all ranks, except for `threads`.
-struct Options {
-  Memory memory = Memory::host;  ///< Where the arrays are. For `device`, the calling thread's current GPU.
-  std::string method = "auto";   ///< Or one of all_method_names().
-  Buffers buffers = Buffers::automatic;
-  bool trial = true;     ///< False trusts the MPI library's word without the trial of prepare().
-  double timeout = 300;  ///< Seconds that a call may wait for other ranks before it throws TimeoutError.
-  int threads = 1;       ///< OpenMP threads that pack host arrays.
-
-  /// Called with true just before MPI is first given device memory, and with false when it has survived. The
-  /// library installs no signal handler; a program that wants to explain a crash at that point can do so here.
-  std::function<void(bool)> on_first_device_transfer{};
-};
-
-/// The way that messages really take, which is the same on all ranks.
-struct Path {
-  std::string method;
-  Memory buffers = Memory::host;
-  Evidence evidence = Evidence::none;
-  std::string reason{};
-};
-
-/// This rank's part in the exchanges.
-struct Counters {
-  Index messages = 0;       ///< Sent in one exchange: the latest, or before the first, one of all fields.
-  Index bytes = 0;          ///< In those.
-  double pack_seconds = 0;  ///< Host time so far in packing and unpacking, or in enqueuing them.
-  double wait_seconds = 0;  ///< So far in MPI, or waiting for the device to have the messages ready.
-};
 
 /// A field with a grid, blocks and halo of its own, as on a staggered grid.
 struct DistributedField {
@@ -81,8 +38,8 @@ std::vector<std::string> method_names();
 std::vector<std::string> all_method_names();
 
 namespace detail {
-class Route;
-class Routes;
+class Schedule;
+class Schedules;
 }  // namespace detail
 
 /// An exchange in flight. If it is dropped, its destructor waits.
@@ -100,9 +57,9 @@ class [[nodiscard]] Pending {
 
  private:
   friend class Exchange;
-  explicit Pending(std::shared_ptr<detail::Route> route);
+  explicit Pending(std::shared_ptr<detail::Schedule> schedule);
 
-  std::shared_ptr<detail::Route> route_;
+  std::shared_ptr<detail::Schedule> schedule_;
 };
 
 /// Exchanges and kernels that were captured once, as a CUDA graph. It keeps its exchange alive, so destroying
@@ -169,20 +126,17 @@ class Exchange {
   /// a subset or accumulate().
   [[nodiscard]] Graph capture(Stream stream, const std::function<void()>& enqueue);
 
-  /// The cells whose halo needs nothing from other ranks, and the rest of the block: of the first field,
-  /// or of the one with this number.
-  [[nodiscard]] const Box& interior() const;
-  [[nodiscard]] const std::vector<Box>& rim() const;
-  [[nodiscard]] const Box& interior(int field) const;
-  [[nodiscard]] const std::vector<Box>& rim(int field) const;
+  /// The cells whose halo needs nothing from other ranks, and the rest of the block: of the field with this number.
+  [[nodiscard]] const Box& interior(int field = 0) const;
+  [[nodiscard]] const std::vector<Box>& rim(int field = 0) const;
 
   [[nodiscard]] const Path& path() const;
   [[nodiscard]] const Counters& counters() const;
 
  private:
-  [[nodiscard]] detail::Routes& routes() const;
+  [[nodiscard]] detail::Schedules& schedules() const;
 
-  std::shared_ptr<detail::Routes> routes_;
+  std::shared_ptr<detail::Schedules> schedules_;
 };
 
 }  // namespace halox

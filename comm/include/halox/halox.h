@@ -8,6 +8,8 @@
 #include <mpi.h>
 #include <stdint.h>
 
+#include "halox/version.h"
+
 // The CMake targets define this for their users.
 #ifndef HALOX_TRIAL_PROGRAM
 #define HALOX_TRIAL_PROGRAM ""
@@ -106,9 +108,42 @@ typedef struct halox_gpu {
   const char* why_none;
 } halox_gpu;
 
+/// The way that messages really take, and this rank's part. Its texts last as long as the exchange.
+typedef struct halox_path {
+  const char* method;
+  int buffers;  ///< A halox_memory.
+  const char* reason;
+  int64_t messages;  ///< Sent in the latest exchange; or before the first, in one of all fields.
+  int64_t bytes;     ///< In the messages of that exchange.
+} halox_path;
+
+/// The sizes of the structures, as a program was compiled with them. The two calls that begin any use of halox pass
+/// these along by themselves. So a structure can grow at its end: the library takes a member that the program lacks as
+/// zero, and refuses one that it does not know itself unless that is zero.
+typedef struct halox_sizes {
+  int64_t array;
+  int64_t field;
+  int64_t options;
+  int64_t gpu;
+  int64_t path;
+} halox_sizes;
+
+/// Those of this header.
+static inline halox_sizes halox_header_sizes(void) {
+  const halox_sizes sizes = {sizeof(halox_array), sizeof(halox_field), sizeof(halox_options), sizeof(halox_gpu),
+                             sizeof(halox_path)};
+  return sizes;
+}
+
+/// What halox_prepare_with() calls, for a language that cannot include this header.
+halox_status halox_prepare_sized(halox_sizes sizes, const halox_options* options, int wanted_gpu,
+                                 const char* trial_program, halox_gpu* gpu);
+
 /// halox_prepare(), with a GPU to take or -1, and a place where halox-trial may be.
-halox_status halox_prepare_with(const halox_options* options, int wanted_gpu, const char* trial_program,
-                                halox_gpu* gpu);
+static inline halox_status halox_prepare_with(const halox_options* options, int wanted_gpu, const char* trial_program,
+                                              halox_gpu* gpu) {
+  return halox_prepare_sized(halox_header_sizes(), options, wanted_gpu, trial_program, gpu);
+}
 
 /// Call on every rank before MPI_Init, if there may be device arrays. It picks the GPU of this rank's number on its
 /// node, and tries device transfers in a child process. Without it, messages are staged through the host.
@@ -124,9 +159,15 @@ halox_status halox_cart_block(MPI_Comm cart, int axes, const int64_t* shape, int
 /// The buffers and plans for exchanging some fields, with one message a neighbour.
 typedef struct halox_exchange halox_exchange;
 
+/// What halox_create() calls, for a language that cannot include this header. The exchange remembers the sizes.
+halox_status halox_create_sized(halox_sizes sizes, MPI_Comm comm, int count, const halox_field* fields,
+                                const halox_options* options, halox_exchange** exchange);
+
 /// Collective. `options` may be null. After a failure, `*exchange` is null.
-halox_status halox_create(MPI_Comm comm, int count, const halox_field* fields, const halox_options* options,
-                          halox_exchange** exchange);
+static inline halox_status halox_create(MPI_Comm comm, int count, const halox_field* fields,
+                                        const halox_options* options, halox_exchange** exchange) {
+  return halox_create_sized(halox_header_sizes(), comm, count, fields, options, exchange);
+}
 
 /// Collective, and before MPI_Finalize. It first waits for an exchange in flight. Null is allowed.
 void halox_destroy(halox_exchange* exchange);
@@ -167,21 +208,12 @@ halox_status halox_interior(const halox_exchange* exchange, int field, halox_box
 /// The rest of that block, as up to six boxes.
 halox_status halox_rim(const halox_exchange* exchange, int field, int* count, halox_box boxes[6]);
 
-/// The way that messages really take, and this rank's part. Its texts last as long as the exchange.
-typedef struct halox_path {
-  const char* method;
-  int buffers;  ///< A halox_memory.
-  const char* reason;
-  int64_t messages;  ///< Sent in the latest exchange; or before the first, in one of all fields.
-  int64_t bytes;     ///< In those.
-} halox_path;
-
 /// Makes no MPI call.
 halox_status halox_get_path(const halox_exchange* exchange, halox_path* path);
 
 /// halox_create() for a binding to another language, with a communicator's Fortran handle. Starts and the numbers of
 /// fields count from `first_index`. If `fault` holds text on any rank, all fail with that.
-halox_status halox_create_for_binding(MPI_Fint comm, int first_index, const char* fault, int count,
+halox_status halox_create_for_binding(halox_sizes sizes, MPI_Fint comm, int first_index, const char* fault, int count,
                                       const halox_field* fields, const halox_options* options,
                                       halox_exchange** exchange);
 

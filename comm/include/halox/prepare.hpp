@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "halox/exchange.hpp"
+#include "halox/options.hpp"
 
 // The CMake target halox::halox defines this for its users.
 #ifndef HALOX_TRIAL_PROGRAM

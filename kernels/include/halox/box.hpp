@@ -51,9 +51,7 @@ struct Box {
   /// The box that holds one cell.
   static constexpr Box around(const Index3& cell) { return {cell, {cell[0] + 1, cell[1] + 1, cell[2] + 1}}; }
 
-  friend constexpr bool operator==(const Box& a, const Box& b) {
-    return detail::equal(a.lo, b.lo) && detail::equal(a.hi, b.hi);
-  }
+  friend constexpr bool operator==(const Box&, const Box&) = default;
 };
 
 /// Calls visit(cell) in memory order: x fastest.
@@ -94,9 +92,7 @@ struct Halo {
 
   [[nodiscard]] constexpr Box around(const Box& block) const { return block.grown(low, high); }
 
-  friend constexpr bool operator==(const Halo& a, const Halo& b) {
-    return detail::equal(a.low, b.low) && detail::equal(a.high, b.high) && a.corners == b.corners;
-  }
+  friend constexpr bool operator==(const Halo&, const Halo&) = default;
 };
 
 }  // namespace halox

@@ -14,14 +14,14 @@ struct UsageError : Error {
   using Error::Error;
 };
 
-/// Memory ran out, or a CUDA call failed.
+/// A CUDA call failed, or memory ran out. It may be one rank's alone.
 struct DeviceError : Error {
   using Error::Error;
 };
 
 /// Some rank could not get the memory or the streams for a new exchange. Thrown on all ranks together.
-struct AllocationError : DeviceError {
-  using DeviceError::DeviceError;
+struct AllocationError : Error {
+  using Error::Error;
 };
 
 /// An MPI call failed.

@@ -2,29 +2,26 @@
 #pragma once
 
 #include <array>
-#include <concepts>
 #include <cstdint>
 
 namespace halox {
 
 using Index = std::int64_t;
-using Index3 = std::array<Index, 3>;
 
-namespace detail {
+/// One number for each of x, y and z: a std::array, with an `==` that also works in a kernel.
+/// It must stay an aggregate: with a constructor, nvcc 13 drops the `{}` from `Box{{}, high}`.
+struct Index3 : std::array<Index, 3> {
+  // libstdc++ compares arrays of integers by memcmp, which a GPU lacks. nvcc gives no warning: it takes the call for
+  // unreachable, and drops the branch that leads to it.
+  friend constexpr bool operator==(const Index3& a, const Index3& b) {
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+  }
+};
 
-/// libstdc++ compares arrays of integers by memcmp, which a GPU lacks. nvcc gives no warning: it takes the call for
-/// unreachable, and drops the branch that leads to it.
-constexpr bool equal(const Index3& a, const Index3& b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
-
-}  // namespace detail
 }  // namespace halox
 
-// Keeps `==` on Index3 in the caller's kernels out of that trap. Only in std is it found from every namespace.
-#if defined(__CUDA_ARCH__) && !defined(HALOX_NO_INDEX3_OVERLOAD)
-namespace std {
-template <same_as<halox::Index> Element>
-constexpr bool operator==(const array<Element, 3>& a, const array<Element, 3>& b) {
-  return halox::detail::equal(a, b);
-}
-}  // namespace std
-#endif
+// These two allow `auto [i, j, k] = cell`.
+template <>
+struct std::tuple_size<halox::Index3> : std::integral_constant<std::size_t, 3> {};
+template <std::size_t Axis>
+struct std::tuple_element<Axis, halox::Index3> : std::type_identity<halox::Index> {};

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/runtime/cuda/copy_list.cuh"
+#include "kernels/runtime/cuda/runtime.cuh"
 
 namespace halox::kernels {
 namespace {

@@ -2,7 +2,7 @@
 #include <bit>
 #include <map>
 
-#include "kernels/runtime/cuda/copy_list.cuh"
+#include "kernels/runtime/cuda/runtime.cuh"
 #include "kernels/runtime/device.hpp"
 
 namespace halox::kernels {

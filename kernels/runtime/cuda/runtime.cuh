@@ -111,4 +111,9 @@ constexpr Index3 cell_of(const Box& box, Index n) {
   return {box.lo[0] + (n - row * box.extent(0)), box.lo[1] + (row - plane * box.extent(1)), box.lo[2] + plane};
 }
 
+// In copy_list.cu.
+std::unique_ptr<CopyList> make_cuda_copy_list(const std::vector<BoxCopy>& copies, cudaStream_t stream);
+std::unique_ptr<CopyList> make_cuda_sum_list(const std::vector<BoxCopy>& sums, Field::Number number,
+                                             cudaStream_t stream);
+
 }  // namespace halox::kernels

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "comm/platform/environment.hpp"
-#include "kernels/stencil/cpu/vector_kernels.hpp"
+#include "kernels/grid/cpu/instruction_sets.hpp"
 #include "tests/support/random.hpp"
 #include "tests/support/ranks.hpp"
 #include "tests/support/solve.hpp"

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "kernels/stencil/cpu/vector_kernels.hpp"
+#include "kernels/grid/cpu/instruction_sets.hpp"
 #include "tests/support/random.hpp"
 #include "tests/support/ranks.hpp"
 #include "tests/support/solve.hpp"

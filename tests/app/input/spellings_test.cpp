@@ -71,11 +71,9 @@ std::string as_utf16(const std::string& text, bool little_endian) {
 TEST(Spellings, OfTheWholeFileMeanTheSame) {
   const auto with_line_ends = [](const std::string& end) { return std::regex_replace(clean, std::regex("\n"), end); };
   for (const std::string& text :
-       {"\xef\xbb\xbf" + clean, with_line_ends("\r\n"), with_line_ends("\r"),
-        with_line_ends("  # a: comment, \"quoted\n\n"), "\xff\xfe" + as_utf16(with_line_ends("\r\n"), true),
-        "\xfe\xff" + as_utf16(clean, false), as_utf16(clean, true),
-        as_utf16(replaced("time:", "# two kinds of line end\rtime:"), false), "---\n" + clean,
-        "%YAML 1.2\n---\n" + clean + "...\n", clean + "---\n", clean.substr(0, clean.size() - 1),
+       {"\xef\xbb\xbf" + clean, with_line_ends("\r\n"), with_line_ends("  # a: comment, \"quoted\n\n"),
+        "\xff\xfe" + as_utf16(with_line_ends("\r\n"), true), "\xfe\xff" + as_utf16(clean, false), as_utf16(clean, true),
+        "---\n" + clean, "%YAML 1.2\n---\n" + clean + "...\n", clean + "---\n", clean.substr(0, clean.size() - 1),
         clean + "\t\n\t# indented\n", with_line_ends("\r\n") + "\t\r\n"}) {
     EXPECT_EQ(meaning_of(text), meaning_of(clean)) << text;
   }
@@ -165,6 +163,7 @@ TEST(Ambiguity, IsRefusedWithItsLineAndCause) {
            {"validate:", "%validate:", 23, "a comment starts with #"},
            {"validate:\n  reference:", "%validate: ", 23, "a comment starts with #"},
            {"steps: 1000", "steps: 2"s + '\0' + "x30", 18, "control character"},
+           {"validate:", "# A comment\rvalidate:", 23, "CR alone"},
            {"boundary:", "unused: &a {fixed: 0}\nboundary:", 13, "unknown key"},
            {"boundary:", "boundry: &a {x: periodic}\nboundary:\n  <<: *a", 13, "did you mean 'boundary'"},
            {"größe", "~", 1, "the value is empty"},
@@ -199,7 +198,7 @@ TEST(Ambiguity, IsRefusedAlikeInUtf16) {
   for (const std::string& text :
        {replaced("  steps", "\tsteps"), replaced("false", "'false"), replaced("  steps", "\u00a0 steps"),
         replaced("validate:", "%validate:"), replaced("validate:\n  reference:", "%validate: "),
-        replaced("0.25}}}", "'0.25}}}")}) {
+        replaced("validate:", "# A comment\rvalidate:"), replaced("0.25}}}", "'0.25}}}")}) {
     ASSERT_NE(refusal_of(text), "accepted");
     for (const std::string& wide : {"\xff\xfe" + as_utf16(text, true), "\xfe\xff" + as_utf16(text, false)}) {
       EXPECT_NE(refusal_of(wide).find(refusal_of(text)), std::string::npos) << refusal_of(wide);
@@ -207,8 +206,9 @@ TEST(Ambiguity, IsRefusedAlikeInUtf16) {
   }
 }
 
-TEST(Ambiguity, OfUtf16ThatIsCutShortIsRefused) {
-  EXPECT_NE(refusal_of(as_utf16(clean, true) + "v").find("nor whole UTF-16"), std::string::npos);
+TEST(Ambiguity, OfLinesThatEndInCarriageReturnsIsRefused) {
+  const std::string text = "# A comment\r" + std::regex_replace(clean, std::regex("\n"), "\r");
+  EXPECT_NE(refusal_of(text).find("save the lines with LF or CR LF"), std::string::npos);
 }
 
 TEST(Spellings, OfANameSurviveUtf16ThoughItHoldsTheByteOfALineEnd) {

@@ -36,7 +36,7 @@ class AllToAll {
   AllToAll(MPI_Comm comm, const Options& options, bool yields, const std::function<Index(int from, int to)>& bytes)
       : setup_{comm, {}, options.memory, options.memory == Memory::device ? gpu_.get() : host_.get(), {60, yields}} {
     for (int other = 0; other < detail::size_of(comm); ++other) {
-      if (other != rank()) setup_.traffic.add(other, bytes(rank(), other), bytes(other, rank()));
+      if (other != rank()) setup_.messages.add(other, bytes(rank(), other), bytes(other, rank()));
     }
     method_ = choose_method(setup_, options, path_);
     expect_path(comm, options, path_);

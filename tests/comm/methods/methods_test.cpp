@@ -121,7 +121,7 @@ TEST_P(Large, MessagesAboveTwoGibibytesArrive) {
     const int rank = detail::rank_in(comm);
     const auto host = kernels::make_cpu_device(1);
     detail::MethodSetup setup{comm, {}, Memory::host, host.get(), {.yield = true}};
-    setup.traffic.add(1 - rank, rank == 0 ? bytes : 0, rank == 1 ? bytes : 0);
+    setup.messages.add(1 - rank, rank == 0 ? bytes : 0, rank == 1 ? bytes : 0);
     const detail::OwnedMethod method = make_method(detail::method_named(GetParam()), setup);
     std::vector<std::byte> pattern(1'000'003);  // A prime, so that no part can stand in for another.
     for (std::size_t n = 0; n < pattern.size(); ++n) pattern[n] = static_cast<std::byte>(n % 251 + 1);

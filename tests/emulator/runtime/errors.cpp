@@ -36,6 +36,8 @@ cudaError_t cudaGetLastError() {
   return status;
 }
 
+const char* cudaGetErrorName(cudaError_t error) { return error == cudaSuccess ? "cudaSuccess" : "cudaError"; }
+
 const char* cudaGetErrorString(cudaError_t error) {
   static const auto& texts = *new std::map<cudaError_t, const char*>{
       {cudaSuccess, "no error"},

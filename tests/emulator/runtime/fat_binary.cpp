@@ -77,6 +77,11 @@ ptx::Module* FatBinary::module_for(int capability) {
   return found.module.get();
 }
 
+int FatBinary::ptx_for(int capability) const {
+  const auto above = ptx_.upper_bound(capability);
+  return above == ptx_.begin() ? 0 : std::prev(above)->first;
+}
+
 int FatBinary::newest_ptx() { return newest_of_all > 0 ? newest_of_all : 90; }
 
 }  // namespace emulator

@@ -17,6 +17,9 @@ class FatBinary {
   /// The newest PTX that a GPU of this compute capability can run. Null if a card would find no code either.
   ptx::Module* module_for(int capability);
 
+  /// The architecture of that PTX, or 0.
+  [[nodiscard]] int ptx_for(int capability) const;
+
   /// The newest architecture that any fat binary of this process has PTX for; 90 if none has any.
   static int newest_ptx();
 

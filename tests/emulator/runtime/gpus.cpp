@@ -95,10 +95,14 @@ cudaError_t cudaGetDevice(int* gpu) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int gpu) {
-  if (attribute != cudaDevAttrPageableMemoryAccess) {
-    stop("not implemented: device attribute " + std::to_string(attribute));
-  }
-  *value = 0;
+  const std::map<cudaDeviceAttr, int> values{{cudaDevAttrPageableMemoryAccess, 0},
+                                             {cudaDevAttrComputeCapabilityMajor, compute_capability() / 10},
+                                             {cudaDevAttrComputeCapabilityMinor, compute_capability() % 10},
+                                             {cudaDevAttrMultiProcessorCount, 2},
+                                             {cudaDevAttrMaxGridDimX, std::numeric_limits<int>::max()},
+                                             {cudaDevAttrMaxSharedMemoryPerBlock, most_shared_bytes_per_block}};
+  if (!values.contains(attribute)) stop("not implemented: device attribute " + std::to_string(attribute));
+  *value = values.at(attribute);
   return noted(check_number(gpu));
 }
 

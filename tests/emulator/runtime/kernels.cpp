@@ -4,6 +4,7 @@
 #include <list>
 
 #include "tests/emulator/runtime/errors.hpp"
+#include "tests/emulator/runtime/gpus.hpp"
 #include "tests/emulator/runtime/launch.hpp"
 
 using namespace emulator;
@@ -34,6 +35,21 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arg
                              cudaStream_t stream) {
   const cudaLaunchConfig_t config{grid, block, shared_bytes, stream, nullptr, 0};
   return cudaLaunchKernelExC(&config, stub, arguments);
+}
+
+// Thrust picks its kernels' sizes by these two.
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
+  if (!kernels().contains(stub)) return noted(cudaErrorInvalidDeviceFunction);
+  *attributes = {};
+  attributes->maxThreadsPerBlock = most_threads_per_block;
+  attributes->ptxVersion = attributes->binaryVersion = kernels().at(stub).binary->ptx_for(compute_capability());
+  return noted(attributes->ptxVersion > 0 ? cudaSuccess : cudaErrorNoKernelImageForDevice);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void*, int threads, std::size_t,
+                                                                   unsigned) {
+  *blocks = static_cast<int>(most_threads_per_block) / threads;
+  return cudaSuccess;
 }
 
 extern "C" {

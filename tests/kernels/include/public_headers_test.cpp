@@ -7,7 +7,8 @@
 namespace halox::tests {
 namespace {
 
-static_assert(std::is_same_v<Index3, std::array<std::int64_t, 3>>, "released code relies on it");
+static_assert(std::is_convertible_v<Index3, std::array<std::int64_t, 3>> && std::is_aggregate_v<Index3>,
+              "released code relies on it");
 
 TEST(ExchangeOnGpu, PublicHeadersGiveAKernelTheHostsAnswers) {
   Random random(1);

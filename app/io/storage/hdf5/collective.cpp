@@ -154,7 +154,7 @@ void write_field_file(const Job& job, const std::filesystem::path& path, const F
       write_tables(file, contents);
       file.close(H5Fclose);
     }
-    job.rest_until_all_arrive();
+    job.sleeping_barrier();
     Id file =
         Id::collective(H5Fopen(name.c_str(), H5F_ACC_RDWR, access_through_mpi(job.world(), contents.access.hints)));
     write_datasets(job, file, contents);

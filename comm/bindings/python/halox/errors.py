@@ -19,7 +19,7 @@ class DeviceError(Error):
     """Memory ran out, or a CUDA call failed."""
 
 
-class AllocationError(DeviceError):
+class AllocationError(Error):
     """Some rank could not get its buffers. A constructor raises it on all ranks."""
 
 

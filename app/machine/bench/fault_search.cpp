@@ -1,0 +1,102 @@
+#include "app/machine/bench/fault_search.hpp"
+
+#include "app/job/blame.hpp"
+#include "app/machine/bench/numbered_block.hpp"
+#include "app/solver/guarded_exchange.hpp"
+#include "comm/methods/registry.hpp"
+
+namespace halox::app {
+
+std::string FaultSearch::why_it_fails(const Job& group, const Transport& transport) {
+  const Resources& resources = setup_.resources;
+  if (transport.buffers == Memory::device && resources.backend != BackendKind::cuda) {
+    return "the job runs on the CPU" + (resources.why_backend.empty() ? "" : ": " + resources.why_backend);
+  }
+  Options options = unpinned(setup_.strategy.exchange);
+  options.method = transport.method;
+  if (transport.buffers == Memory::host) options.buffers = Buffers::host;
+  // Messages of 128 KiB, which a library does not copy through its own buffers.
+  const ExchangeShape shape{.block = {128, 128, 2}, .process_grid = Index3{1, 1, group.ranks()}};
+  const Decomposition ring = shape.decomposition(group.ranks());
+  try {
+    const std::unique_ptr<kernels::Device> device = make_device(resources);
+    const std::unique_ptr<kernels::Queue> queue = device->make_queue(1);
+    std::optional<NumberedBlock> block;
+    group.together([&] { block.emplace(*device, shape, ring.grid(), ring.block(group.rank())); });
+    Exchange exchange = guarded_exchange(group, setup_.watchdog, ring, shape.halo(), block->fields(), options);
+    const Path& path = exchange.path();
+    if (path.method != transport.method || path.buffers != transport.buffers) return path.reason;
+    // Within a node, a method in a stream leaves a link to MPI only where something is broken.
+    const bool is_one_node = detail::size_of(group.node()) == group.ranks();
+    if (is_one_node && detail::is_in_stream(transport.method) && !exchange.can_be_captured()) return path.reason;
+    bool right = true;
+    for (int half_of_a_window = 0; half_of_a_window < 2; ++half_of_a_window) {
+      const Watchdog::Watch watch(setup_.watchdog, Watchdog::Call::exchange);
+      block->renumber();
+      exchange.run(block->fields());
+      exchange.finish();
+      queue->finish();
+      right = block->ghosts_are_right() && right;
+    }
+    return detail::on_all(group.world(), right) ? "" : "it delivered wrong data";
+  } catch (const Failure& failure) {
+    return failure.what();
+  }
+}
+
+std::string FaultSearch::in_groups(int number, const Transport& transport) {
+  MPI_Comm made = MPI_COMM_NULL;
+  detail::check(MPI_Comm_split(job_.world(), number, 0, &made), "MPI_Comm_split");
+  const std::string reason = made == MPI_COMM_NULL ? "" : why_it_fails(Job(detail::Communicator(made)), transport);
+  job_.sleeping_barrier();
+  return reason;
+}
+
+LocatedFault FaultSearch::on_single_ranks(const Transport& transport) {
+  const bool needs_a_gpu = transport.buffers == Memory::device && setup_.resources.backend != BackendKind::cuda;
+  return gathered(needs_a_gpu ? setup_.resources.gpu.why_none : in_groups(job_.rank(), transport));
+}
+
+LocatedFault FaultSearch::on_single_nodes(const Transport& transport) {
+  return gathered(in_groups(setup_.resources.nodes.of_rank[job_.rank()], transport));
+}
+
+LocatedFault FaultSearch::gathered(const std::string& reason) const {
+  LocatedFault fault{.reason = detail::first_nonempty(job_.world(), reason)};
+  const std::vector<int> failed = detail::gather_all(job_.world(), static_cast<int>(!reason.empty()));
+  for (int rank = 0; rank < job_.ranks(); ++rank) {
+    if (failed[rank] != 0) fault.ranks.push_back(rank);
+  }
+  return fault;
+}
+
+// Pair n is rank n and the next around the ring. Even and odd pairs take turns, and on an odd ring the last comes
+// third.
+LocatedFault FaultSearch::in_pairs(const Transport& transport) {
+  const int ranks = job_.ranks();
+  const int pairs = ranks == 2 ? 1 : ranks;
+  const auto turn_of = [&](int pair) { return pair % 2 == 0 && pair + 1 == ranks ? 2 : pair % 2; };
+  std::string with_the_next;
+  for (int turn = 0; turn < 3; ++turn) {
+    int mine = MPI_UNDEFINED;
+    for (const int pair : {job_.rank(), (job_.rank() + ranks - 1) % ranks}) {
+      if (pair < pairs && turn_of(pair) == turn) mine = pair;
+    }
+    const std::string reason = in_groups(mine, transport);
+    if (mine == job_.rank()) with_the_next = reason;
+  }
+  const std::vector<int> has_failed = detail::gather_all(job_.world(), static_cast<int>(!with_the_next.empty()));
+  std::vector<RankPair> failed;
+  std::vector<RankPair> passed;
+  for (int pair = 0; pair < pairs; ++pair)
+    (has_failed[pair] != 0 ? failed : passed).push_back({pair, (pair + 1) % ranks});
+  return {ranks_at_fault(failed, passed, setup_.resources.nodes), detail::first_nonempty(job_.world(), with_the_next)};
+}
+
+LocatedFault FaultSearch::locate(const Transport& transport) {
+  LocatedFault alone = on_single_ranks(transport);
+  const bool sets_some_apart = !alone.ranks.empty() && std::ssize(alone.ranks) < job_.ranks();
+  return sets_some_apart || job_.ranks() == 1 ? alone : in_pairs(transport);
+}
+
+}  // namespace halox::app

@@ -1,0 +1,61 @@
+// The measurements of halox bench. All are collective.
+//
+// Transports take turns in several passes, each with an exchange made afresh. So their quartiles also show what
+// changes from second to second, and from one allocation to the next.
+#pragma once
+
+#include "app/driver/setup.hpp"
+#include "app/machine/reports/findings.hpp"
+
+namespace halox::app {
+
+std::vector<Transport> all_transports(const Resources& resources);
+
+class Benchmark {
+ public:
+  Benchmark(const Job& job, Setup& setup, bool compact_nodes)
+      : job_(job), setup_(setup), compact_nodes_(compact_nodes) {}
+
+  /// Throws bad input if the arrays of this shape would not fit.
+  void require_memory(const ExchangeShape& shape) const;
+
+  /// Every ghost is checked.
+  std::vector<Measurement> exchange_alone(const ExchangeShape& shape, const std::vector<Transport>& transports);
+
+  struct Steps {
+    std::vector<Measurement> measurements;
+    OwnWork mine;
+    std::optional<Transport> automatic;
+  };
+  /// One step of the problem, by each transport that has not delivered wrong data `earlier`. All must end with the same
+  /// checksums; if they do not, the leader repeats the steps with no exchange to see which are right.
+  Steps whole_steps(const std::vector<Transport>& transports, const std::vector<Measurement>& earlier);
+
+  /// Seconds for each byte that is read or written, when all ranks copy large arrays at once.
+  Timing copy_per_byte();
+
+  /// On the leader: all links, or one between any two nodes that are neighbours in the problem.
+  std::vector<LinkTiming> links(bool all, Memory buffers);
+
+ private:
+  /// What is timed. finish() waits for the device.
+  struct Work {
+    std::function<void()> once;
+    std::function<void()> finish;
+  };
+
+  /// The slowest rank's seconds for one of `count` calls.
+  double time_batch(const Work& work, Index count);
+  /// The number of calls that suits a sample.
+  Index batch_for(const Work& work);
+  /// Adds one pass of samples. Returns the number of calls, which depends on the batch alone.
+  Index sample(const Work& work, Index batch, std::vector<double>& seconds);
+  /// Of the fields after that many steps on the leader alone. Empty if they do not fit there.
+  std::optional<std::uint64_t> checksum_without_exchange(Index steps);
+
+  const Job& job_;
+  Setup& setup_;
+  bool compact_nodes_;
+};
+
+}  // namespace halox::app

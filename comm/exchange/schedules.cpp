@@ -1,0 +1,114 @@
+#include "comm/exchange/schedules.hpp"
+
+#include "kernels/runtime/hash.hpp"
+
+namespace halox::detail {
+namespace {
+
+/// Each has buffers and communicators, and MPICH has only some 2,000 of those.
+constexpr std::size_t most_other_schedules = 16;
+
+Communicator own_copy_of(MPI_Comm comm) {
+  require_running_mpi(comm);
+  return Communicator::duplicate(comm);
+}
+
+}  // namespace
+
+Schedules::Schedules(MPI_Comm comm, std::span<const FieldSetup> setups, const Options& options)
+    : comm_(own_copy_of(comm)),
+      options_(options),
+      fields_(comm_, setups, options),
+      whole_(std::make_shared<Schedule>(comm_, packing_of(fields_.all(), fields_.plans()), options, counters_)),
+      latest_(whole_.get()) {
+  whole_->count_as_latest();
+  // The other schedules go the way that this one has found.
+  options_.on_first_device_transfer = nullptr;
+  if (is_in_stream(options.method)) return;
+  options_.method = path().method;
+  if (path().buffers == Memory::host) options_.buffers = Buffers::host;
+}
+
+std::span<const Field> Schedules::match(std::span<const Field> given, Direction direction) {
+  latest_->expect_idle();
+  const std::span<const Field> arrays = fields_.match(given, whole_->device());
+  if (direction == Direction::reverse) fields_.require_numbers(arrays);
+  return arrays;
+}
+
+const std::shared_ptr<Schedule>& Schedules::select(std::span<const Field> arrays, Direction direction) {
+  Purpose purpose{.direction = direction};
+  for (std::size_t n = 0; n < arrays.size(); ++n) purpose.left_out[n] = arrays[n].is_absent();
+
+  const std::shared_ptr<Schedule>& schedule = purpose == Purpose{} ? whole_ : other_schedule(purpose, arrays);
+  // MPI's pipeline waits for its pack without a deadline, and that may follow another schedule's exchange in a stream.
+  if (schedule.get() != latest_ && schedule->has_mpi_pipeline() && is_in_stream(options_.method)) finish();
+  latest_ = schedule.get();
+  schedule->count_as_latest();
+  return schedule;
+}
+
+// All ranks make the same calls, so they make and drop the same schedules at the same time.
+const std::shared_ptr<Schedule>& Schedules::other_schedule(const Purpose& purpose, std::span<const Field> arrays) {
+  if (is_capturing_) {
+    throw UsageError("a graph cannot hold a subset or accumulate; for a subset, make another Exchange");
+  }
+  const auto known = std::ranges::find_if(others_, [&](const auto& other) { return other.first == purpose; });
+  if (known != others_.end()) {
+    std::rotate(known, known + 1, others_.end());
+  } else {
+    others_.emplace_back(purpose, make_schedule(purpose, arrays));
+    if (others_.size() > most_other_schedules) others_.erase(others_.begin());
+  }
+  return others_.back().second;
+}
+
+std::shared_ptr<Schedule> Schedules::make_schedule(const Purpose& purpose, std::span<const Field> arrays) {
+  finish();  // Set-up may wait for the GPU, and would do so without a deadline.
+  require_agreement(purpose, arrays);
+  Packing packing = packing_of(arrays, fields_.plans());
+  if (purpose.direction == Direction::forward) {
+    return std::make_shared<Schedule>(comm_, std::move(packing), options_, counters_);
+  }
+  Reversed back = reversed(packing, arrays);
+  return std::make_shared<Schedule>(comm_, std::move(back.packing), options_, counters_, back.additions);
+}
+
+// A rank that has chosen a subset which it knows already never comes here, so this needs a deadline.
+void Schedules::require_agreement(const Purpose& purpose, std::span<const Field> arrays) {
+  auto hash = static_cast<std::uint64_t>(purpose.direction);
+  for (const Field& array : arrays) {
+    hash = kernels::mix(hash ^ (array.is_absent() ? ~0U : static_cast<unsigned>(array.number)));
+  }
+  auto common = std::make_unique<std::array<std::uint64_t, 2>>(std::array{hash, ~hash});
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(MPI_Iallreduce(MPI_IN_PLACE, common->data(), 2, MPI_UINT64_T, MPI_BAND, comm_, &request), "MPI_Iallreduce");
+  const Poller poller{options_.timeout, true};
+  const auto has_ended = [&] {
+    int ended = 0;
+    check(MPI_Test(&request, &ended, MPI_STATUS_IGNORE), "MPI_Test");
+    return ended != 0;
+  };
+  if (!poller.wait_until(has_ended)) {
+    MethodDeleter::abandon(common.release());  // MPI may yet write to it.
+    throw TimeoutError(timeout_error(rank_in(comm_), poller, {}).what() + std::string(" to choose the same fields"));
+  }
+  if (*common != std::array{hash, ~hash}) {
+    throw UsageError(
+        "the ranks have chosen different subsets, directions or element types; all must make the same calls");
+  }
+}
+
+void Schedules::finish() {
+  whole_->finish();
+  for (const auto& [purpose, schedule] : others_) schedule->finish();
+}
+
+std::function<void()> Schedules::capture(Stream stream, const std::function<void()>& enqueue) {
+  latest_->expect_idle();
+  is_capturing_ = true;
+  const std::unique_ptr<bool, void (*)(bool*)> until_the_end(&is_capturing_, [](bool* flag) { *flag = false; });
+  return whole_->capture(stream, enqueue);
+}
+
+}  // namespace halox::detail

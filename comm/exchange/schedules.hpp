@@ -1,0 +1,55 @@
+// The schedules of one Exchange: one for all its fields, and one for each subset or reverse exchange that is in use.
+//
+// Most methods fix the sizes of their messages when they are made. So a subset does not borrow the buffers of the
+// whole; it gets a schedule of its own at its first use, and then sends no byte more than it needs.
+#pragma once
+
+#include <bitset>
+
+#include "comm/exchange/fields.hpp"
+#include "comm/exchange/schedule.hpp"
+
+namespace halox::detail {
+
+enum class Direction { forward, reverse };
+
+class Schedules {
+ public:
+  /// Collective.
+  Schedules(MPI_Comm comm, std::span<const FieldSetup> setups, const Options& options);
+
+  /// The arrays of one call, checked, each in its field's place. They last until the next call.
+  std::span<const Field> match(std::span<const Field> given, Direction direction);
+  /// The schedule for those arrays, which the caller starts next. Collective where it is new.
+  const std::shared_ptr<Schedule>& select(std::span<const Field> arrays, Direction direction);
+  void finish();
+  std::function<void()> capture(Stream stream, const std::function<void()>& enqueue);
+
+  [[nodiscard]] const std::shared_ptr<Schedule>& whole() const { return whole_; }
+  [[nodiscard]] const FieldSet& fields() const { return fields_; }
+  [[nodiscard]] const Path& path() const { return whole_->path(); }
+  [[nodiscard]] const Counters& counters() const { return *counters_; }
+
+ private:
+  struct Purpose {
+    std::bitset<kernels::max_arrays_per_copy> left_out{};
+    Direction direction = Direction::forward;
+
+    friend bool operator==(const Purpose&, const Purpose&) = default;
+  };
+
+  const std::shared_ptr<Schedule>& other_schedule(const Purpose& purpose, std::span<const Field> arrays);
+  std::shared_ptr<Schedule> make_schedule(const Purpose& purpose, std::span<const Field> arrays);
+  void require_agreement(const Purpose& purpose, std::span<const Field> arrays);
+
+  Communicator comm_;
+  Options options_;
+  FieldSet fields_;
+  std::shared_ptr<Counters> counters_ = std::make_shared<Counters>();
+  std::shared_ptr<Schedule> whole_;
+  std::vector<std::pair<Purpose, std::shared_ptr<Schedule>>> others_;  ///< The most recently used comes last.
+  Schedule* latest_;
+  bool is_capturing_ = false;
+};
+
+}  // namespace halox::detail

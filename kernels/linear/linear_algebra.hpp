@@ -1,0 +1,43 @@
+// Who computes in an implicit solve.
+#pragma once
+
+#include "kernels/grid/cpu/instruction_sets.hpp"
+#include "kernels/linear/linear_operations.hpp"
+#include "kernels/stage/backend.hpp"
+
+namespace halox::kernels {
+
+template <class T>
+struct Task {
+  Operation<T> operation;
+  Box cells;
+  Halo reach{};  ///< Of what it reads from other tasks.
+};
+
+template <class T>
+class LinearAlgebra {
+ public:
+  virtual ~LinearAlgebra() = default;
+
+  /// Tasks on one level, whose own cells are `block`. The CPU takes them all in one pass over memory, and a GPU
+  /// enqueues them.
+  virtual void run(const Box& block, const std::vector<Task<T>>& tasks) = 0;
+  /// Of the Sums since the last call, in their order. Waits for the device once.
+  virtual std::vector<BinnedSum> take_sums() = 0;
+};
+
+/// `layout` is the finest level's.
+template <class T>
+std::unique_ptr<LinearAlgebra<T>> make_cpu_algebra(const Layout& layout, int axes, const Tuning& tuning);
+template <class T>
+std::unique_ptr<LinearAlgebra<T>> make_cuda_algebra(const Layout& layout, int axes, const Tuning& tuning,
+                                                    Stream stream);
+
+/// The CPU's loop for any operation but a sum.
+template <class T>
+using RunOperation = void (*)(const Operation<T>&, const Box& cells);
+
+template <InstructionSet Set, class T>
+RunOperation<T> run_operation_for();
+
+}  // namespace halox::kernels

@@ -1,0 +1,182 @@
+// Each block of threads reduces its share of the cells, and the host adds up their few results.
+//
+// Thrust and CUB would pass the 128-bit digits of a sum through local memory, which the driver then reserves for
+// every thread that the GPU can hold.
+#include <numeric>
+
+#include "kernels/reduce/cuda/reductions.cuh"
+
+namespace halox::kernels {
+namespace {
+
+constexpr int reduction_threads = 256;
+constexpr Index most_at_once = 2;
+constexpr unsigned most_thread_blocks = 1024;
+
+template <class T, Summand::Kind Kind>
+struct SumOfColumn {
+  using Result = BinnedSum;
+
+  double scale;
+  const T* field;
+  const T* other;
+
+  // A column's digits are few enough to add up exactly in doubles, which is far cheaper than in 128 bits.
+  __device__ Result operator()(const Column& column, Index plane_pitch) const {
+    constexpr int planes_in_flight = 4;
+    const Summand summand{Kind, scale};
+    std::array<double, BinnedSum::bins> digits{};
+    int top = BinnedSum::lowest_top;
+    int exponent = 0;
+    Index offset = column.offset;
+#pragma unroll 1
+    for (int plane = 0; plane < column.planes; plane += planes_in_flight) {
+      std::array<T, planes_in_flight> values{};
+      std::array<T, planes_in_flight> others{};
+      for (int n = 0; n < planes_in_flight; ++n, offset += plane_pitch) {
+        if (plane + n >= column.planes) continue;
+        values[n] = __ldg(field + offset);
+        if (summand.reads_two_arrays()) others[n] = __ldg(other + offset);
+      }
+      std::array<double, planes_in_flight> terms{};
+      for (int n = 0; n < planes_in_flight; ++n) {
+        terms[n] = summand_of<double>(summand, values[n], others[n]);
+        exponent = max(exponent, BinnedSum::exponent_of(terms[n]));
+      }
+      if (const int needed = BinnedSum::bin_of_exponent(exponent); needed > top) {
+        BinnedSum::raise(digits, top, needed);
+        top = needed;
+      }
+      for (const double term : terms) {
+        double rest = term * BinnedSum::scale_of(top);
+        for (double& digit : digits) {
+          const double whole = std::trunc(rest);
+          digit += whole;
+          rest = (rest - whole) * BinnedSum::bin_base;
+        }
+      }
+    }
+    if (exponent == BinnedSum::exponent_of_infinity) return {.finite = false};
+    return {{static_cast<Index>(digits[0]), static_cast<Index>(digits[1]), static_cast<Index>(digits[2])}, top};
+  }
+};
+
+template <class T>
+struct FingerprintOfColumn {
+  using Result = Fingerprint;
+
+  Index3 grid_cells;
+  const T* field;
+
+  __device__ Result operator()(const Column& column, Index plane_pitch) const {
+    Result total;
+    for (int plane = 0; plane < column.planes; ++plane) {
+      const Index3 cell{column.first[0], column.first[1], column.first[2] + plane};
+      total =
+          total + Fingerprint::of(__ldg(field + column.offset + plane * plane_pitch), cell_number(cell, grid_cells));
+    }
+    return total;
+  }
+};
+
+template <class OfColumn>
+struct ReductionArguments {
+  OfColumn of_column;
+  TiledBox box;
+  ArrayShape shape;
+  typename OfColumn::Result* partial_results;
+};
+
+// Without the second bound, CUDA 12 spills a register to fit more blocks on a V100.
+template <class OfColumn>
+__global__ void __launch_bounds__(reduction_threads, 2)
+    reduce_cells(const __grid_constant__ ReductionArguments<OfColumn> arguments) {
+  using Result = typename OfColumn::Result;
+  Result mine;
+  for (unsigned tile = blockIdx.x; tile < arguments.box.end_block; tile += gridDim.x) {
+    const Column column = arguments.box.column(tile, arguments.shape);
+    if (column.planes > 0) mine = mine + arguments.of_column(column, arguments.shape.plane_pitch);
+  }
+
+  alignas(Result) __shared__ std::byte storage[reduction_threads * sizeof(Result)];  // NOLINT(*-c-arrays)
+  Result* const handed_down = reinterpret_cast<Result*>(storage);
+#pragma unroll 1
+  for (unsigned half = reduction_threads / 2; half > 0; half /= 2) {
+    if (threadIdx.x >= half && threadIdx.x < 2 * half) handed_down[threadIdx.x] = mine;
+    __syncthreads();
+    if (threadIdx.x < half) mine = mine + handed_down[threadIdx.x + half];
+  }
+  if (threadIdx.x == 0) arguments.partial_results[blockIdx.x] = mine;
+}
+
+}  // namespace
+
+template <class T>
+Reductions<T>::Reductions(const Layout& layout, const Index3& grid_cells, cudaStream_t stream)
+    : shape_(layout.shape), grid_cells_(grid_cells), stream_(stream) {
+  constexpr int width = 64;
+  const Box& block = layout.block;
+  tiling_.add(block, tile_for(block, width, reduction_threads / width, march_for(block, 4), block.lo[0]), shape_);
+  thread_blocks_ = std::min(tiling_.blocks, most_thread_blocks);
+  const Index bytes = most_at_once * thread_blocks_ * std::max<Index>(sizeof(BinnedSum), sizeof(Fingerprint));
+  partial_results_ = allocate_uninitialized(bytes);
+  void* pinned = nullptr;
+  check(cudaMallocHost(&pinned, bytes), "cudaMallocHost");
+  on_host_ = {static_cast<std::byte*>(pinned), [](std::byte* owned) { cudaFreeHost(owned); }};
+}
+
+template <class T>
+template <class OfColumn>
+void Reductions<T>::start(const OfColumn& of_column, Index number) {
+  auto* const parts = reinterpret_cast<typename OfColumn::Result*>(partial_results_.get());
+  launch(reduce_cells<OfColumn>, thread_blocks_, dim3(reduction_threads), stream_,
+         {of_column, tiling_.boxes[0], shape_, parts + number * thread_blocks_});
+}
+
+template <class T>
+template <class Result>
+std::vector<Result> Reductions<T>::collect(Index reductions) {
+  auto* const parts = reinterpret_cast<Result*>(on_host_.get());
+  const Index count = reductions * thread_blocks_;
+  check(cudaMemcpyAsync(parts, partial_results_.get(), count * sizeof(Result), cudaMemcpyDeviceToHost, stream_),
+        "cudaMemcpyAsync");
+  synchronize(stream_);
+  std::vector<Result> results;
+  for (const Result* part = parts; part != parts + count; part += thread_blocks_) {
+    results.push_back(std::accumulate(part, part + thread_blocks_, Result{}));
+  }
+  return results;
+}
+
+template <class T>
+std::vector<BinnedSum> Reductions<T>::sums(const std::vector<Request>& requests) {
+  if (std::ssize(requests) > most_at_once) throw UsageError("too many sums at once");
+  Index started = 0;
+  for (const auto& [summand, field, other] : requests) {
+    switch (summand.kind) {
+      case Summand::value:
+        start(SumOfColumn<T, Summand::value>{summand.scale, field, other}, started++);
+        break;
+      case Summand::square:
+        start(SumOfColumn<T, Summand::square>{summand.scale, field, other}, started++);
+        break;
+      case Summand::squared_difference:
+        start(SumOfColumn<T, Summand::squared_difference>{summand.scale, field, other}, started++);
+        break;
+      case Summand::product:
+        start(SumOfColumn<T, Summand::product>{summand.scale, field, other}, started++);
+    }
+  }
+  return collect<BinnedSum>(started);
+}
+
+template <class T>
+Fingerprint Reductions<T>::fingerprint(const T* field) {
+  start(FingerprintOfColumn<T>{grid_cells_, field}, 0);
+  return collect<Fingerprint>(1).front();
+}
+
+template class Reductions<float>;
+template class Reductions<double>;
+
+}  // namespace halox::kernels

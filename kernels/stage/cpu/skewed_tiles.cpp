@@ -1,0 +1,77 @@
+#include "kernels/stage/cpu/skewed_tiles.hpp"
+
+namespace halox::kernels {
+namespace {
+
+constexpr Index updates_between_progress_calls = Index{1} << 16U;
+
+template <class Visit>
+void for_each_box(const HollowBox& cells, const Box& within, Visit visit) {
+  const Box box = cells.box.intersect(within);
+  const Box hole = cells.hole.intersect(box);
+  if (box.empty()) return;
+  if (hole.empty()) return visit(box);
+  for (const Box& part : shell(box, hole)) visit(part);
+}
+
+}  // namespace
+
+Box bounds_of(std::span<const SweepPart> parts) {
+  Box bounds{{open_end, open_end, open_end}, {-open_end, -open_end, -open_end}};
+  for (const SweepPart& part : parts) {
+    if (!part.cells.box.empty()) bounds = bounding(bounds, part.cells.box);
+  }
+  return bounds;
+}
+
+SkewedTiles::SkewedTiles(const Box& block, Index cell_bytes, const std::array<Index, 2>& tile, Index planes)
+    : block_(block), grain_{cache_line_bytes / cell_bytes, 1, 1} {
+  for (const int axis : {0, 1}) {
+    tile_[axis] = round_up(std::clamp<Index>(tile[axis], 1, block.extent(axis)), grain_[axis]);
+  }
+  tile_[2] = planes;
+}
+
+void SkewedTiles::advance(std::span<const SweepPart> parts, const Update& update, const Progress& progress) const {
+  const Box bounds = bounds_of(parts);
+  if (bounds.empty()) return;
+  Index3 tiles{1, 1, 1};
+  for (const int axis : {0, 1}) {
+    tiles[axis] = divide_up(std::min(bounds.extent(axis), block_.extent(axis)), tile_[axis]);
+  }
+  const Index last_front = bounds.hi[2] + parts.back().lag[2] - parts.front().lag[2];
+  Index updates = 0;
+  for_each_cell(Box{{}, tiles}, [&](const Index3& number) {
+    Box tile;
+    for (const int axis : {0, 1}) {
+      tile = tile.with_range(axis, cut(bounds, axis, number[axis], tiles[axis]),
+                             cut(bounds, axis, number[axis] + 1, tiles[axis]));
+    }
+    for (Index front = bounds.lo[2]; front < last_front; front += tile_[2]) {
+      tile = tile.with_range(2, front, front + tile_[2]);
+      take_sweeps(parts, tile, update);
+      updates += tile.intersect(bounds).volume() * std::ssize(parts);
+      if (progress && updates >= updates_between_progress_calls) {
+        progress();
+        updates = 0;
+      }
+    }
+  });
+}
+
+Index SkewedTiles::cut(const Box& bounds, int axis, Index number, Index count) const {
+  if (number == 0 || number == count) return number == 0 ? -open_end : open_end;
+  const Index first = bounds.lo[axis] - wrap(bounds.lo[axis] - block_.lo[axis], grain_[axis]);
+  return first + even_cut(divide_up(bounds.hi[axis] - first, grain_[axis]), count, number) * grain_[axis];
+}
+
+void SkewedTiles::take_sweeps(std::span<const SweepPart> parts, Box tile, const Update& update) const {
+  Index3 lag = parts.front().lag;
+  for (const SweepPart& part : parts) {
+    tile = tile.shifted({-round_up(part.lag[0] - lag[0], grain_[0]), lag[1] - part.lag[1], lag[2] - part.lag[2]});
+    lag = part.lag;
+    for_each_box(part.cells, tile, [&](const Box& cells) { update(part.number, cells); });
+  }
+}
+
+}  // namespace halox::kernels

@@ -1,0 +1,55 @@
+// What halox passes to a stage's kernel. Cells count from the first stored one, in sweep order.
+#pragma once
+
+// NOLINTBEGIN(*-c-arrays): generated source has no std::array.
+namespace halox::kernels::portable {
+
+constexpr int most_fields = 64;
+constexpr int most_tables = 64;
+
+/// Values that depend on the cell alone. A pitch is zero along an axis on which they do not vary.
+template <class T>
+struct Table {
+  const T* data;
+  long row_pitch;
+  long plane_pitch;
+};
+
+template <class T>
+struct StageArguments {
+  T* arrays[2 * most_fields];  ///< Those of the stage's operands.
+  Table<T> tables[most_tables];
+  const T* uniforms;  ///< Values that are the same in all cells.
+  long row_pitch;
+  long plane_pitch;
+};
+
+/// A box for the CPU.
+struct Rows {
+  long lo[3];
+  long hi[3];
+  long aligned_x;      ///< The start of the cache line that holds lo[0].
+  long prefetch_lead;  ///< In elements; 0 where the arrays are in the cache.
+  bool streams;        ///< Nothing will read the results soon, so they may be written past the cache.
+};
+
+/// A box for a GPU. A block of threads takes a tile, and each of its threads a column along z.
+struct Columns {
+  long first_x;
+  long length;
+  int first_y, rows;
+  int first_z, planes;
+  int lead;  ///< Cells before the box at which the first tile starts, to be on a cache line.
+  int march;
+  unsigned threads[3];
+  unsigned tiles_x, tiles_y;
+  unsigned first_block, end_block;
+};
+
+/// A block, or the six sides of its rim.
+struct Launch {
+  Columns boxes[6];
+};
+
+}  // namespace halox::kernels::portable
+// NOLINTEND(*-c-arrays)
