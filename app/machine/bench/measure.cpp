@@ -95,6 +95,17 @@ std::uint64_t checksum_of_fields(Solver& solver) {
   return checksum;
 }
 
+/// Diffusion smooths a small error away, so the first rounds from the initial values count too, each by itself.
+std::uint64_t checksum_of_first_rounds(Solver& solver, const std::function<void()>& round) {
+  solver.initialise();
+  std::uint64_t checksum = 0;
+  for (int n = 0; n < 3; ++n) {
+    round();
+    checksum += checksum_of_fields(solver);
+  }
+  return checksum;
+}
+
 /// With no `truth`, no transport can be cleared.
 void rule_out_other_checksums(const std::optional<std::uint64_t>& truth, std::vector<Candidate>& candidates) {
   for (Candidate& candidate : candidates) {
@@ -207,7 +218,7 @@ std::vector<Measurement> Benchmark::exchange_alone(const ExchangeShape& shape,
   return measurements_of(candidates, 1);
 }
 
-std::optional<std::uint64_t> Benchmark::checksum_without_exchange(Index steps) {
+std::optional<std::uint64_t> Benchmark::checksum_without_exchange(Index rounds, int depth) {
   Problem whole = setup_.problem;
   whole.decomposition = {whole.mesh.grid, 1};
   const Resources resources{.caches = detail::caches_per_thread(1)};
@@ -221,9 +232,12 @@ std::optional<std::uint64_t> Benchmark::checksum_without_exchange(Index steps) {
   if (job_.leads()) {
     const Job alone(MPI_COMM_SELF);
     const std::unique_ptr<Solver> solver = make_solver(alone, setup_.watchdog, whole, resources, strategy);
-    solver->initialise();
-    for (Index step = 0; step < steps; ++step) solver->advance(1);
-    checksum = checksum_of_fields(*solver);
+    const auto advance = [&](Index steps) {
+      for (Index step = 0; step < steps; ++step) solver->advance(1);
+    };
+    checksum = checksum_of_first_rounds(*solver, [&] { advance(depth); });
+    advance(rounds * depth);
+    checksum += checksum_of_fields(*solver);
   }
   job_.sleeping_barrier();
   return job_.of_leader(checksum);
@@ -245,13 +259,13 @@ Benchmark::Steps Benchmark::whole_steps(const std::vector<Transport>& transports
       solver->initialise();
       batch = batch_for(round);
     }
-    solver->initialise();
+    const std::uint64_t at_first = checksum_of_first_rounds(*solver, round.once);
     const double computed_before = solver->seconds().compute;
     rounds = sample(round, batch, candidate.seconds);
     mine.seconds += solver->seconds().compute - computed_before;
     mine.updates += updates_in_a_round * static_cast<double>(rounds);
     candidate.measurement.bytes_sent = detail::max_over(job_.world(), static_cast<double>(solver->counters().bytes));
-    candidate.checksums.insert(checksum_of_fields(*solver));
+    candidate.checksums.insert(at_first + checksum_of_fields(*solver));
   };
 
   std::vector<Candidate> candidates = candidates_for(transports, earlier);
@@ -266,7 +280,7 @@ Benchmark::Steps Benchmark::whole_steps(const std::vector<Transport>& transports
   std::set<std::uint64_t> checksums;
   for (const Candidate& candidate : candidates)
     checksums.insert(candidate.checksums.begin(), candidate.checksums.end());
-  if (checksums.size() > 1) rule_out_other_checksums(checksum_without_exchange(rounds * depth), candidates);
+  if (checksums.size() > 1) rule_out_other_checksums(checksum_without_exchange(rounds, depth), candidates);
   return {measurements_of(candidates, depth), mine, automatic};
 }
 

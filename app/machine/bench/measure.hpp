@@ -51,7 +51,7 @@ class Benchmark {
   /// Adds one pass of samples. Returns the number of calls, which depends on the batch alone.
   Index sample(const Work& work, Index batch, std::vector<double>& seconds);
   /// Of the fields after that many steps on the leader alone. Empty if they do not fit there.
-  std::optional<std::uint64_t> checksum_without_exchange(Index steps);
+  std::optional<std::uint64_t> checksum_without_exchange(Index rounds, int depth);
 
   const Job& job_;
   Setup& setup_;

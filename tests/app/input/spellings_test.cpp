@@ -164,6 +164,7 @@ TEST(Ambiguity, IsRefusedWithItsLineAndCause) {
            {"validate:\n  reference:", "%validate: ", 23, "a comment starts with #"},
            {"steps: 1000", "steps: 2"s + '\0' + "x30", 18, "control character"},
            {"validate:", "# A comment\rvalidate:", 23, "CR alone"},
+           {"validate:", "validate:\u00a0", 23, "no-break space"},
            {"boundary:", "unused: &a {fixed: 0}\nboundary:", 13, "unknown key"},
            {"boundary:", "boundry: &a {x: periodic}\nboundary:\n  <<: *a", 13, "did you mean 'boundary'"},
            {"größe", "~", 1, "the value is empty"},
