@@ -32,8 +32,9 @@ void Verdict::add(FailedCheck failure) {
 void Verdict::enforce() const {
   if (failures.empty()) return;
   std::string text = text_of(failures.front());
-  for (std::size_t n = 1; n < std::min(failures.size(), most_in_a_message); ++n)
+  for (std::size_t n = 1; n < std::min(failures.size(), most_in_a_message); ++n) {
     text += "\nand " + text_of(failures[n]);
+  }
   if (failures.size() > most_in_a_message) {
     text += fmt::format("\nand {} more, which --report lists", failures.size() - most_in_a_message);
   }

@@ -37,16 +37,18 @@ Verdict verdict_of(const RunRequest& request, const Setup& setup, const Results&
   const auto failed = [](const char* check, const std::string& reason) {
     return FailedCheck{.check = check, .reason = reason, .status = Status::failed};
   };
-  if (results.state.interrupted)
+  if (results.state.interrupted) {
     return {{failed("completion", where_it_stopped(results.state.step, setup.problem.steps))}};
+  }
   Verdict verdict;
   verdict.add({"convergence", why_not_converged(setup.problem, results)});
   verdict.add({"validation", why_not_validated(results)});
   verdict.add(failed("stability", results.instability));
   verdict.add(failed("rounding", results.lost_steps));
   judge_links(results.links, setup.resources.nodes, verdict);
-  if (request.requires_uniform && verdict.failures.empty())
+  if (request.requires_uniform && verdict.failures.empty()) {
     judge_outliers(results.outliers, setup.resources.nodes, verdict);
+  }
   return verdict;
 }
 

@@ -25,8 +25,9 @@ Recomputed solve_serially(const Problem& problem, Watchdog& watchdog, Index step
         make_solver(alone, watchdog, whole, resources, StrategyModel{whole, resources, {}}.choice());
     const std::vector<FieldView> views = solver->views().current;
     solver->initialise();
-    for (std::size_t n = 0; n < views.size(); ++n)
+    for (std::size_t n = 0; n < views.size(); ++n) {
       (step > 0 ? views[n].write : views[n].read)({(*fields)[n].data(), shape});
+    }
     for (solver->resume_at(step); step < stretch.last_step; ++step) {
       solver->advance(1);
       for (std::size_t n = 0; n < views.size(); ++n) {

@@ -138,8 +138,9 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
 
   const Watchdog::Watch watched(setup.watchdog, Watchdog::Call::reduction);
   add_costs(job, problem, counters, seconds, results);
-  if (const SolveLog* const log = solver.solve_log())
+  if (const SolveLog* const log = solver.solve_log()) {
     results.levels = slowest_by_level(job, {log->levels.begin(), log->levels.end()});
+  }
   results.placement = placement_of(job, setup.resources);
   results.bytes_between_nodes = bytes_between_nodes(job, problem, setup.resources.nodes, results.strategy.tuning.depth);
   add_outliers(job, setup.watchdog, problem, setup.resources, seconds.in_loop.compute, results);

@@ -166,8 +166,9 @@ std::string why_unstable(const Job& job, const Problem& problem, Solver& solver,
     solver.advance(1);
     const std::vector<FieldChange> changes = solver.take_checks().front();
     if (!std::ranges::all_of(changes, [](const FieldChange& change) { return std::isfinite(change.norm); })) break;
-    for (auto& [field, course] : suspects)
+    for (auto& [field, course] : suspects) {
       course.add(solver.summary(field), changes[field].norm / std::sqrt(problem.cell_count()));
+    }
     if (step != steps_of_a_first_look) continue;
     std::erase_if(suspects, [&](const auto& suspect) {  // Most are waves that hardly grow.
       const auto [factor, change] = suspect.second.amplification();

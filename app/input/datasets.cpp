@@ -17,8 +17,9 @@ std::shared_ptr<InputDataset> DatasetList::read(const Value& map) {
   const std::shared_ptr<InputDataset>& dataset = found.emplace_back(std::make_shared<InputDataset>());
   dataset->file = folder / *file;
   dataset->name = *name;
-  for (const Value& axis : map["axes"].items(limits::dataset_axes))
+  for (const Value& axis : map["axes"].items(limits::dataset_axes)) {
     dataset->axes.push_back(lower_case(axis.text().value_or("")));
+  }
   dataset->place = map.place();
   return dataset;
 }

@@ -27,8 +27,9 @@ bool is_the_same(std::string_view a, std::string_view b) {
     const std::optional<double> y = take_number(b);
     if (x && y &&
         (*x == *y || (std::abs(*x - *y) <= same_number_tolerance * *x &&
-                      (*x != std::trunc(*x) || *y != std::trunc(*y) || *x > 0x1p64))))
+                      (*x != std::trunc(*x) || *y != std::trunc(*y) || *x > 0x1p64)))) {
       continue;
+    }
     if (x || y || a.front() != b.front()) return false;
     a.remove_prefix(1);
     b.remove_prefix(1);

@@ -53,11 +53,13 @@ void check_lines(const std::string& bytes, const Origin& first_line, InputErrors
     if (line.find('\r') < line.find_last_not_of('\r')) {
       place.refuse("a line ends in CR alone, which yaml-cpp does not read; save the lines with LF or CR LF");
     }
-    if (line[content] != '#' && line.find('\t') < content)
+    if (line[content] != '#' && line.find('\t') < content) {
       errors.add(place, "this line is indented with a tab; YAML needs spaces");
+    }
     if (const std::size_t at = line.find("\xc2\xa0");
-        at < line.find_first_of("#\"'") && (at == content || line[at - 1] == ':'))
+        at < line.find_first_of("#\"'") && (at == content || line[at - 1] == ':')) {
       errors.add(place, "this line has a no-break space, as web pages give; type a plain one");
+    }
     if (line.starts_with('%') && !line.starts_with("%YAML ") && !line.starts_with("%TAG ")) {
       errors.add(place,
                  "YAML would skip this line; a comment starts with #, and a name that starts with % needs quotes");

@@ -240,8 +240,9 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   if (scope.axes_known && !settings.grid.per_rank) check_named_cells(settings, settings.grid.cells, errors);
   if (errors.count() == 0) {  // A formula with an error may not have been read to its end.
     const std::set<std::string> overridden = words_overridden(as_written, settings.document);
-    for (const char* section : {"parameters", "coefficients"})
+    for (const char* section : {"parameters", "coefficients"}) {
       refuse_unused(root[section], parameters.used, overridden);
+    }
   }
 
   if (errors.count() > 0 && can_be_posed && check_further) check_further(settings, errors);

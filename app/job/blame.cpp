@@ -18,8 +18,9 @@ std::vector<int> ranks_at_fault(const std::vector<RankPair>& failed, const std::
     std::erase_if(common_nodes,
                   [&](int node) { return node != nodes.of_rank[pair[0]] && node != nodes.of_rank[pair[1]]; });
   }
-  if (common_nodes.size() == 1)
+  if (common_nodes.size() == 1) {
     std::erase_if(ends, [&](int rank) { return !common_nodes.contains(nodes.of_rank[rank]); });
+  }
 
   std::set<int> never_passed = ends;
   for (const auto& [a, b] : passed) {
@@ -45,8 +46,9 @@ void judge_links(const std::vector<LinkTiming>& links, const Nodes& nodes, Verdi
       if (link.buffers != buffers) continue;
       if (!link.wrong_data) passed.push_back(link.ranks);
       // A message that changed in the sender's own memory clears the receiver.
-      if (link.wrong_data)
+      if (link.wrong_data) {
         failed.push_back(link.changed_at ? RankPair{*link.changed_at, *link.changed_at} : link.ranks);
+      }
     }
     if (failed.empty()) continue;
     const std::string reason = fmt::format("plain sends on {} buffers delivered wrong data over {}", name_of(buffers),

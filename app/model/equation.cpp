@@ -34,11 +34,13 @@ double laplacian_bound(const Mesh& mesh, int order) {
 Equation heat_equation(const HeatSettings& heat, int order, bool in_flux_form) {
   const auto discretise = [=](const Mesh& mesh, double dt) -> Discretisation {
     const Coefficient heating{heat.source, [dt](double source) { return dt * source; }};
-    if (!in_flux_form)
+    if (!in_flux_form) {
       return {laplacian(Form::diffusion, mesh, order, dt * Evaluator(heat.diffusivity, mesh).at({})), heating};
+    }
     Discretisation flux{{.form = Form::flux, .axes = mesh.axes}, heating, heat.diffusivity, {}, heat.face_mean};
-    for (int axis = 0; axis < mesh.axes; ++axis)
+    for (int axis = 0; axis < mesh.axes; ++axis) {
       flux.face_factor[axis] = dt / (mesh.spacing[axis] * mesh.spacing[axis]);
+    }
     return flux;
   };
   const auto limit = [=](const Mesh& mesh, double largest) { return 2 / (largest * laplacian_bound(mesh, order)); };
@@ -55,8 +57,9 @@ Equation make_equation(const ImplicitSettings& settings) {
   Equation equation = heat_equation(settings, 2, /*in_flux_form=*/true);
   equation.is_implicit = true;
   equation.is_steady = settings.is_steady;
-  if (settings.is_steady)
+  if (settings.is_steady) {
     equation.discretise = [step = equation.discretise](const Mesh& mesh, double) { return step(mesh, 1); };
+  }
   return equation;
 }
 

@@ -72,6 +72,25 @@ MaterialScan scan_of(const Equation& equation, Sampler& sampler, const Box& box)
   return scan;
 }
 
+void refuse_overflow(Precision precision, const Coefficient& values, Sampler& sampler, const Box& part) {
+  const Samples samples = sampler.at_centres(part);
+  const auto value_for = std::bind_front(&Coefficient::value_for, values);
+  if (precision == Precision::single) sampler.refuse_overflow<float>(samples, value_for);
+  if (values.transform) sampler.refuse_overflow<double>(samples, value_for);
+}
+
+// The tail of a bell curve may vanish, and a sample may see nothing else. So this judges whole formulas only.
+void refuse_vanishing(const Formula& formula, const Box& box, double factor, Sampler& sampler, const Box& part) {
+  if (part != sampler.thinned(box)) return;
+  std::vector<double> values(part.volume());
+  if (!sampler.fill_unchecked({values.data(), ArrayShape::dense(part)}, part)) return;
+  const auto [least, most] = extremes_of(values);
+  if (const double size = factor * std::max(-least, most); vanishes(size, Precision::single)) {
+    formula.place.refuse(fmt::format(
+        "this comes to {:.3g}, which is too small for single precision; rescale the units, or use double", size));
+  }
+}
+
 }  // namespace
 
 MaterialScan scan_material(const Equation& equation, const Mesh& mesh, const Box& cells, int threads) {
@@ -104,42 +123,26 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
     });
   };
   const auto at_centres = [](Sampler& sampler, const Box& part) { sampler.at_centres(part); };
-  const auto as_cells = [&](Sampler& sampler, const Box& part) {
-    const Samples samples = sampler.at_centres(part);
-    if (problem.precision == Precision::single) sampler.refuse_overflow<float>(samples, std::identity());
+  const auto as_cells = [&](const Coefficient& values) {
+    sample(values.formula, problem.mesh.grid.box(), std::bind_front(refuse_overflow, problem.precision, values));
   };
 
-  // The tail of a bell curve may vanish, and a sample may see nothing else. So this judges whole formulas only.
   const auto keep_in_range = [&](const Formula& formula, const Box& box, double factor = 1) {
     if (problem.precision != Precision::single || formula.varies_in_time() || errors.count() > 0) return;
-    sample(formula, box, [&](Sampler& sampler, const Box& part) {
-      if (part != sampler.thinned(box)) return;
-      std::vector<double> values(part.volume());
-      if (!sampler.fill_unchecked({values.data(), ArrayShape::dense(part)}, part)) return;
-      const auto [least, most] = extremes_of(values);
-      if (const double size = factor * std::max(-least, most); vanishes(size, problem.precision)) {
-        formula.place.refuse(fmt::format(
-            "this comes to {:.3g}, which is too small for single precision; rescale the units, or use double", size));
-      }
-    });
+    sample(formula, box, std::bind_front(refuse_vanishing, std::cref(formula), box, factor));
   };
 
   const Box grid = problem.mesh.grid.box();
   for (const FieldSettings& field : problem.fields) {
-    sample(field.initial, grid, as_cells);
+    as_cells({field.initial});
     keep_in_range(field.initial, grid);
     if (field.rate) keep_in_range(*field.rate, grid, problem.mesh.dt);
     if (field.rate) sample(*field.rate, grid, at_centres);
   }
-  sample(problem.discretisation.term.formula, grid, [&](Sampler& sampler, const Box& part) {
-    const Samples samples = sampler.at_centres(part);
-    if (problem.solver) return;  // It scales its equations.
-    const auto value_for = std::bind_front(&Coefficient::value_for, problem.discretisation.term);
-    if (problem.precision == Precision::single) sampler.refuse_overflow<float>(samples, value_for);
-    sampler.refuse_overflow<double>(samples, value_for);
-  });
-  if (const Coefficient& term = problem.discretisation.term;
-      !problem.solver && !problem.discretisation.stencil.has_two_levels()) {
+  const Coefficient& term = problem.discretisation.term;
+  if (problem.solver) sample(term.formula, grid, at_centres);  // A solve scales its equations.
+  if (!problem.solver) as_cells(term);
+  if (!problem.solver && !problem.discretisation.stencil.has_two_levels()) {
     keep_in_range(term.formula, grid, term.value_for(1));
   }
   for (const Formula& uniform : problem.program->uniforms) keep_in_range(uniform, grid);
@@ -149,7 +152,7 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
     if (end_is_known) sample(solution.second, grid, at_centres, problem.time_at(problem.steps));
   }
   const std::vector<Index> steps = sample_of_steps(problem, end_is_known);
-  for (const NamedFormula& coefficient : problem.coefficients) sample(coefficient.formula, grid, as_cells);
+  for (const NamedFormula& coefficient : problem.coefficients) as_cells({coefficient.formula});
   for (const PointSource& source : problem.sources) {
     if (problem.steps == 0 || !grid.contains(source.cell)) continue;
     for (const SourceSettings& part : source.parts) keep_in_range(part.add, Box::around(source.cell));
@@ -161,10 +164,12 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
     });
   }
 
-  const auto sample_boundary = [&](const Boundaries& boundary, const kernels::Geometry& geometry) {
+  for (std::size_t field = 0; field < problem.fields.size(); ++field) {
+    if (problem.first_with_boundary_of(field) != field) continue;
+    const kernels::Geometry& geometry = problem.field_geometries[field];
     for (int axis = 0; axis < 3; ++axis) {
       for (const int side : {kernels::low_side, kernels::high_side}) {
-        const BoundaryCondition& condition = boundary[axis][side];
+        const BoundaryCondition& condition = problem.boundary_of(field)[axis][side];
         const Box ghosts = geometry.boundary_ghosts(geometry.read(grid, 1), axis, side);
         if (ghosts.empty()) continue;
         if (!condition.value.varies_in_space()) keep_in_range(condition.value, ghosts);
@@ -173,11 +178,6 @@ void sample_formulas(const Problem& problem, const ExactSolutions& exact, InputE
           sample(condition.value, ghosts, look, problem.time_in(step));
         }
       }
-    }
-  };
-  for (std::size_t field = 0; field < problem.fields.size(); ++field) {
-    if (problem.first_with_boundary_of(field) == field) {
-      sample_boundary(problem.boundary_of(field), problem.field_geometries[field]);
     }
   }
 }

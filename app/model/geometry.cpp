@@ -49,8 +49,9 @@ SystemProgram lower(const Settings& settings, const kernels::Stencil& laplacian,
   std::vector<kernels::SystemField> fields;
   for (const kernels::Geometry& geometry : problem.field_geometries) fields.push_back({geometry});
   for (const PointSource& source : problem.sources) fields[source.field].has_source = true;
-  if (const SystemSettings* const system = settings.equation.system())
+  if (const SystemSettings* const system = settings.equation.system()) {
     return program_of(*system, fields, problem.mesh, laplacian);
+  }
   return problem.solver ? program_of_a_solve(fields, problem.mesh)
                         : program_of(problem.discretisation, fields, problem.mesh);
 }

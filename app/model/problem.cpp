@@ -58,8 +58,9 @@ std::optional<int> Problem::order_of_accuracy() const {
   for (std::size_t field = 0; field < fields.size(); ++field) {
     for (int axis = 0; axis < mesh.axes; ++axis) {
       if (discretisation.conductivity.varies_along(axis) &&
-          std::ranges::any_of(boundary_of(field)[axis], gives_a_gradient))
+          std::ranges::any_of(boundary_of(field)[axis], gives_a_gradient)) {
         return 1;
+      }
     }
   }
   for (std::size_t field = 0; field < fields.size(); ++field) {

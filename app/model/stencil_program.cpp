@@ -121,8 +121,9 @@ SystemProgram program_of(const Discretisation& step, const std::vector<kernels::
     system.stages.push_back(StencilStage(stencil, field, weights).write(static_cast<int>(system.fields.size())));
     if (stencil.has_two_levels()) system.fields.push_back({.is_hidden = true});
   }
-  for (const double weight : weights)
+  for (const double weight : weights) {
     program.uniforms.push_back({constant_expression(weight), step.term.formula.place});
+  }
   kernels::plan_arrays(system);
   return program;
 }

@@ -44,8 +44,9 @@ void check_hiding_names(const Settings& settings, const Problem& problem, InputE
   for (const auto& [name, parameter] : settings.hiding) {
     const auto& [value, place] = parameter;
     // A parameter that is only the most for time.dt may well be shrunk to land on time.end.
-    if (name == "dt" && settings.time.dt == value && !problem.equation.has_unchecked_dt && !problem.steps_differ())
+    if (name == "dt" && settings.time.dt == value && !problem.equation.has_unchecked_dt && !problem.steps_differ()) {
       continue;
+    }
     const std::optional<double> built_in = built_in_value(name, problem);
     if (built_in && differ(value, *built_in)) refuse_hiding(name, place, *built_in, errors);
   }
@@ -53,9 +54,10 @@ void check_hiding_names(const Settings& settings, const Problem& problem, InputE
   for (const auto& [name, formula] : settings.coefficients) {
     const std::optional<double> built_in = built_in_value(name, problem);
     const bool has_a_laplacian = problem.equation.order || a_stage_has(settings, Term::Kind::weight);
-    if (!built_in ||
-        !(name == "dt" ? settings.time.dt || settings.time.end || !problem.equation.has_unchecked_dt : has_a_laplacian))
+    if (!built_in || !(name == "dt" ? settings.time.dt || settings.time.end || !problem.equation.has_unchecked_dt
+                                    : has_a_laplacian)) {
       continue;
+    }
     if (formula.varies_in_space() || differ(Evaluator(formula, problem.mesh).at({}), *built_in)) {
       refuse_hiding(name, formula.place, *built_in, errors);
     }
@@ -64,8 +66,9 @@ void check_hiding_names(const Settings& settings, const Problem& problem, InputE
 
 void check_signals(const Settings& settings, const Problem& problem, InputErrors& errors) {
   const TimeSettings& time = settings.time;
-  if (std::ranges::none_of(settings.sources, [](const SourceSettings& source) { return source.series != nullptr; }))
+  if (std::ranges::none_of(settings.sources, [](const SourceSettings& source) { return source.series != nullptr; })) {
     return;
+  }
   if (!time.dt && (!problem.equation.has_unchecked_dt || time.end)) {
     return errors.add(time.dt_place,
                       "a source's dataset has a value for each step; give the time between its values as time.dt");

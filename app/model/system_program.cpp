@@ -84,12 +84,14 @@ class Lowering {
 
   int compute(const Term& term) {
     const Operation& operation = *term.operation;
-    if (operation.name == "noise")
+    if (operation.name == "noise") {
       formula_->place.refuse("in a stage, the seed of noise() must be a constant; use a number");
+    }
     if (const std::optional<int> quicker = shortcut(operation, term.operands[0], term.operands[1])) return *quicker;
     Instruction instruction{.kind = Instruction::Kind::function, .operation = operation.function};
-    if (!operation.arithmetic.empty())
+    if (!operation.arithmetic.empty()) {
       instruction = {.kind = Instruction::Kind::arithmetic, .operation = operation.arithmetic};
+    }
     for (int n = 0; n < term.operand_count(); ++n) instruction.operands.push_back(value_of(term.operands[n]));
     return add(instruction);
   }

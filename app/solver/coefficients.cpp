@@ -123,8 +123,9 @@ void evaluate_into(ArrayStore<T>& store, const kernels::Layout& layout, T* array
 template <class T>
 void add_tables(ArrayStore<T>& store, const Problem& problem, int depth, kernels::Scheme<T>& scheme) {
   const SystemProgram& program = *problem.program;
-  for (const Formula& formula : program.tables)
+  for (const Formula& formula : program.tables) {
     scheme.tables.push_back(table_of(store, problem, formula, scheme.layout));
+  }
   const Box cells = scheme.geometry.computed(scheme.layout.block, depth - 1);  // Deep halos compute ghosts too.
   if (program.term) {
     const View<T> array = store.allocate(scheme.layout);

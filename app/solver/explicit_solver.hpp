@@ -16,8 +16,9 @@ class ExplicitSolver final : public FieldSolver<T> {
   void advance(int steps) override {
     this->prepare_rows(steps);
     std::optional<Watchdog::Watch> watch;  // Behind a GPU that waits for other ranks, even a launch may block.
-    if (this->on_gpu_ && detail::is_in_stream(strategy_.exchange.method))
+    if (this->on_gpu_ && detail::is_in_stream(strategy_.exchange.method)) {
       watch.emplace(this->watchdog_, Watchdog::Call::exchange);
+    }
     if (this->on_gpu_ && !this->checks_.empty()) arrays_.keep_predecessors(backend_->stream());
     const bool replays = strategy_.graph && !problem_.steps_differ() && in_use_->can_be_captured();
     for (std::size_t phase = 0; phase < in_use_->phases().size(); ++phase) {

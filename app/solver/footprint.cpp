@@ -61,8 +61,9 @@ Index coefficient_arrays(const Problem& problem) {
 
 Index field_arrays(const Problem& problem, bool on_gpu) {
   Index arrays = 0;
-  for (int slot = 0; slot < problem.system().slots(); ++slot)
+  for (int slot = 0; slot < problem.system().slots(); ++slot) {
     arrays += problem.system().has_array(slot, on_gpu) ? 1 : 0;
+  }
   return arrays;
 }
 

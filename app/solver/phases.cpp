@@ -9,8 +9,9 @@ Halo without_own_mirrors(Halo halo, kernels::StageRange stages, int field, const
   Halo read;
   for (int stage = stages.first; stage < stages.end; ++stage) {
     for (const auto& [kind, source, offset, operation, operands] : problem.system().stages[stage].instructions) {
-      if (kind == kernels::Instruction::Kind::field && source == field)
+      if (kind == kernels::Instruction::Kind::field && source == field) {
         read = kernels::widest(read, kernels::reach_of(offset));
+      }
     }
   }
   const Box smallest = problem.in_rank_order().block(problem.decomposition.ranks() - 1);
@@ -39,8 +40,9 @@ Phase phase_of(const Problem& problem, kernels::StageRange stages, int depth) {
 
 std::vector<Phase> phases_of(const Problem& problem, int depth) {
   std::vector<Phase> phases;
-  for (const kernels::StageRange stages : kernels::phases_of(problem.system(), depth))
+  for (const kernels::StageRange stages : kernels::phases_of(problem.system(), depth)) {
     phases.push_back(phase_of(problem, stages, depth));
+  }
   return phases;
 }
 

@@ -119,8 +119,9 @@ CellValues recompute(const Problem& problem, std::size_t field, Index steps) {
 template <class T>
 SerialFields recompute_all(const Problem& problem, Index steps) {
   // A built-in equation has plain loops of its own, so that the check owes nothing to its stages.
-  if (problem.system().is_prebuilt())
+  if (problem.system().is_prebuilt()) {
     return [&problem, steps](std::size_t field) { return recompute<T>(problem, field, steps); };
+  }
   const auto system = std::make_shared<PlainSystem<T>>(problem);
   for (Index step = 0; step < steps; ++step) system->step(step);
   return [system](std::size_t field) -> CellValues {

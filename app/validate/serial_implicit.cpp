@@ -48,8 +48,9 @@ auto PlainImplicit::inflow(const Vector& v, Index here) const -> Real {
 auto PlainImplicit::error_for(Vector residual, Real target) -> Vector {
   const auto weight = [&](Index here) {
     Real sum = mass_;
-    for (int axis = 0; axis < grid_.mesh.axes; ++axis)
+    for (int axis = 0; axis < grid_.mesh.axes; ++axis) {
       sum += faces_[axis][here] + faces_[axis][here + grid_.stride(axis)];
+    }
     return sum;
   };
   Vector error(u_.size());

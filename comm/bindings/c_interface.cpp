@@ -123,8 +123,9 @@ halox_status halox_prepare_sized(halox_sizes sizes, const halox_options* options
     found = halox::prepare(
         {wanted_gpu < 0 ? std::vector<int>{} : std::vector{wanted_gpu}, to_come.method, to_come.buffers, to_come.trial},
         trial_program != nullptr ? trial_program : "");
-    if (gpu != nullptr)
+    if (gpu != nullptr) {
       write_struct({found.gpu, found.visible_gpus, found.name.c_str(), found.why_none.c_str()}, gpu, sizes.gpu);
+    }
   });
 }
 

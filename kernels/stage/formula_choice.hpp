@@ -52,8 +52,9 @@ constexpr int max_fused_steps = 4;
 inline int steps_in_a_gpu_pass(const System& system) {
   bool fuses = !system.has_inputs_between_steps && !system.stages.empty() && system.is_prebuilt();
   for (const Stage& stage : system.stages) {
-    if (fuses && stage.prebuilt)
+    if (fuses && stage.prebuilt) {
       with_formula(*stage.prebuilt, [&]<class Formula>(Formula) { fuses = fuses_steps<Formula>; });
+    }
   }
   return fuses ? max_fused_steps : 1;
 }

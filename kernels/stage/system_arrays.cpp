@@ -120,8 +120,9 @@ void settle(System& system, int field, int written_stages) {
   Stage& stage = system.stages[last];
   stage.settles.push_back(field);
   const bool stays = stage.moves.empty() || stage.moves[field] == field;
-  if (names(stage.outputs, field, &Assignment::target) || (stays && system.fields[field].has_source))
+  if (names(stage.outputs, field, &Assignment::target) || (stays && system.fields[field].has_source)) {
     stage.overwrites_settled = true;
+  }
   system.fields[field].is_saved = first_write != nobody && first_write < last;
   if (system.fields[field].is_saved) system.stages[first_write].saves.push_back(field);
 }

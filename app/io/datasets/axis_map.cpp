@@ -41,8 +41,9 @@ int suggested_axis(const Dimension& dimension) {
 /// "(time: 1, y: 6, x: 8)"
 std::string shape_text(const std::vector<Dimension>& dimensions) {
   std::vector<std::string> parts;
-  for (const Dimension& one : dimensions)
+  for (const Dimension& one : dimensions) {
     parts.push_back(fmt::format("{}{}{}", one.name, one.name.empty() ? "" : ": ", one.extent));
+  }
   return fmt::format("({})", fmt::join(parts, ", "));
 }
 

@@ -78,8 +78,7 @@ std::uint64_t DatasetValues::scan(const Box& cells, bool keeps) {
   // In parts that are contiguous in the file.
   Index3 size{1, 1, 1};
   Index room = Index{1} << 19U;
-  for (auto one = map_.rbegin(); one != map_.rend(); ++one)
-    room /= size[one->axis] = std::min(cells.extent(one->axis), room);
+  for (std::size_t n = map_.size(); n-- > 0;) room /= size[map_[n].axis] = std::min(cells.extent(map_[n].axis), room);
 
   std::uint64_t checksum = 0;
   std::vector<double> values;
@@ -91,8 +90,9 @@ std::uint64_t DatasetValues::scan(const Box& cells, bool keeps) {
       checksum +=
           kernels::cell_hash(kernels::cell_number(cell, mesh_.grid.cells), std::bit_cast<std::uint64_t>(*value++));
     });
-    if (keeps)
+    if (keeps) {
       std::visit([&](auto& kept) { copy_cells(part, view_of(values, part), view_of(kept, cells)); }, piece.values);
+    }
   });
   if (keeps) pieces_.push_back(std::move(piece));
   return checksum;
@@ -102,8 +102,9 @@ void DatasetValues::hold(const Box& cells) {
   for_each_image(cells, [&](const Box& /*part*/, const Box& in_grid) {
     std::vector<Box> missing{in_grid};
     for (const Piece& piece : pieces_) {
-      for (const Box& box : std::exchange(missing, {}))
+      for (const Box& box : std::exchange(missing, {})) {
         std::ranges::copy(shell(box, box.intersect(piece.cells)), std::back_inserter(missing));
+      }
     }
     for (const Box& box : missing) scan(box, /*keeps=*/true);
   });

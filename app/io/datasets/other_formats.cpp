@@ -38,8 +38,9 @@ std::string why_not_hdf5(const std::filesystem::path& path) {
   if (file.gcount() == 0) return "the file is empty; copy it again";
   if (start.starts_with("\x89HDF") || start.starts_with("MATLAB 7.3")) return "";
   for (const auto& [first_bytes, name, fix] : other_formats) {
-    if (start.starts_with(first_bytes))
+    if (start.starts_with(first_bytes)) {
       return fmt::format("the file is {}; {}", name, fmt::format(fmt::runtime(fix), as_shell_word(path)));
+    }
   }
   return "the file is not HDF5 or NetCDF-4; load it in Python, and write it with h5py.File('model.h5', 'w')['vp'] = "
          "values";

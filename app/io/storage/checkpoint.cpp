@@ -31,8 +31,9 @@ std::string state_checksum(const std::string& problem, const std::string& record
 CheckpointRecord record_in(const std::string& problem, const std::string& text) {
   const json stored = json::parse(text);
   CheckpointRecord record{json::parse(problem).get<Description>(), {stored.at("cells").get<std::array<Index, 3>>()}};
-  if (!stored.at("cells_per_rank").is_null())
+  if (!stored.at("cells_per_rank").is_null()) {
     record.cells_per_rank = Index3{stored.at("cells_per_rank").get<std::array<Index, 3>>()};
+  }
   stored.at("run_had_ended").get_to(record.run_had_ended);
   stored.at("step").get_to(record.step);
   stored.at("checksums").get_to(record.checksums);
@@ -135,8 +136,9 @@ void Checkpoint::write(const DirectoryLock& lock, const FieldViews& fields, cons
   store(job_, lock, path_, contents);
   if (!is_last) return;
   job_.on_leader([&] {
-    for (const std::filesystem::path& journal : {journal_path_, traces_journal_.path()})
+    for (const std::filesystem::path& journal : {journal_path_, traces_journal_.path()}) {
       std::filesystem::remove(journal);
+    }
   });
 }
 

@@ -19,8 +19,9 @@ std::uint64_t TracesJournal::extend(const Traces& traces) {
   const Index row_bytes = receivers_ * Index{sizeof(double)};
   std::string bytes;
   for (Index row = rows_; row < rows; ++row) {
-    for (const std::size_t field : fields_by_name_)
+    for (const std::size_t field : fields_by_name_) {
       bytes.append(reinterpret_cast<const char*>(&traces[field][row * receivers_]), row_bytes);
+    }
   }
   append_after(path_, rows_ * row_bytes * std::ssize(traces), bytes);
   checksum_ += checksum_of(traces, std::exchange(rows_, rows) * receivers_);

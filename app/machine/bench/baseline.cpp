@@ -125,7 +125,7 @@ std::vector<std::string> Baseline::left_out() const {
 }
 
 std::string Baseline::failure() const {
-  const std::string worse = worse_text();
+  std::string worse = worse_text();
   const std::vector<std::string> names = left_out();
   if (names.empty() || may_be_partial_) return worse;
   return fmt::format(

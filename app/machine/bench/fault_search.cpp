@@ -88,8 +88,9 @@ LocatedFault FaultSearch::in_pairs(const Transport& transport) {
   const std::vector<int> has_failed = detail::gather_all(job_.world(), static_cast<int>(!with_the_next.empty()));
   std::vector<RankPair> failed;
   std::vector<RankPair> passed;
-  for (int pair = 0; pair < pairs; ++pair)
+  for (int pair = 0; pair < pairs; ++pair) {
     (has_failed[pair] != 0 ? failed : passed).push_back({pair, (pair + 1) % ranks});
+  }
   return {ranks_at_fault(failed, passed, setup_.resources.nodes), detail::first_nonempty(job_.world(), with_the_next)};
 }
 

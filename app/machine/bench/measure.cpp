@@ -78,8 +78,9 @@ void adopt(Solver& solver, const Strategy& strategy, Measurement& measurement) {
 /// Empty where there is no choice to make.
 std::optional<Transport> choice_of_auto(Solver& solver, const Strategy& strategy,
                                         const std::vector<Candidate>& candidates) {
-  if (std::ranges::count_if(candidates, [](const Candidate& one) { return one.measurement.usable(); }) < 2)
+  if (std::ranges::count_if(candidates, [](const Candidate& one) { return one.measurement.usable(); }) < 2) {
     return std::nullopt;
+  }
   solver.drop_strategy();
   try {
     solver.adopt(strategy);
@@ -278,8 +279,9 @@ Benchmark::Steps Benchmark::whole_steps(const std::vector<Transport>& transports
   const std::optional<Transport> automatic = choice_of_auto(*solver, setup_.strategy, candidates);
 
   std::set<std::uint64_t> checksums;
-  for (const Candidate& candidate : candidates)
+  for (const Candidate& candidate : candidates) {
     checksums.insert(candidate.checksums.begin(), candidate.checksums.end());
+  }
   if (checksums.size() > 1) rule_out_other_checksums(checksum_without_exchange(rounds, depth), candidates);
   return {measurements_of(candidates, depth), mine, automatic};
 }

@@ -169,9 +169,10 @@ void doctor(const DoctorRequest& request) {
   report["required"] = required.json();
   Verdict verdict;
   required.judge(prober.ranks(), verdict);
-  if (!best)
+  if (!best) {
     verdict.add(
         {.check = "method", .reason = "no exchange method works with this MPI and launcher", .status = Status::failed});
+  }
   report["verdict"] = json_of(verdict);
   write_report(request.report, report);
   verdict.enforce();

@@ -109,8 +109,9 @@ ExchangeShape shape_in(const Entry& entry, int ranks) {
   const ExchangeShape with_block = shape.with_block(extents_text(block, 3));
   if (!entry.has("process_grid")) return with_block;
   Index3 parts{1, 1, 1};
-  for (int axis = 0; const Entry& count : entry["process_grid"].items(1, with_block.axes))
+  for (int axis = 0; const Entry& count : entry["process_grid"].items(1, with_block.axes)) {
     parts[axis++] = count.whole(1, ranks);
+  }
   entry["process_grid"].require(cells_in({{}, parts}) == ranks, "a split of the report's ranks");
   return with_block.split_as(parts, ranks);
 }

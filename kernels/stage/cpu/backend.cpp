@@ -22,8 +22,9 @@ class CpuBackend final : public Backend<T> {
     const Stopwatch watch;
     for (std::vector<Check>& of_thread : checks_) {
       of_thread.clear();
-      for (const Check& check : round.checks)
+      for (const Check& check : round.checks) {
         of_thread.push_back({check.step, std::vector<Change>(check.changes.size())});
+      }
     }
     visits_points_ = round.visits_points && system_.has_inputs_between_steps;
     const auto update = [this](std::size_t sweep, const Box& cells, int thread) { take_sweep(sweep, cells, thread); };
@@ -140,11 +141,13 @@ class CpuBackend final : public Backend<T> {
   }
 
   void update(std::size_t sweep, const Box& cells, int thread) {
-    if (const auto& kernel = kernels_[round_.stage_number(sweep)])
+    if (const auto& kernel = kernels_[round_.stage_number(sweep)]) {
       kernel(arguments_[sweep], rows_of(sweep, cells), thread);
+    }
     if (!visits_points_) return;
-    for (const int field : round_.stage(sweep).settles)
+    for (const int field : round_.stage(sweep).settles) {
       visit_points(round_.after(sweep, field), field, round_.row(sweep), cells);
+    }
   }
 
   [[nodiscard]] portable::Rows rows_of(std::size_t sweep, const Box& cells) const {

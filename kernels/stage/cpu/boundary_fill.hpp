@@ -32,8 +32,9 @@ template <class T>
 void fill_boundaries(const View<T>& field, const Geometry& geometry, const BoundaryTables<T>& values,
                      const BoundaryGhosts& ghosts) {
   for (int axis = 0; axis < 3; ++axis) {
-    for (const int side : {low_side, high_side})
+    for (const int side : {low_side, high_side}) {
       fill_boundary(field, geometry, axis, side, values[axis][side], ghosts[axis][side]);
+    }
   }
 }
 

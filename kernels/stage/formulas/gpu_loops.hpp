@@ -76,13 +76,12 @@ __device__ __forceinline__ static void sweep(const Launch& launch, long row_pitc
     for (int n = 0; n < planes * Outputs; ++n) {
       outputs[n % Outputs][here + n / Outputs * plane_pitch] = results[n / Outputs][n % Outputs];
     }
-    z += planes;
     here += planes * plane_pitch;
   };
 #pragma unroll 1
-  while (Planes > 1 && z + Planes <= end) update(Planes);
+  for (; Planes > 1 && z + Planes <= end; z += Planes) update(Planes);
 #pragma unroll 1
-  while (z < end) update(1);
+  for (; z < end; ++z) update(1);
 }
 // NOLINTEND(*-c-arrays)
 

@@ -47,8 +47,9 @@ std::vector<std::string> texts_in(hid_t object, const char* name) {
   const std::size_t length = H5Tget_size(type);
   std::string all(count * length, '\0');
   checked(H5Aread(attribute, type, all.data()));
-  for (std::size_t n = 0; n < count; ++n)
+  for (std::size_t n = 0; n < count; ++n) {
     texts.push_back(all.substr(n * length, std::min(length, all.find('\0', n * length) - n * length)));
+  }
   return texts;
 }
 
@@ -106,8 +107,9 @@ void read_scale(hid_t scale, Dimension& dimension) {
 
   std::array<double, 2> first_two{};
   const auto [in_file, in_memory] = select(scale, {{}, {2, 1, 1}});
-  if (H5Dread(scale, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT, first_two.data()) < 0)
+  if (H5Dread(scale, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT, first_two.data()) < 0) {
     return;  // It may hold text.
+  }
   const Encoding encoding = encoding_of(scale);
   dimension.step = encoding.value_of(first_two[1]) - encoding.value_of(first_two[0]);
 }

@@ -18,8 +18,9 @@ namespace fs = std::filesystem;
 /// For a structure of the file that HDF5 does not know.
 std::string newer_or_damaged(const fs::path& path, const Hdf5Error& error) {
   const bool is_newer = lower_case(error.what()).find("version") != std::string::npos;
-  if (!is_newer)
+  if (!is_newer) {
     return fmt::format("cannot be read, since the file is damaged or cut short ({}); copy it again", error.what());
+  }
   return fmt::format(
       "was written for a newer HDF5 than this halox's {}.{}.{} ({}); write it again without libver='latest', or "
       "convert it with that HDF5's h5repack --low=0 --high=1 {} converted.h5",
@@ -119,9 +120,10 @@ void require_all_sources(hid_t dataset, const fs::path& path, Encoding& encoding
                                      source.string(), fault.what()));
     }
   }
-  if (unmapped > 0)
+  if (unmapped > 0) {
     throw DatasetFault(
         fmt::format("is a virtual dataset with no source for {}; map them all", counted(unmapped, "cell")));
+  }
 }
 
 void require_filters(hid_t creation) {
