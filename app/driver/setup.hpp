@@ -8,8 +8,7 @@
 namespace halox::app {
 
 /// Reads the run file and prepares the GPU before MPI_Init, then starts the job and calls `work` with the
-/// leader's reading of the file. Returns the exit status. With `tries_all`, the file's exchange does not narrow the
-/// trial.
+/// leader's reading of the file. Returns the exit status.
 int with_settings(const RunFile& file, const FileReader& read, detail::TrialScope scope,
                   const std::function<Status(const Job&, const Settings&, const Prepared&)>& work,
                   bool tries_all = false);

@@ -11,7 +11,7 @@ std::vector<FieldSummary> summarise_fields(const Job& job, const Problem& proble
 std::vector<double> probe_values(const Job& job, const Box& block, const FieldView& field,
                                  const std::vector<Probe>& probes);
 
-/// This rank's.
+/// Where this rank's time went.
 struct RunSeconds {
   double setup = 0;
   double loop = 0;

@@ -29,7 +29,7 @@ struct Scope {
   const NamedArrays* arrays = nullptr;
   bool has_dt = false;
   bool has_fields = false;  ///< And so offsets, and laplacian().
-  int order = 2;            ///< Of that.
+  int order = 2;            ///< Of laplacian().
 
   [[nodiscard]] Scope of_constants() const { return {.parameters = parameters, .arrays = arrays}; }
   [[nodiscard]] Scope with_time() const;

@@ -11,7 +11,7 @@ namespace halox::app {
 std::vector<int> ranks_at_fault(const std::vector<RankPair>& failed, const std::vector<RankPair>& passed,
                                 const Nodes& nodes);
 
-/// With those ranks and their hosts.
+/// Adds `ranks` and their hosts to the failure.
 FailedCheck blamed_on(FailedCheck failure, const std::vector<int>& ranks, const Nodes& nodes);
 
 /// Adds the links that delivered wrong bytes.

@@ -1,5 +1,4 @@
-// From settings to a problem. This needs no MPI call and no large allocation, so `halox check` can do it on a login
-// node.
+// From settings to a problem. It needs no MPI call and little memory, so `halox check` can run on a login node.
 #pragma once
 
 #include "app/model/domain.hpp"

@@ -24,8 +24,7 @@ Formula with_weights(Formula formula, const kernels::Stencil& laplacian);
 SystemProgram program_of(const SystemSettings& settings, const std::vector<kernels::SystemField>& fields,
                          const Mesh& mesh, const kernels::Stencil& laplacian);
 
-/// For a built-in equation: one stage for each field. A stencil with two levels keeps the earlier one in a hidden
-/// field.
+/// For a built-in equation: one stage for each field. A wave keeps its earlier time level in a hidden field.
 SystemProgram program_of(const Discretisation& step, const std::vector<kernels::SystemField>& fields, const Mesh& mesh);
 
 }  // namespace halox::app

@@ -44,8 +44,7 @@ Index deepest_for_block(const Problem& problem, Index cells_per_ghost) {
   return depth;
 }
 
-/// The most steps that checks allow. A GPU takes a checked step alone, and a tolerance or an integral ends a round at
-/// each.
+/// The most steps in a round. On a GPU, or with a tolerance or an integral, each check ends the round.
 Index longest_round(const Problem& problem, const Resources& resources) {
   const Index to_check = std::min(problem.time.check_every, problem.steps);
   if (resources.backend == BackendKind::cuda) return std::max<Index>(to_check - 1, 1);

@@ -8,8 +8,7 @@
 
 namespace halox::app {
 
-/// Makes no MPI call, and turns its pages at the same steps on all ranks. The device must be idle for the last two
-/// calls.
+/// Makes no MPI call, and refills at the same steps on all ranks. Its last two functions need an idle device.
 template <class T>
 class Timetable {
  public:

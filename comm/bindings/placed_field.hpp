@@ -16,8 +16,7 @@ struct PlacedField {
   [[nodiscard]] halox_box in_array(const Box& box) const;
 };
 
-/// Collective. Throws UsageError on all ranks, in the caller's own axes, and with indices that count from
-/// `first_index`.
+/// Collective. Throws UsageError on all ranks, in the caller's own axes, with indices from `first_index`.
 PlacedField place(MPI_Comm comm, const halox_field& field, const std::string& title, int first_index);
 
 }  // namespace halox::detail

@@ -10,8 +10,7 @@ namespace halox::detail {
 /// Lines that start with this are the child's messages to its parent; all else is the MPI library's noise.
 constexpr std::string_view message_mark = "halox-trial: ";
 
-/// Between a message's fields. A launcher's terminal would pass on a line with tabs in pieces, among other ranks'
-/// lines.
+/// Between a message's fields. Not a tab: a launcher's terminal would split the line there, and mix it with others.
 constexpr char field_separator = '\x1f';
 
 /// A message that starts with this names a file in /dev/shm that the child has mapped.

@@ -82,7 +82,7 @@ void MpiPipeline::wait_until_packed(const Part& part) {
   const Poller without_deadline{std::numeric_limits<double>::infinity(), poller_.yield};
   std::ignore = without_deadline.wait_until([&] {
     if (is_packed(part)) return true;
-    method_->nudge();
+    method_->progress_mpi();
     return false;
   });
 }

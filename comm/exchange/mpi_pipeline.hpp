@@ -1,5 +1,4 @@
-// The halo exchange through MPI: pack, wait for the pack, send, receive, unpack. Every method and both memories take
-// it.
+// The halo exchange through MPI: pack, wait for the pack, send, receive, unpack. All MPI methods share it.
 //
 // A kernels::Queue is a CUDA stream, and its markers are events. For host arrays it does its work at once.
 #pragma once

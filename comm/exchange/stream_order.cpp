@@ -6,12 +6,12 @@ namespace halox::detail {
 
 std::shared_ptr<StreamOrder> StreamOrder::of(const MethodInfo& method, const MethodSetup& setup) {
   static std::map<int, std::weak_ptr<StreamOrder>> by_gpu;
-  std::shared_ptr<StreamOrder> order = method.takes_turns ? by_gpu[setup.device->gpu()].lock() : nullptr;
+  std::shared_ptr<StreamOrder> order = method.shares_one_stream ? by_gpu[setup.device->gpu()].lock() : nullptr;
   if (order) order->finish();  // A method's checked first exchange runs in another stream.
   allocate_together(setup.comm, [&] {
     if (!order) order = std::make_shared<StreamOrder>(*setup.device);
   });
-  if (method.takes_turns) by_gpu[setup.device->gpu()] = order;
+  if (method.shares_one_stream) by_gpu[setup.device->gpu()] = order;
   return order;
 }
 

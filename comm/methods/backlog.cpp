@@ -40,7 +40,7 @@ void Backlog::wait_for_all_but(std::size_t newest) {
   const auto poll = [&] {
     method_.check_transfers();
     if (has_finished(last)) return true;
-    method_.nudge();
+    method_.progress_mpi();
     return false;
   };
   // A long backlog may rightly outlast the deadline, so look now and then whether the GPU still moves.

@@ -41,7 +41,8 @@ class Inbox {
   [[nodiscard]] std::byte* at(const Slot& slot) const { return at(slot, part_); }
 
   void turn() { part_ = (part_ + 1) % parts_; }
-  [[nodiscard]] std::byte* before_the_turn() const { return at({}, (part_ + 1) % parts_); }
+  /// The part that the last exchange has filled.
+  [[nodiscard]] std::byte* previous() const { return at({}, (part_ + 1) % parts_); }
 
  private:
   int parts_;

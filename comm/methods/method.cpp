@@ -10,7 +10,7 @@ kernels::Buffer allocate_for_mpi(kernels::Device& device, Index bytes) {
   return keeps_handles_of_freed_memory(mpi_library()) ? device.allocate_from_pool(bytes) : device.allocate(bytes);
 }
 
-void nudge(MPI_Comm comm) {
+void progress_mpi(MPI_Comm comm) {
   constexpr int tag_of_no_message = 1;  // A probe that finds something may return without doing any work.
   int found = 0;
   check(MPI_Iprobe(MPI_ANY_SOURCE, tag_of_no_message, comm, &found, MPI_STATUS_IGNORE), "MPI_Iprobe");

@@ -41,7 +41,7 @@ struct NotOffered : UnavailableError {
 /// Lets the library work on all that it has under way, the caller's own messages too, which most do only while they
 /// are being called. Every wait for a neighbour needs this: the neighbour may be held up by one of those messages.
 /// `comm` must be a method's own.
-void nudge(MPI_Comm comm);
+void progress_mpi(MPI_Comm comm);
 
 class Method {
  public:
@@ -81,7 +81,7 @@ class Method {
   /// there is only one.
   virtual std::optional<int> awaited() { return links_.size() == 1 ? std::optional(links_[0].rank) : std::nullopt; }
 
-  void nudge() const { detail::nudge(comm_); }
+  void progress_mpi() const { detail::progress_mpi(comm_); }
 
  protected:
   Communicator comm_;

@@ -15,7 +15,7 @@ class PointToPoint final : public Method {
       : Method(setup), outbox_(setup, setup.messages.send_bytes), inbox_(setup), requests_(links_.size()) {}
 
   std::byte* outbox() override { return outbox_.data(); }
-  std::byte* inbox() override { return inbox_.before_the_turn(); }
+  std::byte* inbox() override { return inbox_.previous(); }
 
   // Receives go first, so that MPI can deliver straight into the inbox without a copy of its own.
   [[nodiscard]] bool opens_before_packing() const override { return true; }

@@ -38,7 +38,7 @@ class Persistent final : public Method {
   }
 
   std::byte* outbox() override { return outbox_.data(); }
-  std::byte* inbox() override { return inbox_.before_the_turn(); }
+  std::byte* inbox() override { return inbox_.previous(); }
 
   [[nodiscard]] bool opens_before_packing() const override { return true; }
 

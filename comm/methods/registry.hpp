@@ -34,20 +34,20 @@ struct MethodInfo {
   /// between nodes, where plain sends work.
   bool automatic_on_device = false;
   bool optional = false;                                                          ///< Not every machine offers it.
-  std::unique_ptr<StreamMethod> (*make_in_stream)(const MethodSetup&) = nullptr;  ///< In the place of `make`.
+  std::unique_ptr<StreamMethod> (*make_in_stream)(const MethodSetup&) = nullptr;  ///< Where `make` is null.
   /// Whether all its exchanges on a GPU must run in one order. NCCL's communicators may deadlock side by side.
-  bool takes_turns = false;
+  bool shares_one_stream = false;
 };
 
 constexpr MethodInfo method_in_stream(std::string_view name, decltype(MethodInfo::make_in_stream) make,
-                                      std::string_view calls, bool takes_turns = false) {
+                                      std::string_view calls, bool shares_one_stream = false) {
   return {.name = name,
           .family = Family::in_stream,
           .make = nullptr,
           .calls = calls,
           .optional = true,
           .make_in_stream = make,
-          .takes_turns = takes_turns};
+          .shares_one_stream = shares_one_stream};
 }
 
 inline constexpr std::array methods{
@@ -65,7 +65,7 @@ inline constexpr std::array methods{
                .calls = "Psend_init, Precv_init, Pready",
                .optional = true},
     method_in_stream("ipc", make_ipc, "CUDA IPC, flags in the stream"),
-    method_in_stream("nccl", make_nccl, "ncclSend, ncclRecv in a group", /*takes_turns=*/true),
+    method_in_stream("nccl", make_nccl, "ncclSend, ncclRecv in a group", /*shares_one_stream=*/true),
 };
 
 /// Throws UsageError for an unknown name.

@@ -32,7 +32,7 @@ class RmaFence final : public Method {
 
   void send(std::size_t n) override { window_.put(outbox_.at(links_[n].send), links_[n], n); }
 
-  void progress() override { nudge(); }
+  void progress() override { progress_mpi(); }
 
   bool done() override {
     int met = 0;

@@ -37,7 +37,7 @@ class RmaGet final : public Method {
 
   void progress() override {
     for (; requested_ < links_.size() && notices_.has_received(requested_); ++requested_) get(requested_);
-    nudge();
+    progress_mpi();
   }
 
   bool done() override {

@@ -55,7 +55,7 @@ class RmaPscw final : public Method {
 
   void send(std::size_t n) override { window_.put(outbox_.at(links_[n].send), links_[n], n); }
 
-  void progress() override { nudge(); }  // MPI_Win_complete would block until the puts have left.
+  void progress() override { progress_mpi(); }  // MPI_Win_complete would block until the puts have left.
 
   bool done() override {
     if (links_.empty()) return true;
@@ -84,7 +84,7 @@ class RmaPscw final : public Method {
   bool all_have_completed() {
     int all_have = 0;
     check(MPI_Win_test(window_, &all_have), "MPI_Win_test");
-    if (all_have == 0) nudge();  // In Open MPI's osc/sm, the test only reads a counter.
+    if (all_have == 0) progress_mpi();  // In Open MPI's osc/sm, the test only reads a counter.
     return all_have != 0;
   }
 

@@ -34,7 +34,7 @@ class RmaPut final : public Method {
 
   void send(std::size_t n) override { window_.put(outbox_.at(links_[n].send), links_[n], n); }
 
-  void progress() override { nudge(); }  // A flush would block until the puts have landed.
+  void progress() override { progress_mpi(); }  // A flush would block until the puts have landed.
 
   // A neighbour that gets no data still gets a notice: it is how that rank learns that we are keeping up.
   bool done() override {

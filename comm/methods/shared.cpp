@@ -67,7 +67,7 @@ class Shared final : public Method {
   }
 
   bool done() override {
-    if (++polls_ % 1024 == 0) nudge();  // The neighbour may be held up by other traffic that needs this rank.
+    if (++polls_ % 1024 == 0) progress_mpi();  // The neighbour may be held up by other traffic that needs this rank.
     return (!spans_nodes_ || requests_.done()) && !late_neighbor();
   }
 

@@ -34,8 +34,8 @@ class StreamMethod {
   virtual void cancel() = 0;
 
   /// A graph or a static exchange may outlive MPI.
-  void nudge() const {
-    if (mpi_is_running()) detail::nudge(comm_);
+  void progress_mpi() const {
+    if (mpi_is_running()) detail::progress_mpi(comm_);
   }
 
  protected:

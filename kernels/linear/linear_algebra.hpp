@@ -19,8 +19,7 @@ class LinearAlgebra {
  public:
   virtual ~LinearAlgebra() = default;
 
-  /// Tasks on one level, whose own cells are `block`. The CPU takes them all in one pass over memory, and a GPU
-  /// enqueues them.
+  /// Tasks on one level, whose own cells are `block`. The CPU runs them in one pass; a GPU enqueues them.
   virtual void run(const Box& block, const std::vector<Task<T>>& tasks) = 0;
   /// Of the Sums since the last call, in their order. Waits for the device once.
   virtual std::vector<BinnedSum> take_sums() = 0;

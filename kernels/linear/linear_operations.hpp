@@ -15,8 +15,7 @@ namespace halox::kernels {
 
 /// (A u) = mass u + the sum over a cell's faces of face * (u - neighbour).
 ///
-/// A face on a boundary has the condition folded into it, and the ghost beyond it is zero. Tables are contiguous along
-/// x.
+/// A face on a boundary has the condition folded into it, and the ghost beyond it is zero. x is contiguous.
 template <class T>
 struct Matrix {
   int axes = 3;

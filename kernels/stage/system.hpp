@@ -48,21 +48,18 @@ struct Stage {
   /// The same arithmetic in a form that halox has kernels for, so that nothing need be compiled. Its kernel takes
   /// the first operand for the field, and the second for the array that gets the result.
   std::optional<Stencil> prebuilt{};
-  /// From here on, no stage shares a field with an earlier one. So each group of stages can take a whole round by
-  /// itself.
+  /// From here on, no stage shares a field with an earlier one. So each group can take a whole round alone.
   bool starts_a_group = false;
 
   // plan_arrays() works out the rest.
   std::vector<FieldRead> reads{};
-  Halo reach{.corners = false};       ///< Of all those.
+  Halo reach{.corners = false};       ///< Of all its reads.
   std::vector<Assignment> outputs{};  ///< To slots. A field that only takes over another's array has none.
-  std::vector<int>
-      operands{};  ///< The slots that its kernel gets: those that it reads, and then those that it only writes.
-  std::vector<int> moves{};  ///< After the stage, slot n holds the array that was in slot moves[n].
-  std::vector<int>
-      settles{};  ///< Fields that are final for this step after this stage, with their sources, receivers and checks.
-  bool overwrites_settled = false;  ///< A field that settles here loses its values from before the stage.
-  std::vector<int> saves{};         ///< Fields that settle later, and whose values a check needs are lost here.
+  std::vector<int> operands{};        ///< Its kernel's slots: those that it reads, then those that it only writes.
+  std::vector<int> moves{};           ///< After the stage, slot n holds the array that was in slot moves[n].
+  std::vector<int> completes{};       ///< Fields that are final after it, and so get their sources and checks here.
+  bool overwrites_completed = false;  ///< One of `completes` loses its values from before the stage.
+  std::vector<int> saves{};           ///< Fields that it overwrites before a later stage's check needs their values.
 
   [[nodiscard]] int operand_of(int slot) const {
     return static_cast<int>(std::ranges::find(operands, slot) - operands.begin());
@@ -78,18 +75,17 @@ struct Stage {
 struct SystemField {
   Geometry geometry{};
   bool has_source = false;
-  bool is_hidden =
-      false;  ///< It holds another's earlier level, and has no boundary, source, receiver or check. These come last.
+  /// It holds another field's earlier level, and has no boundary, source, receiver or check. Such fields come last.
+  bool is_hidden = false;
 
   // plan_arrays() works out the rest.
   bool has_ghosts = false;
   bool has_spare = false;
-  bool is_saved = false;  ///< By some stage.
+  bool is_saved = false;  ///< Some stage lists it in `saves`.
   int predecessor = 0;    ///< The slot that holds a step's first values at its end: the copy's, if none keeps them.
 };
 
-/// Arrays lie in slots: first the fields, then a spare for each, then a copy for checks. Most spares and copies are
-/// null.
+/// Arrays lie in slots: the fields, then a spare for each, then a copy for checks. Most spares and copies are null.
 struct System {
   int axes = 3;
   std::vector<SystemField> fields{};

@@ -103,8 +103,8 @@ void refill_shared_ghosts(System& system, StageRange group) {
   for (SystemField* field : sharing) field->geometry.varies.fill({true, true});
 }
 
-/// A field settles with its last assignment. A source must wait for the stages that read it after that.
-void settle(System& system, int field, int written_stages) {
+/// A field is complete after its last assignment. A source must wait for the stages that read it after that.
+void add_completion(System& system, int field, int written_stages) {
   int first_write = nobody;
   int last_write = nobody;
   int last_read = nobody;
@@ -118,10 +118,10 @@ void settle(System& system, int field, int written_stages) {
   if (waits) system.stages.resize(written_stages + 1);
   const int last = waits ? written_stages : std::max(last_write, 0);
   Stage& stage = system.stages[last];
-  stage.settles.push_back(field);
+  stage.completes.push_back(field);
   const bool stays = stage.moves.empty() || stage.moves[field] == field;
   if (names(stage.outputs, field, &Assignment::target) || (stays && system.fields[field].has_source)) {
-    stage.overwrites_settled = true;
+    stage.overwrites_completed = true;
   }
   system.fields[field].is_saved = first_write != nobody && first_write < last;
   if (system.fields[field].is_saved) system.stages[first_write].saves.push_back(field);
@@ -133,7 +133,7 @@ void find_predecessors(System& system) {
   for (const Stage& stage : system.stages) {
     for (const Assignment& output : stage.outputs) holds[output.target] = nobody;
     stage.move_arrays(std::vector(holds), holds);
-    for (const int field : stage.settles) {
+    for (const int field : stage.completes) {
       if (system.fields[field].has_source) holds[field] = nobody;
     }
   }
@@ -170,7 +170,7 @@ void plan_arrays(System& system) {
     refill_shared_ghosts(system, group);
   }
   for (int field = 0; field < std::ssize(system.fields); ++field) {
-    if (!system.fields[field].is_hidden) settle(system, field, written_stages);
+    if (!system.fields[field].is_hidden) add_completion(system, field, written_stages);
   }
   find_predecessors(system);
 }

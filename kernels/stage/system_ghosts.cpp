@@ -29,7 +29,7 @@ Dependence dependence_of(const System& system, StageRange stages, int steps) {
   for (int n = steps * count - 1; n >= 0; --n) {
     const Stage& stage = system.stages[stages.first + n % count];
     Halo& computed = dependence.computed[n];
-    for (const int field : stage.settles) {
+    for (const int field : stage.completes) {
       if (system.fields[field].has_source) computed = widest(computed, needed[field]);
     }
     for (const Assignment& assignment : stage.assignments) {

@@ -3,8 +3,7 @@
 // The wait stays. The usual mistake is to drop it with the copies, since a CUDA-aware MPI seems to know about the GPU.
 // But it knows only about memory, and nothing of streams: it would send the outbox before the pack has filled it.
 //
-// An MPI without CUDA support takes these pointers for the host's, and crashes. `halox doctor` tells which kind you
-// have.
+// An MPI without CUDA support takes these pointers for the host's, and crashes. `halox doctor` tests yours.
 #include <mpi.h>
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>

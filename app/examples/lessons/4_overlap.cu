@@ -1,7 +1,6 @@
 // Lesson 4: overlap. The interior of a block needs no ghosts, so the GPU updates it while the halo travels.
 //
-// Before the puts, the host must now wait for the pack alone, so it waits for an event that is recorded behind the
-// pack.
+// Before the puts, the host must now wait for the pack alone, so it waits for an event recorded behind it.
 //
 // The usual mistake is to keep lesson 3's wait for the whole stream. The result is then right, but the interior has
 // been finished before the first message leaves, and nothing overlaps.

@@ -23,8 +23,7 @@ AxisMap map_to_grid(const DatasetDescription& dataset, const std::vector<std::st
 /// For a series, whose steps are taken as cells along x.
 AxisMap map_to_steps(const DatasetDescription& dataset);
 
-/// The time between a series' values, if its file tells: in seconds, and then in the file's own unit if that is
-/// another.
+/// The time between a series' values, if its file tells: in seconds, and in the file's unit if that differs.
 std::vector<double> intervals_of(const DatasetDescription& dataset);
 
 }  // namespace halox::app

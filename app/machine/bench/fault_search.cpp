@@ -70,8 +70,7 @@ LocatedFault FaultSearch::gathered(const std::string& reason) const {
   return fault;
 }
 
-// Pair n is rank n and the next around the ring. Even and odd pairs take turns, and on an odd ring the last comes
-// third.
+// Pair n is rank n and the next around the ring. Even pairs go first, then odd ones, then an odd ring's last.
 LocatedFault FaultSearch::in_pairs(const Transport& transport) {
   const int ranks = job_.ranks();
   const int pairs = ranks == 2 ? 1 : ranks;

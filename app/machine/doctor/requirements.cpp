@@ -8,8 +8,7 @@
 namespace halox::app {
 namespace {
 
-/// A check's job fails as a whole. So a rank is known to be at fault only by its own description, or if all share a
-/// host.
+/// A check's job fails as a whole, so a rank is blamed only if it reports the fault, or if all ranks share a host.
 FailedCheck with_ranks_at_fault(FailedCheck failure, Memory memory, const std::vector<RankDescription>& ranks) {
   const auto blame = [&](const auto& is_at_fault) {
     for (int rank = 0; rank < std::ssize(ranks); ++rank) {

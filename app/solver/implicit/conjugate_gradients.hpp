@@ -53,8 +53,7 @@ class ConjugateGradients {
   /// Adds to u, from the residual in r, whose norm is given. Goes on until that has fallen to `target`, or by as much
   /// as the precision allows. Leaves r divided by the factor that it returns.
   double iterate(T* u, double norm, double target, Solve& solve);
-  /// r -= alpha A p, and z = M r with its ghosts. r r is summed only for a given `enough`, and at that z may be left
-  /// out.
+  /// r -= alpha A p, and z = M r with its ghosts. Given `enough`, it sums r r, and may skip z once that is reached.
   Products step_and_precondition(double alpha, std::optional<double> enough);
   /// With the diagonal as M.
   Products step_and_divide(double alpha, bool takes_rr);

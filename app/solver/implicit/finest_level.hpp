@@ -25,8 +25,7 @@ template <class T>
 kernels::CellTable<T> finest_faces(ArrayStore<T>& store, const Problem& problem, const Boundaries& boundary,
                                    const LevelGrid& level, int axis);
 
-/// Sets `cells` of the array to the source's and the boundary values' share of b at that time, plus what a point source
-/// adds.
+/// Sets `cells` of `forcing` to what the source and the boundary values give b at that time, plus `added`.
 template <class T>
 void set_forcing(ArrayStore<T>& store, const Problem& problem, const Boundaries& boundary, double time, double added,
                  const Box& cells, const View<T>& forcing);

@@ -51,8 +51,7 @@ class HierarchyBuilder {
     return static_cast<double>(std::min(level.width[axis], problem_.mesh.grid.cells[axis] - start));
   }
 
-  /// Between the two values that a face joins: cell centres, or a boundary's value. A fixed one lies half a cell
-  /// outside.
+  /// The distance across a face, between cell centres or to a boundary value. A fixed value is half a cell outside.
   [[nodiscard]] double distance_across(const LevelGrid& level, int axis, Index face) const {
     const Index cells = level.grid.cells[axis];
     if (problem_.mesh.grid.periodic[axis] || (face > 0 && face < cells)) {

@@ -12,8 +12,7 @@ class ImplicitSolver final : public FieldSolver<T> {
  public:
   using FieldSolver<T>::FieldSolver;
 
-  /// Builds the matrices, before any strategy is adopted. Collective. Throws bad input for a problem without a
-  /// solution.
+  /// Builds the matrices, before any strategy is adopted. Collective. Throws bad input if no solution exists.
   void prepare(const Resources& resources, const kernels::Tuning& tuning) {
     this->job_.together([&] {
       work_ = std::make_unique<Workspace<T>>(this->job_, this->watchdog_, this->problem_, resources,

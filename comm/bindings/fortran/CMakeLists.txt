@@ -1,5 +1,13 @@
+set(names float32 float64 complex64 complex128 int32 int64)
+set(elements "real(c_float)" "real(c_double)" "complex(c_float_complex)" "complex(c_double_complex)" "integer(c_int32_t)"
+             "integer(c_int64_t)")
+foreach(name element IN ZIP_LISTS names elements)
+  configure_file(halox_view.f90.in halox_view_${name}.f90 @ONLY)
+  list(APPEND views "${CMAKE_CURRENT_BINARY_DIR}/halox_view_${name}.f90")
+endforeach()
+
 # One archive, and two targets for it: over the shared library, and over the static one.
-add_library(halox_fortran_module STATIC halox_c.f90 halox_views.f90 halox.f90)
+add_library(halox_fortran_module STATIC halox_c.f90 halox_views.f90 ${views} halox.f90)
 set_target_properties(halox_fortran_module PROPERTIES OUTPUT_NAME halox_fortran EXPORT_NAME fortran_module
                       POSITION_INDEPENDENT_CODE ON Fortran_MODULE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/modules")
 target_include_directories(halox_fortran_module INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/modules>")

@@ -9,6 +9,12 @@ module halox
   use, intrinsic :: iso_fortran_env, only: error_unit
   use halox_c
   use halox_views
+  use halox_view_float32
+  use halox_view_float64
+  use halox_view_complex64
+  use halox_view_complex128
+  use halox_view_int32
+  use halox_view_int64
   implicit none
   private
 

@@ -1,23 +1,7 @@
-!> Describes Fortran arrays to halox, without ever copying them.
-!>
-!> The dummy arguments are pointers with intent(in). Such a one keeps the array's lower bounds, takes any section in
-!> place, and has the compiler insist on the TARGET attribute, without which it could assume that halox_wait leaves
-!> the array alone. They are asynchronous because gfortran would otherwise pass a copy for a vector subscript.
+!> Describes a device array to halox, and holds what the host views of all element types share.
 module halox_views
   use halox_c
   implicit none
-  private
-  public :: halox_view, halox_device_view
-
-  !> halox_view(array) describes a host array of rank 1 to 3, ghosts included. It must be a TARGET or a pointer.
-  interface halox_view
-    module procedure float32_1, float32_2, float32_3
-    module procedure float64_1, float64_2, float64_3
-    module procedure complex64_1, complex64_2, complex64_3
-    module procedure complex128_1, complex128_2, complex128_3
-    module procedure int32_1, int32_2, int32_3
-    module procedure int64_1, int64_2, int64_3
-  end interface
 
 contains
 
@@ -39,120 +23,30 @@ contains
     end do
   end function
 
-  !> Fortran tells no strides, but it tells where the next element along an axis is.
-  pure function bytes_between(first, next)
-    type(c_ptr), intent(in) :: first, next
-    integer(c_int64_t) :: bytes_between
+  type(halox_array) function with_bounds(type, lower, extents) result(view)
+    integer, intent(in) :: type
+    integer(c_int64_t), intent(in) :: lower(:), extents(:)
 
-    bytes_between = transfer(next, 0_c_intptr_t) - transfer(first, 0_c_intptr_t)
+    view = halox_array(type=type, axes=size(lower))
+    view%lower_bounds(:size(lower)) = lower
+    view%extents(:size(lower)) = extents
   end function
 
-  function float32_1(array) result(view)
-    real(c_float), pointer, asynchronous, intent(in) :: array(:)
-    integer, parameter :: type = halox_float32
-    include 'view_1.inc'
+  !> The second index along each axis, or the first where there is only one.
+  function second_indices(view)
+    type(halox_array), intent(in) :: view
+    integer(c_int64_t) :: second_indices(size(view%extents))
+
+    second_indices = view%lower_bounds + merge(1, 0, view%extents > 1)
   end function
 
-  function float32_2(array) result(view)
-    real(c_float), pointer, asynchronous, intent(in) :: array(:, :)
-    integer, parameter :: type = halox_float32
-    include 'view_2.inc'
-  end function
+  !> Fortran tells no strides, but it tells where the second element along each axis is.
+  subroutine set_addresses(view, first, seconds)
+    type(halox_array), intent(inout) :: view
+    type(c_ptr), intent(in) :: first, seconds(:)
 
-  function float32_3(array) result(view)
-    real(c_float), pointer, asynchronous, intent(in) :: array(:, :, :)
-    integer, parameter :: type = halox_float32
-    include 'view_3.inc'
-  end function
-
-  function float64_1(array) result(view)
-    real(c_double), pointer, asynchronous, intent(in) :: array(:)
-    integer, parameter :: type = halox_float64
-    include 'view_1.inc'
-  end function
-
-  function float64_2(array) result(view)
-    real(c_double), pointer, asynchronous, intent(in) :: array(:, :)
-    integer, parameter :: type = halox_float64
-    include 'view_2.inc'
-  end function
-
-  function float64_3(array) result(view)
-    real(c_double), pointer, asynchronous, intent(in) :: array(:, :, :)
-    integer, parameter :: type = halox_float64
-    include 'view_3.inc'
-  end function
-
-  function complex64_1(array) result(view)
-    complex(c_float_complex), pointer, asynchronous, intent(in) :: array(:)
-    integer, parameter :: type = halox_complex64
-    include 'view_1.inc'
-  end function
-
-  function complex64_2(array) result(view)
-    complex(c_float_complex), pointer, asynchronous, intent(in) :: array(:, :)
-    integer, parameter :: type = halox_complex64
-    include 'view_2.inc'
-  end function
-
-  function complex64_3(array) result(view)
-    complex(c_float_complex), pointer, asynchronous, intent(in) :: array(:, :, :)
-    integer, parameter :: type = halox_complex64
-    include 'view_3.inc'
-  end function
-
-  function complex128_1(array) result(view)
-    complex(c_double_complex), pointer, asynchronous, intent(in) :: array(:)
-    integer, parameter :: type = halox_complex128
-    include 'view_1.inc'
-  end function
-
-  function complex128_2(array) result(view)
-    complex(c_double_complex), pointer, asynchronous, intent(in) :: array(:, :)
-    integer, parameter :: type = halox_complex128
-    include 'view_2.inc'
-  end function
-
-  function complex128_3(array) result(view)
-    complex(c_double_complex), pointer, asynchronous, intent(in) :: array(:, :, :)
-    integer, parameter :: type = halox_complex128
-    include 'view_3.inc'
-  end function
-
-  function int32_1(array) result(view)
-    integer(c_int32_t), pointer, asynchronous, intent(in) :: array(:)
-    integer, parameter :: type = halox_int32
-    include 'view_1.inc'
-  end function
-
-  function int32_2(array) result(view)
-    integer(c_int32_t), pointer, asynchronous, intent(in) :: array(:, :)
-    integer, parameter :: type = halox_int32
-    include 'view_2.inc'
-  end function
-
-  function int32_3(array) result(view)
-    integer(c_int32_t), pointer, asynchronous, intent(in) :: array(:, :, :)
-    integer, parameter :: type = halox_int32
-    include 'view_3.inc'
-  end function
-
-  function int64_1(array) result(view)
-    integer(c_int64_t), pointer, asynchronous, intent(in) :: array(:)
-    integer, parameter :: type = halox_int64
-    include 'view_1.inc'
-  end function
-
-  function int64_2(array) result(view)
-    integer(c_int64_t), pointer, asynchronous, intent(in) :: array(:, :)
-    integer, parameter :: type = halox_int64
-    include 'view_2.inc'
-  end function
-
-  function int64_3(array) result(view)
-    integer(c_int64_t), pointer, asynchronous, intent(in) :: array(:, :, :)
-    integer, parameter :: type = halox_int64
-    include 'view_3.inc'
-  end function
+    view%data = first
+    view%strides(:size(seconds)) = transfer(seconds, [0_c_intptr_t]) - transfer(first, 0_c_intptr_t)
+  end subroutine
 
 end module

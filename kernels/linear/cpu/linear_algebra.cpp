@@ -1,5 +1,4 @@
-// An implicit solve's tasks on the CPU, fused by the tile schedule: each finds the cells of the one before in the
-// cache.
+// An implicit solve's tasks on the CPU, fused by the tile schedule, so that each finds its input in the cache.
 #include "kernels/linear/linear_algebra.hpp"
 
 #include "kernels/reduce/cpu/row_sums.hpp"

@@ -104,7 +104,7 @@ class CpuBackend final : public Backend<T> {
     if (check == checks_[thread].end()) return update(sweep, cells, thread);
 
     const Box own = cells.intersect(scheme_.layout.block);
-    const bool goes_by_patches = !own.empty() && (stage.overwrites_settled || !stage.saves.empty());
+    const bool goes_by_patches = !own.empty() && (stage.overwrites_completed || !stage.saves.empty());
     for (const Box& box : shell(cells, goes_by_patches ? own : Box{})) update(sweep, box, thread);
     for_each_patch(own, scheme_.layout.shape.row_pitch, [&](const Box& box, const Patch& patch) {
       const Index offset = scheme_.layout.shape.offset(box.lo);
@@ -112,8 +112,8 @@ class CpuBackend final : public Backend<T> {
         put_aside(sweep, offset, patch, old_values_[thread]);
         update(sweep, box, thread);
       }
-      for (std::size_t n = 0; n < stage.settles.size(); ++n) {
-        const int field = stage.settles[n];
+      for (std::size_t n = 0; n < stage.completes.size(); ++n) {
+        const int field = stage.completes[n];
         const bool is_saved = system_.fields[field].is_saved;
         const T* const before = goes_by_patches && !is_saved
                                     ? &old_values_[thread][n * patch.span()]
@@ -125,7 +125,7 @@ class CpuBackend final : public Backend<T> {
     });
   }
 
-  /// Keeps what a check will need of a patch that the stage overwrites: in `room`, for the fields that settle now.
+  /// Saves the old values that a check needs of a patch. Those of the fields that this stage completes go in `room`.
   void put_aside(std::size_t sweep, Index offset, const Patch& patch, std::vector<T>& room) const {
     const auto copy = [&](int field, T* to) {
       for (Index row = 0; row < patch.rows * patch.row_pitch; row += patch.row_pitch) {
@@ -134,9 +134,9 @@ class CpuBackend final : public Backend<T> {
     };
     const Stage& stage = round_.stage(sweep);
     for (const int field : stage.saves) copy(field, round_.before(sweep, system_.copy_of(field)) + offset);
-    room.resize(std::max<std::size_t>(room.size(), patch.span() * stage.settles.size()));
-    for (std::size_t n = 0; n < stage.settles.size(); ++n) {
-      if (!system_.fields[stage.settles[n]].is_saved) copy(stage.settles[n], &room[n * patch.span()]);
+    room.resize(std::max<std::size_t>(room.size(), patch.span() * stage.completes.size()));
+    for (std::size_t n = 0; n < stage.completes.size(); ++n) {
+      if (!system_.fields[stage.completes[n]].is_saved) copy(stage.completes[n], &room[n * patch.span()]);
     }
   }
 
@@ -145,7 +145,7 @@ class CpuBackend final : public Backend<T> {
       kernel(arguments_[sweep], rows_of(sweep, cells), thread);
     }
     if (!visits_points_) return;
-    for (const int field : round_.stage(sweep).settles) {
+    for (const int field : round_.stage(sweep).completes) {
       visit_points(round_.after(sweep, field), field, round_.row(sweep), cells);
     }
   }
@@ -158,16 +158,14 @@ class CpuBackend final : public Backend<T> {
     // From a cell to the one that the kernel updates a row later.
     const Index lead =
         std::array{schedule_.tile()[0], kernels_.planes() * shape.plane_pitch, shape.row_pitch}[system_.axes - 1];
-    const bool comes_from_memory =
-        tuning_.streaming && round_.step(sweep) == 1;  // Later steps find their cells in the cache.
+    const bool comes_from_memory = tuning_.streaming && round_.step(sweep) == 1;  // Later steps find them in the cache.
     const Stage& stage = round_.stage(sweep);
     const bool writes_unread_arrays = stage.operands.size() == stage.reads.size() + stage.outputs.size();
     return {{lo[0], lo[1], lo[2]},
             {hi[0], hi[1], hi[2]},
             lo[0] - into_line,
             comes_from_memory ? lead : 0,
-            tuning_.streaming && writes_unread_arrays && system_.stages.size() == system_.groups() &&
-                round_.sweeps().size() == 1 && checks_.front().empty()};
+            may_stream_ && writes_unread_arrays && round_.sweeps().size() == 1 && checks_.front().empty()};
   }
 
   /// Adds the sources among `cells`, and then records the receivers.
@@ -187,6 +185,8 @@ class CpuBackend final : public Backend<T> {
   const Scheme<T> scheme_;  ///< In sweep order.
   const System& system_ = *scheme_.system;
   const Tuning tuning_;
+  /// Stores may go past the cache only if no later stage reads them.
+  const bool may_stream_ = tuning_.streaming && system_.stages.size() == system_.groups();
   CpuStageKernels<T> kernels_{system_, tuning_};
   RowSums<T> row_sums_ = row_sums<T>(tuning_.instruction_set);
   TileSchedule schedule_ = make_schedule();

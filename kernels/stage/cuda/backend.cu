@@ -73,7 +73,7 @@ class CudaBackend final : public Backend<T> {
       kernel(arguments_, cells.boxes(), steps);
     }
     if (!visits_points) return;
-    for (const int field : stage.settles) points_.visit(round_.after(sweep, field), field, row, cells);
+    for (const int field : stage.completes) points_.visit(round_.after(sweep, field), field, row, cells);
   }
 
   /// Fills the ghosts within `read` that change, and in a new array all those that do not.

@@ -1,5 +1,4 @@
-// The loops around a stage's formula on a GPU, generated or prebuilt. A warp lies along x, so its loads and stores
-// coalesce.
+// The loops around a stage's formula on a GPU, generated or prebuilt. A warp lies along x, for coalesced access.
 #pragma once
 
 #include "kernels/stage/formulas/arguments.hpp"
