@@ -84,7 +84,7 @@ const CLI::App& add_run(CLI::App& program, RunRequest& request) {
   command.add_flag("--overwrite", request.overwrite,
                    "Allow a checkpoint or another problem's results there to be removed");
   command.add_flag("--require-uniform", request.requires_uniform,
-                   "End with status 3 if a rank or link is far slower than the others");
+                   "Fail if a rank or link is far slower than the others, or a path gave wrong data");
   return command;
 }
 

@@ -13,6 +13,7 @@
 #include "app/io/whole_file.hpp"
 #include "app/job/blame.hpp"
 #include "app/job/stop_signal.hpp"
+#include "comm/capability/transfer_check.hpp"
 
 namespace halox::app {
 namespace {
@@ -46,6 +47,10 @@ Verdict verdict_of(const RunRequest& request, const Setup& setup, const Results&
   verdict.add(failed("stability", results.instability));
   verdict.add(failed("rounding", results.lost_steps));
   judge_links(results.links, setup.resources.nodes, verdict);
+  // The fallback has kept this run's result right, but a machine that corrupts messages must not pass a gate.
+  if (request.requires_uniform && detail::tells_of_wrong_data(results.first_path.reason)) {
+    verdict.add(failed("data", results.first_path.reason));
+  }
   if (request.requires_uniform && verdict.failures.empty()) {
     judge_outliers(results.outliers, setup.resources.nodes, verdict);
   }

@@ -68,6 +68,7 @@ void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& out
   const FieldViews fields = solver.views();
   Observer observer(stop, meter, output, fields);
   TimeLoop loop(setup.problem, setup.watchdog, solver, observer, std::move(results.state));
+  results.first_path = solver.exchange().path();
   try {
     results.tuning = tune(job, setup.watchdog, setup.model, solver, loop);
     loop.run_until(setup.problem.steps);

@@ -143,6 +143,7 @@ struct Results {
 
   Strategy strategy{};
   TuningRecord tuning{};
+  Path first_path{};  ///< Before autotuning.
   Path path{};
   GraphUse graph = GraphUse::not_asked;
   Spread messages{};  ///< Per round.

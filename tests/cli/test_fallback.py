@@ -43,6 +43,13 @@ class Fallback(HaloxTest):
                 done = self.emulate("aware", f"exchange.method={method}", HALOX_EMULATED_FAULT=fault)
                 self.assert_path(done.report, "host", "neighbors", reason)
 
+    def test_a_gate_fails_on_wrong_bytes_that_a_run_survives(self):
+        command = [LAUNCH, "-n", 2, EMULATED, "run", "run.yaml", "--require-uniform", "--report", "report.json"]
+        self.call(*command, status=1, HALOX_EMULATED_MPI="aware", HALOX_EMULATED_FAULT="ghost")
+        report = self.read_json("report.json")
+        self.assertEqual([failure["check"] for failure in report["verdict"]["failures"]], ["data"])
+        self.assert_path(report, "host", "neighbors", "delivered wrong bytes")
+
     def test_a_crash_or_hang_between_ranks_is_explained(self):
         for method in ("p2p", "rma-fence"):
             with self.subTest(method):

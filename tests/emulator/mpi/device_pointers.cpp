@@ -7,6 +7,7 @@
 #include <mpi.h>
 
 #include <chrono>
+#include <cmath>
 #include <random>
 #include <thread>
 #include <utility>
@@ -103,7 +104,10 @@ int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag,
   }
   if (type == MPI_UINT64_T && count > 0 && fault_strikes("ghost")) {
     static bool once = true;
-    if (std::exchange(once, false)) static_cast<double*>(emulator::behind(buffer))[count / 4] += 1;
+    if (std::exchange(once, false)) {
+      double& cell = static_cast<double*>(emulator::behind(buffer))[count / 4];
+      cell = std::abs(cell) < 1e9 ? cell + 1 : 0;  // Adding would leave a huge value or a NaN as it is.
+    }
   }
   return PMPI_Isend(for_send(buffer), count, type, to, tag, comm, request);
 }
