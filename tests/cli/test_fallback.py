@@ -45,6 +45,7 @@ class Fallback(HaloxTest):
 
     def test_a_gate_fails_on_wrong_bytes_that_a_run_survives(self):
         command = [LAUNCH, "-n", 2, EMULATED, "run", "run.yaml", "--require-uniform", "--report", "report.json"]
+        command += sets("exchange.trial=false")  # So that the fault strikes between the ranks.
         self.call(*command, status=1, HALOX_EMULATED_MPI="aware", HALOX_EMULATED_FAULT="ghost")
         report = self.read_json("report.json")
         self.assertEqual([failure["check"] for failure in report["verdict"]["failures"]], ["data"])
