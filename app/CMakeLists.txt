@@ -17,13 +17,14 @@ add_library(halox_main OBJECT commands/main.cpp "${commit_source}")
 add_dependencies(halox_main halox_commit)
 foreach(target halox_numerics halox_app halox_main)
   halox_configure(${target})
-  halox_compile_by_folder(${target})
+  halox_compile_by_folder(${target} "machine|driver|commands" "io" "input|job|common" "solver"
+                          "model|expression|validate")
   target_compile_definitions(${target} PRIVATE HALOX_VERSION_TEXT="${PROJECT_VERSION}"
                                                HALOX_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
   target_link_libraries(${target} PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json)
 endforeach()
 halox_compile_quickly(halox_app)
-halox_compile_quickly(halox_main)
+target_compile_options(halox_main PRIVATE -O0) # It only reads the flags, and CLI11 is slow to optimise.
 # GCC's two flags change no value. They let it vectorise loops of unknown length, and those that hold a choice.
 target_compile_options(halox_numerics PRIVATE $<$<NOT:$<CONFIG:Debug>>:${HALOX_PER_CELL_FLAG}>
                        $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math -ftree-vectorize>)

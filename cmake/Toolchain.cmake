@@ -63,7 +63,9 @@ function(halox_sanitize_lightly target)
   endif()
 endfunction()
 
-# Most of a small source's compile time goes to its headers. The price: a folder's private names must all differ.
+# halox_compile_by_folder(TARGET [FOLDERS...]) compiles each folder's sources as one unit, since most of a small source's
+# compile time goes to its headers. Each FOLDERS, as in "plan|platform", joins those folders and all below them, which
+# share large headers. The price: the private names of a unit must all differ.
 function(halox_compile_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${HALOX_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
@@ -71,7 +73,11 @@ function(halox_compile_by_folder target)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(ABSOLUTE_PATH folder NORMALIZE)
     cmake_path(RELATIVE_PATH folder)
-    string(REGEX REPLACE "^(machine|io/storage)/.*" "\\1" folder "${folder}") # Their parts share large headers.
+    foreach(joined IN LISTS ARGN)
+      if(folder MATCHES "^(${joined})(/|$)")
+        set(folder "${joined}")
+      endif()
+    endforeach()
     string(MAKE_C_IDENTIFIER "${folder}" folder)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
   endforeach()

@@ -2,7 +2,9 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp capability/*.cpp exchange/*.c
      platform/*.cpp)
 add_library(halox_comm OBJECT ${sources})
 halox_configure(halox_comm)
-halox_compile_by_folder(halox_comm)
+halox_compile_by_folder(halox_comm "exchange|bindings|plan" "methods|capability|platform")
+# The loops over cells are in kernels/.
+target_compile_options(halox_comm PRIVATE $<$<NOT:$<CONFIG:Debug>>:${HALOX_PER_CELL_FLAG}>)
 target_link_libraries(halox_comm PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX)
 set_target_properties(halox_comm PROPERTIES POSITION_INDEPENDENT_CODE ON)
 file(RELATIVE_PATH libdir_to_bindir "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}")

@@ -1,3 +1,6 @@
+# nvcc's -O is for host code alone, which here only launches kernels. That is a sixth of its time at -O3.
+string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+
 # halox_add_kernels(NAME FOLDER...) makes the objects of some folders: their own sources, cpu/, and cuda/ or what takes
 # its place.
 function(halox_add_kernels name)
@@ -18,11 +21,13 @@ function(halox_add_kernels name)
   endif()
   add_library(${name} OBJECT ${sources} ${cuda_sources})
   halox_configure(${name})
+  halox_compile_by_folder(${name} "stage|linear" "runtime")
   target_link_libraries(${name} PRIVATE OpenMP::OpenMP_CXX)
   if(HALOX_HAS_CUDA)
     if(HALOX_WERROR) # The driver would reserve it for every thread that the GPU can hold.
       target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-local-memory-usage>)
     endif()
+    set_source_files_properties(${cuda_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     halox_forbid_host_calls(${name} ${cuda_sources})
   endif()
 endfunction()

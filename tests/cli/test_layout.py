@@ -58,7 +58,7 @@ class Layout(HaloxTest):
         commands = {
             entry["file"]: entry["command"] for entry in json.loads((BUILD / "compile_commands.json").read_text())
         }
-        for source in ("kernels/stage/stencil.cpp", *["kernels/halox_runtime.cu"] * HAS_CUDA):
+        for source in ("kernels/stage/cpu/vector_kernels_simd.cpp", *["kernels/halox_runtime.cu"] * HAS_CUDA):
             command = next(command for file, command in commands.items() if file.endswith(source))
             flags = shlex.split(command.partition(" -o ")[0].partition(" -x cu")[0])
             planted = self.write(
