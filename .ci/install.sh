@@ -42,9 +42,12 @@ stage_install() {
     -o "$work/manual"
   tests/support/launch.sh -n 2 "$work/manual"
 
-  say "the example with CUDA, and through FetchContent, which must not look for the program's libraries"
+  say "the examples with CUDA, one on the installed emulator, and one through FetchContent, which must not look for the program's libraries"
   cmake --install "$main_build" --prefix "$work/with-cuda" >/dev/null
   example cuda -DCMAKE_PREFIX_PATH="$work/with-cuda"
+  cmake -S app/examples/lattice_boltzmann -B "$work/emulated" -G Ninja -DCMAKE_PREFIX_PATH="$work/with-cuda" -DON_EMULATOR=ON >/dev/null
+  cmake --build "$work/emulated" >/dev/null
+  LD_LIBRARY_PATH=$work/with-cuda/lib HALOX_EMULATED_MPI=aware tests/support/launch.sh -n 2 "$work/emulated/lattice_boltzmann" | grep 'a checked exchange'
   tar -C "$work" -xf "$work"/halox-*.tar.gz
   git -C "$halox_root" init --quiet --initial-branch=main
   git -C "$halox_root" add --all

@@ -10,6 +10,6 @@ install_tools() {
     clang-tidy-22:clang-tidy-22 ccache:ccache pkg-config:pkg-config
   install_for_tests
   install_for_long_tests
-  want_packages libclang-rt-19-dev libhypre-dev libomp-19-dev
+  want_packages libclang-rt-19-dev libhypre-dev libomp-19-dev libpetsc-real-dev
   pip install --quiet --disable-pip-version-check ruff==0.8.4 mypy==1.14.1 types-PyYAML
 }

@@ -21,7 +21,8 @@ halox_test_objects(unit_objects app/machine/bench/baseline_test.cpp app/machine/
                    app/job/blame_test.cpp app/job/outliers_test.cpp comm/plan/placement_test.cpp
                    app/input/spellings_test.cpp app/model/sampler_test.cpp app/solver/time_loop_test.cpp
                    app/solver/tuner_test.cpp comm/capability/query_test.cpp comm/plan/packing_test.cpp
-                   comm/plan/plan_test.cpp comm/platform/machine_test.cpp kernels/runtime/divisor_test.cpp
+                   comm/plan/plan_test.cpp comm/plan/strided_copy_test.cpp
+                   comm/platform/machine_test.cpp kernels/runtime/divisor_test.cpp
                    kernels/runtime/cpu/copy_list_test.cpp
                    kernels/reduce/sums_test.cpp)
 target_link_libraries(unit_objects PUBLIC halox_app)
@@ -50,6 +51,7 @@ if(HALOX_HAS_CUDA)
 endif()
 halox_test_objects(exchange_objects comm/exchange/fields_test.cpp comm/exchange/ghosts_test.cpp comm/exchange/library_test.cpp
                    comm/methods/completion_test.cpp comm/methods/methods_test.cpp comm/methods/progress_test.cpp
+                   comm/exchange/patterns_test.cpp comm/exchange/pattern_promises_test.cpp
                    comm/exchange/own_grids_test.cpp comm/exchange/stream_pipeline_test.cpp kernels/runtime/cuda/pinning_test.cpp ${header_test})
 if(HALOX_HAS_CUDA)
   halox_forbid_host_calls(exchange_objects kernels/include/public_headers.cu)
@@ -72,6 +74,20 @@ add_executable(textbook bench/textbook.cpp)
 halox_configure(textbook)
 target_compile_options(textbook PRIVATE -O3 -ffp-contract=fast $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native>)
 target_link_libraries(textbook PRIVATE MPI::MPI_CXX)
+
+add_executable(time-patterns bench/time_patterns.cpp)
+halox_configure(time-patterns)
+target_link_libraries(time-patterns PRIVATE halox)
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(HALOX_PETSC QUIET IMPORTED_TARGET PETSc)
+endif()
+if(HALOX_PETSC_FOUND)
+  enable_language(C)
+  add_executable(petsc_peer EXCLUDE_FROM_ALL bench/petsc_peer.c)
+  target_link_libraries(petsc_peer PRIVATE PkgConfig::HALOX_PETSC MPI::MPI_CXX)
+endif()
 
 find_path(HALOX_HYPRE_HEADERS HYPRE_struct_ls.h PATH_SUFFIXES hypre)
 find_library(HALOX_HYPRE HYPRE)
@@ -152,7 +168,7 @@ foreach(schedule deferred eager)
   halox_job_test(solver.gpu_kernels.${schedule} "KernelsOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})
 endforeach()
-halox_job_test(exchange.three_nodes "Exchange*shared*:*RandomFields*ipc*:Exchange*Groups*rma_fence:*OtherNodes*:*Overwriting*ipc"
+halox_job_test(exchange.three_nodes "Exchange*shared*:*RandomFields*ipc*:*RandomMixes*ipc*:Exchange*Groups*rma_fence:*OtherNodes*:*Overwriting*ipc"
                HALOX_EMULATED_NODES=3 HALOX_EMULATED_FAULT=delay)
 halox_job_test(exchange.stale_handles "Exchange/Completion*/p2p_automatic" HALOX_EMULATED_FAULT=stale-ipc)
 halox_job_test(solver.gpu_methods "*OnGpuByThePathThatThisMpiAllows/double")
@@ -203,18 +219,18 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.cases cli.faults cli.gpus cli.manual
           cli.oracle cli.speed_choices cli.hosts cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
           solver.graphs.eager cli.page cli.plots cli.random_systems cli.random_solves cli.gate cli.physics cli.functions
-          cli.acceptance cli.lessons cli.right_answers cli.slips cli.compiling cli.main_job cli.real_hosts cli.real_mpi)
+          cli.acceptance cli.lessons cli.right_answers cli.slips cli.compiling cli.main_job cli.real_hosts cli.real_mpi cli.scale)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager
          solver.graphs.eager cli.doctor cli.faults cli.gpus cli.page cli.plots cli.gpu_budgets cli.gpu_script cli.manual
          cli.numbers cli.oracle cli.output_cost cli.restart cli.safe_files cli.slurm cli.soak cli.speed_choices cli.gate
-         cli.random_systems cli.random_solves cli.hosts cli.real_hosts cli.acceptance)
+         cli.random_systems cli.random_solves cli.hosts cli.real_hosts cli.acceptance cli.scale)
 set_property(TEST ${long} APPEND PROPERTY LABELS long)
 # A script waits for launchers so often that two can share the cores. This one's ranks spin.
 set_tests_properties(cli.soak PROPERTIES PROCESSORS 2)
 set_tests_properties(cli.hosts cli.real_hosts cli.slurm PROPERTIES SKIP_RETURN_CODE 77)
-set_tests_properties(cli.acceptance PROPERTIES TIMEOUT 7200) # The full run plants each fault on each node.
+set_tests_properties(cli.acceptance cli.scale PROPERTIES TIMEOUT 7200) # For the full run: each fault on each node; 1,000 ranks.
 set_tests_properties(cli.slurm PROPERTIES COST 200) # It starts early, since it mostly sleeps.
 if(NOT HALOX_HAS_CUDA)
   set_tests_properties(emulator.runtime cli.lessons cli.device_code cli.main_job cli.whole_jobs cli.real_hosts cli.real_mpi cli.slurm

@@ -1,73 +1,97 @@
 #include "comm/bindings/array_exchange.hpp"
 
-#include "comm/exchange/fields.hpp"
+#include <bit>
+
+#include "kernels/runtime/hash.hpp"
 
 namespace halox::detail {
 namespace {
 
-std::vector<PlacedField> place_all(MPI_Comm given, int first_index, const std::string& fault,
-                                   std::span<const halox_field> fields) {
-  require_running_mpi(given);
-  const auto comm = Communicator::duplicate(given);
-  if (const std::string first = first_nonempty(comm, fault); !first.empty()) throw UsageError(first);
-  const std::string count = std::to_string(fields.size());
-  if (on_any(comm, broadcast(comm, count, 0) != count || fields.empty())) {
-    throw UsageError("an exchange takes one field or more, and equally many on all ranks; this rank gives " + count);
+ShortLists::Identity identity_of(const halox_array& array) {
+  std::uint64_t shape = array.type;
+  for (int axis = 0; axis < array.axes; ++axis) {
+    const bool has_a_stride = array.extents[axis] > 1 && std::ranges::min(array.extents) > 0;
+    shape = kernels::mix(kernels::mix(shape ^ array.extents[axis]) ^ (has_a_stride ? array.strides[axis] : 0));
   }
-  std::vector<PlacedField> placed;
-  for (const halox_field& field : fields) {
-    const std::string title = field_title(placed.size() + first_index, field.name != nullptr ? field.name : "");
-    if (placed.emplace_back(place(comm, field, title, first_index)).array.memory != placed[0].array.memory) {
-      throw UsageError("of " + placed[0].title + " and " + title +
-                       ", one is on the host and one on the GPU; make an exchange for each");
-    }
-  }
-  return placed;
+  return {std::bit_cast<std::uintptr_t>(array.data), shape};
 }
 
-bool is_same_memory(const halox_array& a, const halox_array& b) { return a.data == b.data && have_one_layout(a, b); }
+Options with_memory(Options options, Memory memory) {
+  options.memory = memory;
+  return options;
+}
 
-Exchange exchange_of(MPI_Comm comm, const std::vector<PlacedField>& placed, Options options) {
-  std::vector<DistributedField> fields;
-  for (const PlacedField& field : placed) fields.push_back(field.distributed);
-  options.memory = placed[0].array.memory == HALOX_DEVICE ? Memory::device : Memory::host;
-  return {comm, fields, options};
+halox_box in_own_indices(const Box& box, const Index3& origin) {
+  halox_box own{};
+  for (int axis = 0; axis < 3 && !box.empty(); ++axis) {
+    own.begin[axis] = box.lo[axis] - origin[axis];
+    own.end[axis] = box.hi[axis] - origin[axis];
+  }
+  return own;
 }
 
 }  // namespace
 
-ArrayExchange::ArrayExchange(MPI_Comm comm, int first_index, const std::string& fault,
-                             std::span<const halox_field> fields, Options options)
-    : first_index_(first_index),
-      placed_(place_all(comm, first_index, fault, fields)),
-      exchange_(exchange_of(comm, placed_, std::move(options))),
-      short_lists_(comm, placed_.size(),
-                   [&](std::size_t a, std::size_t b) { return is_same_memory(placed_[a].array, placed_[b].array); }) {}
+ArrayExchange::ArrayExchange(MPI_Comm comm, const Caller& caller, DescribedFields fields, Options options)
+    : caller_(caller),
+      described_(std::move(fields.described)),
+      exchange_(comm, fields.fields, with_memory(std::move(options), fields.memory), caller.first_index) {
+  for (const AnyField& any : fields.fields) {
+    whole_.push_back(std::visit([](const auto& one) { return one.field; }, any));
+  }
+  std::vector<ShortLists::Identity> identities;
+  for (const DescribedField& field : described_) {
+    identities.push_back(field.arrays.empty() ? ShortLists::Identity{} : identity_of(field.arrays.front()));
+  }
+  short_lists_ = {comm, identities};
+}
 
 std::span<const Field> ArrayExchange::fields_of(std::span<const halox_array> arrays) {
-  if (arrays.empty() || arrays.size() > placed_.size()) {
-    throw UsageError("this exchange was made for " + std::to_string(placed_.size()) + " fields, not " +
-                     std::to_string(arrays.size()));
+  if (arrays.empty() || arrays.size() > whole_.size()) {
+    throw UsageError("this exchange was made for " + std::to_string(whole_.size()) + " fields, not " +
+                     std::to_string(arrays.size()) + "; the arrays of a field's blocks go together, as one item");
   }
-  fields_.assign(placed_.size(), Field::absent());
+  const bool is_short = arrays.size() < whole_.size();
+  const bool is_subset = is_short || std::ranges::count(arrays, 0, &halox_array::axes) > 0;
+  if (is_subset) subset_.assign(whole_.size(), Field::absent());
   for (std::size_t position = 0; position < arrays.size(); ++position) {
     const halox_array& given = arrays[position];
     if (given.axes == 0) continue;
-    const auto is_it = [&](std::size_t n) {
-      return is_same_memory(normalised(given, placed_[n].title), placed_[n].array);
-    };
-    const std::size_t n =
-        arrays.size() == placed_.size() ? position : short_lists_.field_at(position + first_index_, is_it);
-    const PlacedField& expected = placed_[n];
-    const halox_array array = normalised(given, expected.title);
-    if (!have_one_layout(array, expected.array)) {
-      throw UsageError(expected.title + " is " + array_text(array) + "; but this exchange was made for " +
-                       array_text(expected.array));
+    std::size_t field = position;
+    if (is_short) {
+      const std::size_t number = position + caller_.first_index;
+      ShortLists::Identity identity;
+      if (Caller::blocks_in(given) > 0) {
+        identity = identity_of(normalised(caller_.block_of(given, 0), "array " + std::to_string(number)));
+      }
+      field = short_lists_.field_of(identity, number);
     }
-    fields_[n] = expected.distributed.field;
-    fields_[n].data = static_cast<std::byte*>(array.data);
+    take(field, given);
+    if (is_subset) subset_[field] = whole_[field];
   }
-  return fields_;
+  return is_subset ? subset_ : whole_;
+}
+
+void ArrayExchange::take(std::size_t field, const halox_array& given) {
+  const DescribedField& expected = described_[field];
+  const Index blocks = std::ssize(expected.arrays);
+  if (expected.has_blocks && given.axes != HALOX_BLOCKS) {
+    throw UsageError(expected.title +
+                     " is one of blocks; give its arrays as one item of the list, even if there is one");
+  }
+  if (Caller::blocks_in(given) != blocks) {
+    throw UsageError("this exchange was made for " + std::to_string(blocks) + " arrays of " + expected.title +
+                     " on this rank, not " + std::to_string(Caller::blocks_in(given)));
+  }
+  for (Index n = 0; n < blocks; ++n) {
+    const halox_array array = normalised(caller_.block_of(given, n), expected.title);
+    if (!have_one_layout(array, expected.arrays[n])) {
+      const std::string block = blocks > 1 ? "block " + std::to_string(n + caller_.first_index) + " of " : "";
+      throw UsageError(block + expected.title + " is " + array_text(array) + "; but this exchange was made for " +
+                       array_text(expected.arrays[n]));
+    }
+    (whole_[field].blocks ? (*whole_[field].blocks)[n] : whole_[field]).data = static_cast<std::byte*>(array.data);
+  }
 }
 
 void ArrayExchange::start(std::span<const halox_array> arrays, Stream stream) {
@@ -96,26 +120,29 @@ void ArrayExchange::synchronize(Stream stream) {
 }
 
 int ArrayExchange::checked(int field) const {
-  if (field >= first_index_ && field - first_index_ < std::ssize(placed_)) return field - first_index_;
-  throw UsageError("there is no field " + std::to_string(field) + " among " + std::to_string(placed_.size()));
+  if (field >= first_index() && field - first_index() < std::ssize(whole_)) return field - first_index();
+  throw UsageError("there is no field " + std::to_string(field) + " among " + std::to_string(whole_.size()));
 }
 
-halox_box ArrayExchange::interior(int field) const {
-  const int n = checked(field);
-  return placed_[n].in_array(exchange_.interior(n));
+halox_box ArrayExchange::interior(int field, int block) const {
+  const Box& box = exchange_.interior(checked(field), block - first_index());
+  return in_own_indices(box, described_[checked(field)].origins[block - first_index()]);
 }
 
-std::vector<halox_box> ArrayExchange::rim(int field) const {
-  const int n = checked(field);
+std::vector<halox_box> ArrayExchange::rim(int field, int block) const {
   std::vector<halox_box> boxes;
-  for (const Box& box : exchange_.rim(n)) boxes.push_back(placed_[n].in_array(box));
+  for (const Box& box : exchange_.rim(checked(field), block - first_index())) {
+    boxes.push_back(in_own_indices(box, described_[checked(field)].origins[block - first_index()]));
+  }
   return boxes;
 }
 
 halox_path ArrayExchange::path() const {
   const Path& path = exchange_.path();
-  return {path.method.c_str(), path.buffers == Memory::device ? HALOX_DEVICE : HALOX_HOST, path.reason.c_str(),
-          exchange_.counters().messages, exchange_.counters().bytes};
+  const Counters& counters = exchange_.counters();
+  const int buffers = path.buffers == Memory::device ? HALOX_DEVICE : HALOX_HOST;
+  return {path.method.c_str(),  buffers, path.reason.c_str(), counters.messages, counters.bytes, counters.pack_seconds,
+          counters.wait_seconds};
 }
 
 }  // namespace halox::detail

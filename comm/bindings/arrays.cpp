@@ -29,26 +29,13 @@ constexpr auto element_types = [] {
 
 bool is_empty(const halox_array& array) { return std::ranges::min(array.extents) == 0; }
 
-/// Each axis must step over all of those before it, and the first by one element.
-bool is_usable(const halox_array& array, const AxisOrder& order) {
-  const Index element = element_type_of(array).bytes;
-  Index span = element;
-  for (const int axis : order) {
-    const auto [extent, stride] = std::pair(array.extents[axis], array.strides[axis]);
-    if (extent == 1) continue;
-    if (stride < span || stride % element != 0 || (axis == order[0] && stride != element)) return false;
-    span += stride * (extent - 1);
-  }
-  return true;
-}
-
 }  // namespace
 
 const ElementType& element_type_of(const halox_array& array) { return element_types[array.type - HALOX_FLOAT32]; }
 
 halox_array normalised(const halox_array& array, const std::string& title) {
-  if (array.axes < 1 || array.axes > 3) {
-    throw UsageError(title + " has " + std::to_string(array.axes) + " axes; an array takes from 1 to 3");
+  if (array.axes < 1 || array.axes > most_array_axes) {
+    throw UsageError(title + " has " + std::to_string(array.axes) + " axes; an array takes from 1 to 4");
   }
   if (array.type < HALOX_FLOAT32 || array.type > HALOX_BOOL) {
     throw UsageError(title + " has no element type that halox knows; it may not be allocated, or its `type` not set");
@@ -63,7 +50,7 @@ halox_array normalised(const halox_array& array, const std::string& title) {
   halox_array full = array;
   const bool is_plain = std::all_of(array.strides, array.strides + array.axes, std::logical_not{});
   Index plain_stride = type.bytes;
-  for (int axis = 2; axis >= 0; --axis) {
+  for (int axis = most_array_axes - 1; axis >= 0; --axis) {
     if (axis >= array.axes) full.extents[axis] = 1;
     if (is_plain) full.strides[axis] = plain_stride;
     if (full.extents[axis] < 0 || __builtin_mul_overflow(plain_stride, full.extents[axis], &plain_stride)) {
@@ -73,27 +60,37 @@ halox_array normalised(const halox_array& array, const std::string& title) {
   return full;
 }
 
-unsigned usable_orders(const halox_array& array) {
-  unsigned orders = 0;
-  for (std::size_t n = 0; n < axis_orders.size(); ++n) {
-    const AxisOrder& order = axis_orders[n];
-    const bool own_axes_come_first = std::ranges::is_partitioned(order, [&](int axis) { return axis < array.axes; });
-    if (own_axes_come_first && (is_empty(array) || is_usable(array, order))) orders |= 1U << n;
+bool is_usable_in_place(const halox_array& array) {
+  std::vector<std::pair<Index, Index>> strides_and_extents;
+  for (int axis = 0; axis < array.axes; ++axis) {
+    if (array.extents[axis] > 1) strides_and_extents.emplace_back(array.strides[axis], array.extents[axis]);
   }
-  return orders;
+  if (is_empty(array) || strides_and_extents.empty()) return true;
+  std::ranges::sort(strides_and_extents);
+  const Index element = element_type_of(array).bytes;
+  // An axis of one element counts as contiguous.
+  if (std::ssize(strides_and_extents) == array.axes && strides_and_extents[0].first != element) return false;
+  Index span = element;
+  for (const auto& [stride, extent] : strides_and_extents) {
+    if (stride < span || stride % element != 0) return false;
+    span += stride * (extent - 1);
+  }
+  return true;
 }
 
-Field field_of(const halox_array& array, const AxisOrder& order, const Index3& first) {
+Field field_of(const halox_array& array) {
   const ElementType& type = element_type_of(array);
-  const auto [x, y, z] = order;
-  const Box box = Box{{}, {array.extents[x], array.extents[y], array.extents[z]}}.shifted(first);
-  const auto pitch = [&](int axis) { return array.extents[axis] > 1 ? array.strides[axis] / type.bytes : 0; };
-  return {static_cast<std::byte*>(array.data), {box, pitch(y), pitch(z)}, type.bytes, type.number};
+  ArrayAxes axes{array.axes};
+  for (int axis = 0; axis < array.axes; ++axis) {
+    axes.extents[axis] = array.extents[axis];
+    axes.strides[axis] = array.extents[axis] > 1 ? array.strides[axis] / type.bytes : 1;
+  }
+  return {static_cast<std::byte*>(array.data), axes, type.bytes, type.number};
 }
 
 bool have_one_layout(const halox_array& a, const halox_array& b) {
   bool alike = a.type == b.type && a.memory == b.memory && a.axes == b.axes;
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis < most_array_axes; ++axis) {
     alike = alike && a.extents[axis] == b.extents[axis] &&
             (a.strides[axis] == b.strides[axis] || a.extents[axis] == 1 || is_empty(a));
   }

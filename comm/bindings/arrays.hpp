@@ -18,21 +18,14 @@ struct ElementType {
 
 const ElementType& element_type_of(const halox_array& array);
 
-/// For halox's x, y and z, the caller's axis.
-using AxisOrder = std::array<int, 3>;
-
-/// C's order first, so that it wins where an array fits several.
-constexpr std::array<AxisOrder, 6> axis_orders{{{2, 1, 0}, {0, 1, 2}, {1, 0, 2}, {1, 2, 0}, {0, 2, 1}, {2, 0, 1}}};
-
-/// With three axes, and its strides spelt out. Throws UsageError, which names `title`, if it makes no sense.
+/// With four axes, and its strides spelt out. Throws UsageError, which names `title`, if it makes no sense.
 halox_array normalised(const halox_array& array, const std::string& title);
 
 // The rest take normalised arrays.
 
-/// A bit for each of axis_orders in which the array can be used in place.
-unsigned usable_orders(const halox_array& array);
-/// The same elements, with the cell `first` at the front.
-Field field_of(const halox_array& array, const AxisOrder& order, const Index3& first);
+/// Whether one axis is contiguous, and each of the others steps over all that are faster.
+bool is_usable_in_place(const halox_array& array);
+Field field_of(const halox_array& array);
 bool have_one_layout(const halox_array& a, const halox_array& b);
 
 /// "(8, 10)"

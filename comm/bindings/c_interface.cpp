@@ -55,12 +55,6 @@ halox_status guarded(Call call) noexcept {
   }
 }
 
-template <class Thing>
-Thing& given(Thing* pointer, const char* name = "the exchange") {
-  if (pointer == nullptr) throw UsageError(std::string(name) + " is null; it has not been made, or is gone");
-  return *pointer;
-}
-
 Options options_of(const halox_options* theirs, const halox_sizes& sizes) {
   Options options;
   if (theirs == nullptr) return options;
@@ -93,7 +87,8 @@ halox_status create(const halox_sizes& sizes, MPI_Comm comm, int first_index, co
     } catch (const UsageError& error) {
       fault = error.what();
     }
-    auto made = std::make_unique<halox_exchange>(comm, first_index, fault, fields, options);
+    const Caller caller{first_index, sizes.array};
+    auto made = std::make_unique<halox_exchange>(comm, caller, describe_fields(comm, caller, fault, fields), options);
     made->sizes = sizes;
     given(exchange) = made.release();
   });
@@ -177,7 +172,13 @@ halox_status halox_run(halox_exchange* exchange, int count, const halox_array* a
 }
 
 halox_status halox_accumulate(halox_exchange* exchange, int count, const halox_array* arrays, void* stream) {
-  return guarded([&] { given(exchange).accumulate(exchange->read(arrays, count), {stream}); });
+  return guarded(
+      [&] { given(exchange).accumulate(exchange->read(arrays, count), {stream}, halox::AddedGhosts::keep); });
+}
+
+halox_status halox_accumulate_and_clear(halox_exchange* exchange, int count, const halox_array* arrays, void* stream) {
+  return guarded(
+      [&] { given(exchange).accumulate(exchange->read(arrays, count), {stream}, halox::AddedGhosts::clear); });
 }
 
 halox_status halox_finish(halox_exchange* exchange) {
@@ -189,12 +190,20 @@ halox_status halox_synchronize_for_binding(halox_exchange* exchange, void* strea
 }
 
 halox_status halox_interior(const halox_exchange* exchange, int field, halox_box* interior) {
-  return guarded([&] { given(interior, "the place for the box") = given(exchange).interior(field); });
+  return halox_block_interior(exchange, field, exchange != nullptr ? exchange->first_index() : 0, interior);
+}
+
+halox_status halox_block_interior(const halox_exchange* exchange, int field, int block, halox_box* interior) {
+  return guarded([&] { given(interior, "the place for the box") = given(exchange).interior(field, block); });
 }
 
 halox_status halox_rim(const halox_exchange* exchange, int field, int* count, halox_box* boxes) {
+  return halox_block_rim(exchange, field, exchange != nullptr ? exchange->first_index() : 0, count, boxes);
+}
+
+halox_status halox_block_rim(const halox_exchange* exchange, int field, int block, int* count, halox_box* boxes) {
   return guarded([&] {
-    const std::vector<halox_box> rim = given(exchange).rim(field);
+    const std::vector<halox_box> rim = given(exchange).rim(field, block);
     std::ranges::copy(rim, &given(boxes, "the place for the boxes"));
     given(count, "the place for their count") = static_cast<int>(rim.size());
   });

@@ -10,6 +10,12 @@
 
 namespace halox::detail {
 
+template <class Thing>
+Thing& given(Thing* pointer, const char* name = "the exchange") {
+  if (pointer == nullptr) throw UsageError(std::string(name) + " is null; it has not been made, or is gone");
+  return *pointer;
+}
+
 /// Fills `ours` from the start of `theirs`, and the rest of it with zeros.
 inline void copy_members(std::span<const std::byte> theirs, std::span<std::byte> ours) {
   const std::size_t common = std::min(theirs.size(), ours.size());

@@ -5,6 +5,7 @@
 // not depend on that. The messages are collected in a scratch array, and added from there.
 #pragma once
 
+#include <list>
 #include <map>
 
 #include "comm/plan/packing.hpp"
@@ -16,6 +17,8 @@ struct Additions {
   using Pass = std::map<Field::Number, std::vector<kernels::BoxCopy>>;
 
   std::vector<Pass> passes{};
+  std::list<std::vector<kernels::RowNumber>> row_lists{};  ///< Of the sums whose entries fall into several passes.
+  std::vector<kernels::BoxCopy> clearing{};  ///< Copies zeros from the end of the scratch array to the ghosts.
   Index scratch_bytes = 0;
 };
 
@@ -24,7 +27,7 @@ struct Reversed {
   Additions additions;
 };
 
-Reversed reversed(const Packing& forward, std::span<const Field> fields);
+Reversed reversed(const Packing& forward, bool clears_ghosts);
 
 /// Owns the scratch array, and runs the additions.
 class Accumulator {

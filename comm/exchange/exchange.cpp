@@ -21,14 +21,22 @@ std::vector<std::string> all_method_names() {
 Exchange::Exchange(MPI_Comm comm, const Decomposition& decomposition, const Halo& halo, std::span<const Field> fields,
                    const Options& options) {
   std::vector<detail::FieldSetup> setups;
-  for (const Field& field : fields) setups.push_back({field, &decomposition, &halo});
+  for (const Field& field : fields) {
+    setups.push_back({&field, {detail::field_title(setups.size(), "")}, &decomposition, halo, halo});
+  }
   schedules_ = std::make_shared<detail::Schedules>(comm, setups, options);
 }
 
 Exchange::Exchange(MPI_Comm comm, const std::vector<DistributedField>& fields, const Options& options) {
   std::vector<detail::FieldSetup> setups;
-  for (const DistributedField& one : fields) {
-    setups.push_back({one.field, &one.decomposition, &one.halo, one.name});
+  for (const DistributedField& field : fields) setups.push_back(detail::setup_of(field, setups.size()));
+  schedules_ = std::make_shared<detail::Schedules>(comm, setups, options);
+}
+
+Exchange::Exchange(MPI_Comm comm, std::span<const AnyField> fields, const Options& options, int first_index) {
+  std::vector<detail::FieldSetup> setups;
+  for (const AnyField& any : fields) {
+    std::visit([&](const auto& field) { setups.push_back(detail::setup_of(field, setups.size(), first_index)); }, any);
   }
   schedules_ = std::make_shared<detail::Schedules>(comm, setups, options);
 }
@@ -39,17 +47,12 @@ detail::Schedules& Exchange::schedules() const {
 }
 
 Pending Exchange::start(std::span<const Field> fields, Stream stream) {
-  const std::span<const Field> arrays = schedules().match(fields, detail::Direction::forward);
-  const std::shared_ptr<detail::Schedule>& schedule = schedules().select(arrays, detail::Direction::forward);
-  schedule->start(arrays, stream);
-  return Pending(schedule);
+  return Pending(schedules().start(fields, detail::Direction::forward, stream));
 }
 
-void Exchange::accumulate(std::span<const Field> fields, Stream stream) {
-  const std::span<const Field> arrays = schedules().match(fields, detail::Direction::reverse);
-  detail::Schedule& schedule = *schedules().select(arrays, detail::Direction::reverse);
-  schedule.start(arrays, stream);
-  schedule.wait();
+void Exchange::accumulate(std::span<const Field> fields, Stream stream, AddedGhosts ghosts) {
+  using enum detail::Direction;
+  schedules().start(fields, ghosts == AddedGhosts::clear ? reverse_and_clear : reverse, stream)->wait();
 }
 
 void Exchange::finish() { schedules().finish(); }
@@ -65,8 +68,8 @@ Graph Exchange::capture(Stream stream, const std::function<void()>& enqueue) {
   return Graph([held] { held->launch(); });
 }
 
-const Box& Exchange::interior(int field) const { return schedules().fields().interior(field); }
-const std::vector<Box>& Exchange::rim(int field) const { return schedules().fields().rim(field); }
+const Box& Exchange::interior(int field, int block) const { return schedules().fields().interior(field, block); }
+const std::vector<Box>& Exchange::rim(int field, int block) const { return schedules().fields().rim(field, block); }
 const Path& Exchange::path() const { return schedules().path(); }
 const Counters& Exchange::counters() const { return schedules().counters(); }
 

@@ -1,51 +1,50 @@
-// The fields that an exchange was made for, their plans, and the checks on what callers give it.
+// The fields that an exchange was made for, and the checks on the arrays of each call.
 #pragma once
 
+#include "comm/exchange/field_setup.hpp"
 #include "comm/exchange/short_lists.hpp"
 #include "comm/plan/packing.hpp"
 #include "halox/options.hpp"
 
 namespace halox::detail {
 
-/// What a constructor was given for one field.
-struct FieldSetup {
-  Field field;
-  const Decomposition* decomposition;
-  const Halo* halo;
-  std::string name{};
-};
+enum class Direction { forward, reverse, reverse_and_clear };
 
-/// "field 1 (vx)"
-std::string field_title(std::size_t number, const std::string& name);
+/// The arrays of one call.
+struct Arrays {
+  std::vector<std::byte*> pointers;  ///< Numbered as in the packing.
+  std::vector<bool> left_out;        ///< By field. It is empty if all take part.
+};
 
 class FieldSet {
  public:
   /// Collective. Throws UsageError on all ranks if any rank has a fault in these or in `options`.
   FieldSet(MPI_Comm comm, std::span<const FieldSetup> setups, const Options& options);
 
-  /// The arrays of one call, each in its field's place and with the others absent, until the next call.
-  std::span<const Field> match(std::span<const Field> given, kernels::Device& device);
-  /// Throws UsageError unless those can be added.
-  void require_numbers(std::span<const Field> matched) const;
+  /// Throws UsageError unless they are as those that the exchange was made for. The result lasts until the next call.
+  const Arrays& match(std::span<const Field> given, Direction direction, kernels::Device& device);
 
-  [[nodiscard]] std::span<const Field> all() const { return expected_; }
-  [[nodiscard]] std::span<const SharedPlan> plans() const { return plans_; }
-  [[nodiscard]] const Box& interior(int field) const { return plans_[checked(field)]->interior; }
-  [[nodiscard]] const std::vector<Box>& rim(int field) const { return rims_[checked(field)]; }
+  [[nodiscard]] std::span<const PlannedField> planned() const { return planned_; }
+  [[nodiscard]] const Box& interior(int field, int block) const { return plan_with(field, block).interiors[block]; }
+  [[nodiscard]] const std::vector<Box>& rim(int field, int block) const { return plan_with(field, block).rims[block]; }
 
  private:
-  void add(MPI_Comm comm, std::span<const FieldSetup> setups);
-  void check_array(std::size_t n, const Field& array, kernels::Device& device);
-  [[nodiscard]] std::size_t checked(int field) const;
+  struct Expected {
+    FieldTitle title;
+    std::vector<Field> arrays;
+    bool has_blocks = false;
+    bool has_signs = false;
+    bool was_reached = false;
+  };
 
-  std::vector<Field> expected_;
-  std::vector<std::string> titles_;
-  std::vector<SharedPlan> plans_;
-  std::vector<std::vector<Box>> rims_;
+  void take(std::size_t field, const Field& given, Direction direction, kernels::Device& device);
+  void refuse_newly_shared_memory() const;
+  [[nodiscard]] const FieldPlan& plan_with(int field, int block) const;
+
+  std::vector<PlannedField> planned_;
+  std::vector<Expected> expected_;
   ShortLists short_lists_;
-
-  std::vector<Field> matched_;
-  std::vector<bool> was_reached_;
+  Arrays arrays_;
 };
 
 }  // namespace halox::detail

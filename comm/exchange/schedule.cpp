@@ -7,10 +7,10 @@
 
 namespace halox::detail {
 
-void Schedule::start(std::span<const Field> fields, Stream stream) {
+void Schedule::start(std::span<std::byte* const> arrays, Stream stream) {
   leave(State::idle);
   const kernels::ProfileRange range("halox: start");
-  std::ranges::transform(fields, arrays_.begin(), &Field::data);
+  std::ranges::copy(arrays, arrays_.begin());
   stream_ = stream;
   if (accumulator_) accumulator_->precede(stream);
   if (by_mpi_) by_mpi_->start(arrays_, stream, *counters_);
@@ -54,13 +54,13 @@ void Schedule::finish() {
 }
 
 Schedule::Schedule(MPI_Comm comm, Packing packing, const Options& options, std::shared_ptr<Counters> counters,
-                   const std::optional<Additions>& additions)
+                   const Additions* additions)
     : arrays_(packing.buffer + 1), counters_(std::move(counters)) {
   const bool on_gpu = options.memory == Memory::device;
   const Poller poller{options.timeout, on_any(comm, share_of_cores(Communicator::node_of(comm)).crowded())};
   allocate_together(comm, [&] {
     device_ = on_gpu ? kernels::make_cuda_device() : kernels::make_cpu_device(options.threads);
-    if (!additions) return;
+    if (additions == nullptr) return;
     accumulator_ = std::make_unique<Accumulator>(*device_, *additions);
     arrays_[packing.scratch] = accumulator_->scratch();
   });

@@ -12,14 +12,14 @@ class Schedule {
  public:
   /// Collective. With `additions`, it is a reverse exchange, and wait() ends with those.
   Schedule(MPI_Comm comm, Packing packing, const Options& options, std::shared_ptr<Counters> counters,
-           const std::optional<Additions>& additions = {});
+           const Additions* additions = nullptr);
 
   /// Throws UsageError if it is in flight, or cannot be used at all.
   void expect_idle() const { expect(State::idle); }
   /// Has the counters tell of this schedule's messages.
   void count_as_latest();
 
-  void start(std::span<const Field> fields, Stream stream);
+  void start(std::span<std::byte* const> arrays, Stream stream);
   void progress();
   void wait();
   void finish();

@@ -13,13 +13,19 @@ Communicator own_copy_of(MPI_Comm comm) {
   return Communicator::duplicate(comm);
 }
 
+Packing whole_packing(MPI_Comm comm, const FieldSet& fields) {
+  Packing packing;
+  refuse_together(comm, [&] { packing = packing_of(fields.planned()); });
+  return packing;
+}
+
 }  // namespace
 
 Schedules::Schedules(MPI_Comm comm, std::span<const FieldSetup> setups, const Options& options)
     : comm_(own_copy_of(comm)),
       options_(options),
       fields_(comm_, setups, options),
-      whole_(std::make_shared<Schedule>(comm_, packing_of(fields_.all(), fields_.plans()), options, counters_)),
+      whole_(std::make_shared<Schedule>(comm_, whole_packing(comm_, fields_), options, counters_)),
       latest_(whole_.get()) {
   whole_->count_as_latest();
   // The other schedules go the way that this one has found.
@@ -29,27 +35,21 @@ Schedules::Schedules(MPI_Comm comm, std::span<const FieldSetup> setups, const Op
   if (path().buffers == Memory::host) options_.buffers = Buffers::host;
 }
 
-std::span<const Field> Schedules::match(std::span<const Field> given, Direction direction) {
+const std::shared_ptr<Schedule>& Schedules::start(std::span<const Field> fields, Direction direction, Stream stream) {
   latest_->expect_idle();
-  const std::span<const Field> arrays = fields_.match(given, whole_->device());
-  if (direction == Direction::reverse) fields_.require_numbers(arrays);
-  return arrays;
-}
-
-const std::shared_ptr<Schedule>& Schedules::select(std::span<const Field> arrays, Direction direction) {
-  Purpose purpose{.direction = direction};
-  for (std::size_t n = 0; n < arrays.size(); ++n) purpose.left_out[n] = arrays[n].is_absent();
-
-  const std::shared_ptr<Schedule>& schedule = purpose == Purpose{} ? whole_ : other_schedule(purpose, arrays);
+  const Arrays& arrays = fields_.match(fields, direction, whole_->device());
+  const bool is_whole = arrays.left_out.empty() && direction == Direction::forward;
+  const std::shared_ptr<Schedule>& schedule = is_whole ? whole_ : other_schedule({arrays.left_out, direction});
   // MPI's pipeline waits for its pack without a deadline, and that may follow another schedule's exchange in a stream.
   if (schedule.get() != latest_ && schedule->has_mpi_pipeline() && is_in_stream(options_.method)) finish();
   latest_ = schedule.get();
   schedule->count_as_latest();
+  schedule->start(arrays.pointers, stream);
   return schedule;
 }
 
 // All ranks make the same calls, so they make and drop the same schedules at the same time.
-const std::shared_ptr<Schedule>& Schedules::other_schedule(const Purpose& purpose, std::span<const Field> arrays) {
+const std::shared_ptr<Schedule>& Schedules::other_schedule(const Purpose& purpose) {
   if (is_capturing_) {
     throw UsageError("a graph cannot hold a subset or accumulate; for a subset, make another Exchange");
   }
@@ -57,28 +57,29 @@ const std::shared_ptr<Schedule>& Schedules::other_schedule(const Purpose& purpos
   if (known != others_.end()) {
     std::rotate(known, known + 1, others_.end());
   } else {
-    others_.emplace_back(purpose, make_schedule(purpose, arrays));
+    others_.emplace_back(purpose, make_schedule(purpose));
     if (others_.size() > most_other_schedules) others_.erase(others_.begin());
   }
   return others_.back().second;
 }
 
-std::shared_ptr<Schedule> Schedules::make_schedule(const Purpose& purpose, std::span<const Field> arrays) {
+std::shared_ptr<Schedule> Schedules::make_schedule(const Purpose& purpose) {
   finish();  // Set-up may wait for the GPU, and would do so without a deadline.
-  require_agreement(purpose, arrays);
-  Packing packing = packing_of(arrays, fields_.plans());
+  require_agreement(purpose);
+  Packing packing = packing_of(fields_.planned(), purpose.left_out);
   if (purpose.direction == Direction::forward) {
     return std::make_shared<Schedule>(comm_, std::move(packing), options_, counters_);
   }
-  Reversed back = reversed(packing, arrays);
-  return std::make_shared<Schedule>(comm_, std::move(back.packing), options_, counters_, back.additions);
+  Reversed back = reversed(packing, purpose.direction == Direction::reverse_and_clear);
+  return std::make_shared<Schedule>(comm_, std::move(back.packing), options_, counters_, &back.additions);
 }
 
 // A rank that has chosen a subset which it knows already never comes here, so this needs a deadline.
-void Schedules::require_agreement(const Purpose& purpose, std::span<const Field> arrays) {
+void Schedules::require_agreement(const Purpose& purpose) {
   auto hash = static_cast<std::uint64_t>(purpose.direction);
-  for (const Field& array : arrays) {
-    hash = kernels::mix(hash ^ (array.is_absent() ? ~0U : static_cast<unsigned>(array.number)));
+  for (std::size_t n = 0; const PlannedField& field : fields_.planned()) {
+    const bool is_left_out = !purpose.left_out.empty() && purpose.left_out[n++];
+    hash = kernels::mix(hash ^ (is_left_out ? ~0U : static_cast<unsigned>(field.number)));
   }
   auto common = std::make_unique<std::array<std::uint64_t, 2>>(std::array{hash, ~hash});
   MPI_Request request = MPI_REQUEST_NULL;

@@ -4,24 +4,18 @@
 // whole; it gets a schedule of its own at its first use, and then sends no byte more than it needs.
 #pragma once
 
-#include <bitset>
-
 #include "comm/exchange/fields.hpp"
 #include "comm/exchange/schedule.hpp"
 
 namespace halox::detail {
-
-enum class Direction { forward, reverse };
 
 class Schedules {
  public:
   /// Collective.
   Schedules(MPI_Comm comm, std::span<const FieldSetup> setups, const Options& options);
 
-  /// The arrays of one call, checked, each in its field's place. They last until the next call.
-  std::span<const Field> match(std::span<const Field> given, Direction direction);
-  /// The schedule for those arrays, which the caller starts next. Collective where it is new.
-  const std::shared_ptr<Schedule>& select(std::span<const Field> arrays, Direction direction);
+  /// Checks the arrays, and starts the schedule for them. Collective where that is new.
+  const std::shared_ptr<Schedule>& start(std::span<const Field> fields, Direction direction, Stream stream);
   void finish();
   std::function<void()> capture(Stream stream, const std::function<void()>& enqueue);
 
@@ -32,15 +26,15 @@ class Schedules {
 
  private:
   struct Purpose {
-    std::bitset<kernels::max_arrays_per_copy> left_out{};
+    std::vector<bool> left_out{};
     Direction direction = Direction::forward;
 
     friend bool operator==(const Purpose&, const Purpose&) = default;
   };
 
-  const std::shared_ptr<Schedule>& other_schedule(const Purpose& purpose, std::span<const Field> arrays);
-  std::shared_ptr<Schedule> make_schedule(const Purpose& purpose, std::span<const Field> arrays);
-  void require_agreement(const Purpose& purpose, std::span<const Field> arrays);
+  const std::shared_ptr<Schedule>& other_schedule(const Purpose& purpose);
+  std::shared_ptr<Schedule> make_schedule(const Purpose& purpose);
+  void require_agreement(const Purpose& purpose);
 
   Communicator comm_;
   Options options_;

@@ -2,25 +2,20 @@
 
 namespace halox::detail {
 
-ShortLists::ShortLists(MPI_Comm comm, std::size_t fields,
-                       const std::function<bool(std::size_t, std::size_t)>& look_alike)
-    : has_a_twin_(fields) {
-  for (std::size_t a = 0; a < fields; ++a) {
-    for (std::size_t b = 0; b < a; ++b) {
-      if (look_alike(a, b)) has_a_twin_[a] = has_a_twin_[b] = 1;
-    }
+ShortLists::ShortLists(MPI_Comm comm, std::span<const Identity> fields) : has_a_twin_(fields.size()) {
+  for (std::size_t n = 0; n < fields.size(); ++n) {
+    const auto [first, is_new] = fields_.emplace(fields[n], n);
+    if (!is_new) has_a_twin_[n] = has_a_twin_[first->second] = 1;
   }
-  check(MPI_Allreduce(MPI_IN_PLACE, has_a_twin_.data(), static_cast<int>(fields), MPI_INT, MPI_MAX, comm),
-        "MPI_Allreduce");
+  reduce_all(comm, has_a_twin_, MPI_MAX);
 }
 
-std::size_t ShortLists::field_at(std::size_t position, const std::function<bool(std::size_t)>& is_it) const {
-  std::size_t n = 0;
-  while (n < has_a_twin_.size() && !is_it(n)) ++n;
-  if (n < has_a_twin_.size() && has_a_twin_[n] == 0) return n;
+std::size_t ShortLists::field_of(const Identity& array, std::size_t position) const {
+  const auto found = fields_.find(array);
+  if (found != fields_.end() && has_a_twin_[found->second] == 0) return found->second;
   throw UsageError("this exchange was made for " + std::to_string(has_a_twin_.size()) + " fields, and array " +
                    std::to_string(position) + " of the shorter list " +
-                   (n < has_a_twin_.size() ? "looks like another of them on some rank, as empty arrays do"
+                   (found != fields_.end() ? "looks like another of them on some rank, as empty arrays do"
                                            : "is none of their arrays") +
                    "; give the whole list, with the fields to leave out marked as absent");
 }

@@ -14,18 +14,8 @@
 namespace halox {
 namespace {
 
+using detail::check_grid;
 using detail::dimensions;
-
-Grid checked(const Grid& grid) {
-  Index volume = 1;
-  for (const Index cells : grid.cells) {
-    if (cells < 1) throw UsageError("a grid needs at least one cell on each axis, not " + dimensions(grid.cells));
-    if (__builtin_mul_overflow(volume, cells, &volume)) {
-      throw UsageError("a grid of " + dimensions(grid.cells) + " has too many cells to count");
-    }
-  }
-  return grid;
-}
 
 Index3 choose_process_grid(const Grid& grid, int ranks) {
   if (ranks < 1) throw UsageError("a decomposition needs at least one rank");
@@ -61,10 +51,10 @@ Index part_of(Index count, Index parts, Index item) {
 }  // namespace
 
 Decomposition::Decomposition(const Grid& grid, int ranks)
-    : Decomposition(grid, choose_process_grid(checked(grid), ranks)) {}
+    : Decomposition(grid, choose_process_grid(check_grid(grid), ranks)) {}
 
 Decomposition::Decomposition(const Grid& grid, const Index3& process_grid)
-    : grid_(checked(grid)), process_grid_(process_grid) {
+    : grid_(check_grid(grid)), process_grid_(process_grid) {
   for (int axis = 0; axis < 3; ++axis) {
     if (process_grid[axis] < 1 || process_grid[axis] > grid.cells[axis]) {
       throw UsageError("a process grid of " + dimensions(process_grid) + " does not fit a " + dimensions(grid.cells) +
@@ -80,7 +70,7 @@ Decomposition::Decomposition(const Grid& grid, std::vector<Box> blocks) : grid_(
 
 Decomposition Decomposition::gather(MPI_Comm comm, const Grid& grid, const Box& my_block) {
   detail::require_running_mpi(comm);
-  Decomposition gathered(checked(grid), detail::gather_all(comm, my_block));
+  Decomposition gathered(check_grid(grid), detail::gather_all(comm, my_block));
 
   std::string fault;
   Index volume = 0;
@@ -106,7 +96,7 @@ Decomposition Decomposition::from_cart(MPI_Comm cart, const Index3& cells) {
   for (int rank = 0; rank < detail::size_of(cart); ++rank) {
     blocks.push_back(block_at(topology.place_of(rank), topology.parts, cells));
   }
-  return {checked({cells, topology.periodic}), std::move(blocks)};
+  return {check_grid({cells, topology.periodic}), std::move(blocks)};
 }
 
 Decomposition Decomposition::staggered(int axis) const {

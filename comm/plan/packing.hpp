@@ -4,18 +4,21 @@
 #include <span>
 
 #include "comm/plan/messages.hpp"
-#include "comm/plan/plan.hpp"
+#include "comm/plan/planned_field.hpp"
 #include "kernels/runtime/device.hpp"
 
 namespace halox::detail {
 
-using SharedPlan = std::shared_ptr<const Plan>;
-
-/// The copies number their arrays as the fields are numbered. Then come `scratch`, and `buffer` last.
+/// The copies number their arrays field by field and block by block. Then come `scratch`, and `buffer` last. Their
+/// lists of rows belong to the fields' plans.
 struct Packing {
   struct Piece {
     kernels::BoxCopy copy;  ///< Its offset in the buffer counts from the start of its message.
-    Box owned{};            ///< Where the owner has these cells.
+    // For the reverse exchange, which must know which pieces add to the same element.
+    Box owned{};          ///< Where the owner has these cells.
+    Index component = 0;  ///< The first of its ComponentPlan.
+    const PlannedField* field = nullptr;
+    bool continues = false;  ///< It has the same cells or entries as the piece before, and other elements of those.
   };
   struct Message {
     std::vector<Piece> pieces{};
@@ -33,8 +36,8 @@ struct Packing {
   Index buffer = 0;
 };
 
-/// With a plan for each field. Absent fields are left out.
-Packing packing_of(std::span<const Field> fields, std::span<const SharedPlan> plans);
+/// `left_out` is by field, or empty. Throws UsageError if the messages would be too large.
+Packing packing_of(std::span<const PlannedField> fields, const std::vector<bool>& left_out = {});
 
 MessageLayout message_layout(const Packing& packing);
 /// The same for fields of these element sizes that share a plan, without making their copies.

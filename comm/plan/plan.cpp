@@ -1,30 +1,18 @@
 #include "comm/plan/plan.hpp"
 
-#include <set>
+#include <functional>
+#include <map>
 
-#include "kernels/runtime/portable.hpp"
+#include "comm/plan/box_tree.hpp"
+#include "comm/plan/periodic_images.hpp"
 
 namespace halox::detail {
 namespace {
 
-/// Calls visit(shift) for each periodic image of the grid that `box` reaches into, the grid itself included.
-template <class Visit>
-void for_each_image(const Grid& grid, const Box& box, Visit visit) {
-  Box periods = Box::around({});
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!grid.periodic[axis]) continue;
-    const Index period = grid.cells[axis];
-    const auto period_of = [&](Index cell) { return (cell - kernels::wrap(cell, period)) / period; };
-    periods = periods.with_range(axis, period_of(box.lo[axis]), period_of(box.hi[axis] - 1) + 1);
-  }
-  for_each_cell(periods, [&](const Index3& n) {
-    visit(Index3{n[0] * grid.cells[0], n[1] * grid.cells[1], n[2] * grid.cells[2]});
-  });
-}
+/// Gives a block's ghosts as boxes that do not overlap.
+using GhostsOf = std::function<std::vector<Box>(const Box& block)>;
 
-Box unshifted(const Box& box, const Index3& shift) { return box.shifted({-shift[0], -shift[1], -shift[2]}); }
-
-std::vector<Box> ghost_boxes(const Box& block, const Halo& halo) {
+std::vector<Box> ghosts_in_halo(const Halo& halo, const Box& block) {
   const Box outer = halo.around(block);
   if (halo.corners) return shell(outer, block);
   std::vector<Box> faces;
@@ -34,53 +22,84 @@ std::vector<Box> ghost_boxes(const Box& block, const Halo& halo) {
   return faces;
 }
 
-std::vector<Region> regions(const Grid& grid, const Halo& halo, const Box& owner, const Box& receiver) {
-  std::vector<Region> found;
-  for (const Box& wanted : ghost_boxes(receiver, halo)) {
-    for_each_image(grid, wanted, [&](const Index3& shift) {
-      const Box ghosts = wanted.intersect(owner.shifted(shift));
-      if (!ghosts.empty()) found.push_back({unshifted(ghosts, shift), ghosts});
-    });
+/// The block, shifted by each offset, less the block itself and what earlier offsets have reached.
+std::vector<Box> ghosts_at_offsets(std::span<const Index3> offsets, const Box& block) {
+  std::vector<Box> taken{block};
+  for (const Index3& offset : offsets) {
+    std::vector<Box> left{block.shifted(offset)};
+    for (const Box& earlier : taken) {
+      for (const Box& box : std::exchange(left, {})) {
+        for (const Box& rest : shell(box, box.intersect(earlier))) left.push_back(rest);
+      }
+    }
+    taken.insert(taken.end(), left.begin(), left.end());
   }
-  return found;
+  return {taken.begin() + 1, taken.end()};
 }
 
-/// Every rank that may be a neighbour. Those that read from this block lie the other way from those it reads.
-std::set<int> ranks_in_reach(const Decomposition& decomposition, const Halo& halo, const Box& block) {
-  std::set<int> ranks;
-  for (const Halo& reach : {halo, Halo{halo.high, halo.low, halo.corners}}) {
-    for (const Box& box : ghost_boxes(block, reach)) {
-      for_each_image(decomposition.grid(), box, [&](const Index3& shift) {
-        for (const int rank : decomposition.owners(unshifted(box, shift))) ranks.insert(rank);
-      });
+Plan plan_of_ghosts(const Neighborhood& near, const GhostsOf& ghosts_of) {
+  std::vector<Block> own;
+  std::ranges::copy_if(near.blocks, std::back_inserter(own),
+                       [&](const Block& block) { return block.rank == near.rank; });
+  BoxTree of_all(boxes_of(near.blocks));
+  BoxTree of_own(boxes_of(own));
+  Plan plan;
+  std::map<int, Neighbor> neighbors;
+  for (const Block& receiver : near.blocks) {
+    // Another rank's block matters only for what it gets from this rank.
+    const bool is_own = receiver.rank == near.rank;
+    const auto add_regions = [&](const Box& wanted, const Index3& shift) {
+      for (const int n : (is_own ? of_all : of_own).find(wanted)) {
+        const Block& owner = (is_own ? near.blocks : own)[n];
+        std::vector<Region>& regions = !is_own                   ? neighbors[receiver.rank].sends
+                                       : owner.rank == near.rank ? plan.local
+                                                                 : neighbors[owner.rank].receives;
+        const Box owned = wanted.intersect(owner.box);
+        regions.push_back({owned, owned.shifted(shift), owner.number, receiver.number});
+      }
+    };
+    for (const Box& ghosts : ghosts_of(receiver.box)) {
+      for_each_image(near.grid, ghosts, [&](const Index3& shift) { add_regions(unshifted(ghosts, shift), shift); });
     }
   }
-  return ranks;
-}
-
-Box interior_of(const Grid& grid, const Halo& halo, const Box& block) {
-  Box interior = block;
-  for (int axis = 0; axis < 3; ++axis) {
-    const bool wraps_to_another = grid.periodic[axis] && block.extent(axis) < grid.cells[axis];
-    if (block.lo[axis] > 0 || wraps_to_another) interior.lo[axis] += halo.low[axis];
-    if (block.hi[axis] < grid.cells[axis] || wraps_to_another) interior.hi[axis] -= halo.high[axis];
-  }
-  return interior.empty() ? Box{} : interior;
+  for (auto& [rank, neighbor] : neighbors) plan.neighbors.emplace_back(std::move(neighbor)).rank = rank;
+  return plan;
 }
 
 }  // namespace
 
+Plan make_plan(const Neighborhood& near, const Halo& halo) {
+  return plan_of_ghosts(near, std::bind_front(ghosts_in_halo, halo));
+}
+
 Plan make_plan(const Decomposition& decomposition, const Halo& halo, int rank) {
-  const Grid& grid = decomposition.grid();
-  const Box block = decomposition.block(rank);
-  if (block.empty()) return {};
-  Plan plan{block, {}, regions(grid, halo, block, block), interior_of(grid, halo, block)};
-  for (const int other : ranks_in_reach(decomposition, halo, block)) {
-    if (other == rank) continue;
-    const Box theirs = decomposition.block(other);
-    plan.neighbors.push_back({other, regions(grid, halo, block, theirs), regions(grid, halo, theirs, block)});
+  return make_plan(neighborhood_in(decomposition, halo, rank), halo);
+}
+
+Plan make_plan(const Neighborhood& near, std::span<const Index3> offsets) {
+  return plan_of_ghosts(near, std::bind_front(ghosts_at_offsets, offsets));
+}
+
+std::vector<Box> interiors_of(std::span<const Box> blocks, const Halo& halo, std::span<const Region> from_other_ranks) {
+  std::vector<Box> interiors(blocks.begin(), blocks.end());
+  // Faces come first, since a side that one has taken off also clears the edges and corners beside it.
+  for (const bool faces : {true, false}) {
+    for (const Region& region : from_other_ranks) {
+      const Box& block = blocks[region.ghost_block];
+      Box& interior = interiors[region.ghost_block];
+      const Index3 common = region.ghosts.intersect(block).extents();
+      if ((std::ranges::count(common, 0) == 1) != faces) continue;
+      if (!faces && halo.around(interior).intersect(region.ghosts).empty()) continue;
+      const auto axis = std::ranges::find(common, 0) - common.begin();
+      if (region.ghosts.lo[axis] < block.lo[axis]) {
+        interior.lo[axis] = block.lo[axis] + halo.low[axis];
+      } else {
+        interior.hi[axis] = block.hi[axis] - halo.high[axis];
+      }
+    }
   }
-  return plan;
+  std::ranges::replace_if(interiors, &Box::empty, Box{});
+  return interiors;
 }
 
 Index cells_in(const std::vector<Region>& regions) {

@@ -70,6 +70,11 @@ double max_over(MPI_Comm comm, double mine) {
   return mine;
 }
 
+void reduce_all(MPI_Comm comm, std::span<std::int64_t> values, MPI_Op operation) {
+  check(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, operation, comm),
+        "MPI_Allreduce");
+}
+
 std::vector<int> first_ranks_of_nodes(MPI_Comm comm) {
   return gather_all(comm, gather_all(Communicator::node_of(comm), rank_in(comm)).front());
 }
@@ -87,6 +92,17 @@ std::string first_nonempty(MPI_Comm comm, const std::string& mine) {
   int first = mine.empty() ? nobody : rank_in(comm);
   check(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm), "MPI_Allreduce");
   return first == nobody ? "" : broadcast(comm, mine, first);
+}
+
+void refuse_together(MPI_Comm comm, const std::function<void()>& work) {
+  std::string misuse;
+  try {
+    work();
+  } catch (const UsageError& error) {
+    misuse = error.what();
+  }
+  misuse = first_nonempty(comm, misuse);
+  if (!misuse.empty()) throw UsageError(misuse);
 }
 
 void allocate_together(MPI_Comm comm, const std::function<void()>& allocate) {

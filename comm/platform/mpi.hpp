@@ -3,8 +3,10 @@
 
 #include <mpi.h>
 
+#include <cstdint>
 #include <exception>
 #include <functional>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -59,6 +61,8 @@ class Communicator {
 bool on_all(MPI_Comm comm, bool mine);
 inline bool on_any(MPI_Comm comm, bool mine) { return !on_all(comm, !mine); }
 double max_over(MPI_Comm comm, double mine);
+/// Replaces each value by its sum, or whatever `operation` makes of it, over all ranks.
+void reduce_all(MPI_Comm comm, std::span<std::int64_t> values, MPI_Op operation);
 /// For each rank, the lowest that shares memory with it.
 std::vector<int> first_ranks_of_nodes(MPI_Comm comm);
 
@@ -66,6 +70,8 @@ std::string broadcast(MPI_Comm comm, std::string text, int root);
 /// The text of the lowest rank that has one. This is how ranks agree on a failure and its reason.
 std::string first_nonempty(MPI_Comm comm, const std::string& mine);
 
+/// Throws UsageError on all ranks if `work` throws it on any.
+void refuse_together(MPI_Comm comm, const std::function<void()>& work);
 /// Throws AllocationError on all ranks if `allocate` throws DeviceError on any, so that none waits for another.
 void allocate_together(MPI_Comm comm, const std::function<void()>& allocate);
 

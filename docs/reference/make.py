@@ -9,14 +9,14 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 KERNELS, COMM = "kernels/include/halox", "comm/include/halox"
-CPP_HEADERS = [f"{COMM}/{name}.hpp" for name in ("exchange", "options", "decomposition", "prepare")]
-CPP_HEADERS += [f"{KERNELS}/{name}.hpp" for name in ("view", "box", "error")]
+CPP_HEADERS = [f"{COMM}/{name}.hpp" for name in ("exchange", "fields", "options", "decomposition", "prepare")]
+CPP_HEADERS += [f"{KERNELS}/{name}.hpp" for name in ("view", "containers", "box", "error")]
 PAGES = {"c": ("C", [f"{COMM}/halox.h"]), "cpp": ("C++", CPP_HEADERS)}
 
-NOT_PUBLIC = r"^namespace detail \{.*?^\}.*?$|^ private:.*?(?=^\};)|^#ifdef __cplusplus.*?^#endif"
+NOT_PUBLIC = r"^namespace detail \{.*?^\}  // namespace detail$|^ private:.*?(?=^\};)|^#ifdef __cplusplus.*?^#endif"
 COMMENT = r"((?:^///.*\n)*)"
 CODE = r"^((?:template.*\n)?(?!namespace)[A-Za-z].*\n(?:\n*^ .*\n)*(?:\n*^\}(?!  // namespace).*\n)?)"
-NAME = r"(?:struct|class|enum class|enum) (?:\[\[\w+\]\] |\{ )?(\w+)|(\w+)\("
+NAME = r"(?:struct|class|enum class|enum|using|concept|constexpr int) (?:\[\[\w+\]\] |\{ )?(\w+)|(\w+)\("
 
 
 def declarations(header: str) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "halox/view.hpp"
+#include "kernels/runtime/copies.hpp"
 
 namespace halox::kernels {
 
@@ -20,56 +20,6 @@ using Buffer = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 inline std::string size_text(Index bytes) {
   const Index kibibytes = (std::max<Index>(bytes, 1) + 1023) / 1024;
   return kibibytes < 1024 ? std::to_string(kibibytes) + " KiB" : std::to_string((kibibytes + 1023) / 1024) + " MiB";
-}
-
-/// The arrays of a CopyList travel as kernel arguments, which are limited to 4 KB.
-constexpr std::size_t max_arrays_per_copy = 385;
-
-/// One end of a strided copy, in bytes from the start of array number `array`.
-struct CopyEnd {
-  Index array = 0;
-  Index offset = 0;
-  Index row_pitch = 0;
-  Index plane_pitch = 0;
-};
-
-struct BoxCopy {
-  CopyEnd from;
-  CopyEnd to;
-  Index row_bytes = 0;
-  Index rows = 0;
-  Index planes = 0;
-
-  [[nodiscard]] constexpr Index bytes() const { return row_bytes * rows * planes; }
-};
-
-/// The end of a copy that starts at `cell` of `field`, which will be array number `array`.
-inline CopyEnd copy_end(Index array, const Field& field, const Index3& cell) {
-  const Index size = field.element_bytes;
-  return {array, field.shape.offset(cell) * size, field.shape.row_pitch * size, field.shape.plane_pitch * size};
-}
-
-inline BoxCopy box_copy(const CopyEnd& from, const CopyEnd& to, const Box& box, Index element_bytes) {
-  return {from, to, box.extent(0) * element_bytes, box.extent(1), box.extent(2)};
-}
-
-/// Returns visit(a zero of the type that adds such numbers).
-template <class Visit>
-auto with_type_of(Field::Number number, Visit visit) {
-  switch (number) {
-    case Field::Number::int8:
-      return visit(std::uint8_t{});
-    case Field::Number::int16:
-      return visit(std::uint16_t{});
-    case Field::Number::int32:
-      return visit(std::uint32_t{});
-    case Field::Number::int64:
-      return visit(std::uint64_t{});
-    case Field::Number::float32:
-      return visit(float{});
-    default:
-      return visit(double{});
-  }
 }
 
 /// Strided copies that are prepared once and then run together, in any order.
@@ -87,7 +37,7 @@ class Queue {
   /// For work that others enqueue here.
   virtual Stream stream() = 0;
 
-  /// Copies that run in this queue. The queue must outlive them.
+  /// Copies that run in this queue. The queue must outlive them; their lists of rows need not.
   virtual std::unique_ptr<CopyList> prepare(std::vector<BoxCopy> copies) = 0;
   /// The same, where array number `outbox` is for another rank to read.
   virtual std::unique_ptr<CopyList> prepare_pack(std::vector<BoxCopy> copies, Index /*outbox*/) {

@@ -43,7 +43,6 @@ class Promises(unittest.TestCase):
             (block()[::-1], "cannot be used in place"),
             (np.lib.stride_tricks.as_strided(np.zeros(1), (6, 6), (0, 0)), "is broadcast"),
             (np.zeros(289, "u1")[1:].view("f8").reshape(6, 6), "not aligned"),
-            (np.asfortranarray(block()), "one memory order on some ranks"),
             (np.zeros((6, 6, 1, 1)), "has 4 axes"),
             (np.zeros((6, 1)), "too small for ghosts"),
             (np.zeros((6, 7)), "global shape is (4, 8), and this rank's array of (6, 7)"),
@@ -58,6 +57,46 @@ class Promises(unittest.TestCase):
         ]:
             with self.subTest(cause):
                 self.assert_refused(cause, halox.Exchange, comm, [bad if comm.rank == 1 else block()], **GRID)
+
+    def test_ranks_may_differ_in_their_memory_order(self):
+        u = np.array(np.add.outer(10 * np.arange(6), 4 * comm.rank + np.arange(6)), order="CF"[comm.rank])
+        expected, u[1:5, GHOST[1]] = u.copy(), 0
+        halox.Exchange(comm, [u], **GRID).run([u])
+        np.testing.assert_array_equal(u, expected)
+
+    def test_one_ranks_bad_pattern_is_refused_on_both(self):
+        f, h = np.zeros((6, 6, 2)), np.zeros(2)
+        for good, cases in [
+            (
+                halox.Field(f, components=-1),
+                [
+                    (halox.Field(f, components=3), "components or entries lie past those"),
+                    (halox.Field(f[..., :1], components=-1), "count of components"),
+                    (halox.Field(f, components=-1, ghosts=0), "wider than its ghosts"),
+                    (halox.Field(f, components=-1, reads=[[(1, 0)]]), "2 components, and reads for 1"),
+                    (halox.Field(f, components=-1, reads=[[(2, 0)], []]), "reach past its ghosts"),
+                    (halox.Field(f, components=-1, reads=[(1, 0), (0, 1)]), "give one entry for each"),
+                    (halox.Field([f, f], components=-1, start=[(0, 4)]), "has 2 blocks; give `start`"),
+                    (halox.Field([f, f], components=-1, start=[(0, 4)] * 2), "another, block 1 of field 0 on rank 1"),
+                    (halox.Field([f, block()], components=-1, start=[(0, 4)] * 2), "unlike the first block"),
+                ],
+            ),
+            (
+                halox.Indexed(h, [0, 1], [True, False]),
+                [
+                    (halox.Indexed(h, [1, 7], [True, False], name="h"), "id 7 of field 0"),
+                    (halox.Indexed(h, [1, 0], [True, True]), "id 0 of field 0 has two owners"),
+                    (halox.Indexed(h, [1.5, 0], [True, False]), "must be whole numbers"),
+                    (halox.Indexed(h, [1], [True, False]), "has 2 entries; give `ids`"),
+                    (halox.Indexed(h, [1, 0], [2, 0]), "neither true nor false"),
+                    (halox.Indexed(h, [1, 0], [True, False], [1, 0.5]), "neither 1 nor -1"),
+                    (block(), "but on rank 0 it is float64 in an index list"),
+                ],
+            ),
+        ]:
+            for bad, cause in cases:
+                with self.subTest(cause):
+                    self.assert_refused(cause, halox.Exchange, comm, [bad if comm.rank == 1 else good], **GRID)
 
     def test_bad_arguments(self):
         for cause, arguments in [
@@ -104,6 +143,17 @@ class Promises(unittest.TestCase):
         with halox.Exchange(comm, [a, b, halox.Field(c, periodic=True)], **GRID) as exchange:
             self.assert_refused("array 0 is that of field 2", exchange.run, [c, b, a])
             exchange.run([b, a, c])
+
+    def test_blocks_in_another_order_or_without_their_list_are_refused(self):
+        a, b, c, d = (np.zeros((4, 6)) for _ in range(4))
+        halves = {"start": [(0, 4 * comm.rank), (2, 4 * comm.rank)]}
+        with halox.Exchange(comm, [halox.Field([a, b], **halves), halox.Field([c, d], **halves)], **GRID) as exchange:
+            self.assert_refused("array 0 is that of block 1 of field 0", exchange.run, [[b, a], [c, d]])
+            self.assert_refused("go together, as one item", exchange.run, [a, b, c, d])
+            exchange.run([[c, d], [a, b]])
+            exchange.run([None, [a, b]])
+        with halox.Exchange(comm, [halox.Field([u := block()], start=[GRID["start"]])], **GRID) as exchange:
+            self.assert_refused("even if there is one", exchange.run, [u])
 
     def test_a_buffer_without_numpy_is_used_in_place(self):
         ring = array.array("h", [0, comm.rank + 1, 0])

@@ -36,6 +36,13 @@ class C(BindingTest):
     def test_random_fields_on_the_device(self):
         self.assert_the_methods_pass(PROGRAMS / "property-c-emulated", memory="device")
 
+    def test_random_patterns_on_the_host(self):
+        self.assert_the_methods_pass(PROGRAMS / "patterns-c", memory="host")
+
+    @needs_cuda
+    def test_random_patterns_on_the_device(self):
+        self.assert_the_methods_pass(PROGRAMS / "patterns-c-emulated", memory="device")
+
     def test_the_example(self):
         self.assert_right_on_any_rank_count(PROGRAMS / "deposit")
 
@@ -50,6 +57,24 @@ class C(BindingTest):
         )
         self.assertEqual([name for name in names - declared if not re.match(public, name)], [])
         self.assertIn("libhalox.so.0.2", self.call("objdump", "-p", BUILD / "libhalox.so").out)
+
+
+@needs_cuda
+class Containers(BindingTest):
+    def setUp(self):
+        super().setUp()
+        if OPTIONS["sanitize"]:
+            self.skipTest("the sanitizers would add nothing to the suites of the exchange")
+
+    def test_mdspan_and_kokkos_views(self):
+        if not (PROGRAMS / "containers").exists():
+            self.leave_out("it needs Kokkos")
+        layouts = re.findall(r"(\S+) passed", self.launch(2, PROGRAMS / "containers").out)
+        self.assertEqual(layouts, ["layout_right", "layout_left", "LayoutRight", "LayoutLeft"])
+
+    def test_lattice_boltzmann_with_thrust(self):
+        for ranks in (1, 3, 8):
+            self.assertRegex(self.launch(ranks, BUILD / "lattice_boltzmann-emulated", **ON_GPUS).out, r": right\n\Z")
 
 
 class Fortran(BindingTest):
@@ -67,8 +92,16 @@ class Fortran(BindingTest):
     def test_random_fields_on_the_device(self):
         self.assert_the_methods_pass(PROGRAMS / "property-fortran-emulated", memory="device")
 
-    def test_the_example(self):
+    def test_random_patterns_on_the_host(self):
+        self.assert_the_methods_pass(PROGRAMS / "patterns-fortran", memory="host")
+
+    @needs_cuda
+    def test_random_patterns_on_the_device(self):
+        self.assert_the_methods_pass(PROGRAMS / "patterns-fortran-emulated", memory="device")
+
+    def test_the_examples(self):
         self.assert_right_on_any_rank_count(PROGRAMS / "shallow_water")
+        self.assert_right_on_any_rank_count(PROGRAMS / "ocean")
 
     def test_a_failure_without_stat_stops_with_its_cause(self):
         self.assert_one_error(
@@ -99,8 +132,16 @@ class Python(BindingTest):
     def test_random_fields_on_the_device(self):
         self.assert_the_methods_pass(*self.python, SCRIPTS / "property.py", memory="device")
 
-    def test_the_example(self):
-        self.assert_right_on_any_rank_count(*self.python, ROOT / "app/examples/python/heat.py")
+    def test_random_patterns_on_the_host(self):
+        self.assert_the_methods_pass(*self.python, SCRIPTS / "patterns.py", memory="host")
+
+    @needs_cuda
+    def test_random_patterns_on_the_device(self):
+        self.assert_the_methods_pass(*self.python, SCRIPTS / "patterns.py", memory="device")
+
+    def test_the_examples(self):
+        for name in ("heat", "unstructured"):
+            self.assert_right_on_any_rank_count(*self.python, ROOT / f"app/examples/python/{name}.py")
 
     def test_misuse_gives_exceptions(self):
         self.assertEqual(self.launch(2, *self.python, SCRIPTS / "misuse.py").out, "2 ranks passed\n")
@@ -135,6 +176,7 @@ class Python(BindingTest):
         if not FULL:
             self.skipTest("only the full run installs them")
         self.assertIn("Ran 3 tests", self.launch(1, *self.python, SCRIPTS / "frameworks.py", JAX_PLATFORMS="cpu").err)
+        self.assert_right_on_any_rank_count(*self.python, ROOT / "app/examples/python/unstructured_gradient.py")
 
     def test_the_version_is_that_of_the_library(self):
         numbers = re.findall(

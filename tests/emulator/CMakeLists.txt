@@ -78,6 +78,19 @@ foreach(part emulator emulator_ptx)
 endforeach()
 
 halox_add_emulated(halox-emulated-trial $<TARGET_OBJECTS:halox_trial_main>)
+
+# For users' own programs. It has a name of its own, so that no search path can bring the real library in its place.
+if(HALOX_HAS_CUDA AND PROJECT_IS_TOP_LEVEL)
+  add_library(halox_emulator SHARED ${library_objects})
+  target_link_libraries(halox_emulator PRIVATE emulator emulator_ptx OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+  set_target_properties(halox_emulator PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None SOVERSION ${soversion})
+  set_target_properties(halox_emulator halox-emulated-trial PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS halox_emulator halox-emulated-trial nccl-emulated DESTINATION "${CMAKE_INSTALL_LIBDIR}/halox/emulated")
+endif()
+if(NOT HALOX_TESTS)
+  return()
+endif()
+
 halox_add_emulated(halox-emulated $<TARGET_OBJECTS:halox_main>)
 target_link_libraries(halox-emulated PRIVATE halox_app)
 add_dependencies(halox-emulated halox-emulated-trial)
@@ -92,9 +105,12 @@ if(HALOX_HAS_CUDA)
   target_link_libraries(gray_scott-emulated_ptx PRIVATE MPI::MPI_CXX)
 endif()
 
-# Each lesson as it is, and without the line that holds its wait. The sanitizers would add nothing to the emulator's checks.
+# The programs with Thrust: an example, and each lesson as it is and without the line that holds its wait. The sanitizers would add nothing to the emulator's checks.
 if(HALOX_HAS_CUDA AND NOT HALOX_SANITIZE)
   set_target_properties(lessons PROPERTIES EXCLUDE_FROM_ALL OFF)
+  halox_add_lesson_objects(lattice_boltzmann_objects "${PROJECT_SOURCE_DIR}/app/examples/lattice_boltzmann/lattice_boltzmann.cu")
+  set_target_properties(lattice_boltzmann_objects PROPERTIES CUDA_ARCHITECTURES ${HALOX_OLDEST_PTX})
+  halox_add_emulated(lattice_boltzmann-emulated $<TARGET_OBJECTS:lattice_boltzmann_objects>)
   foreach(lesson 1_staging 2_cuda_aware 3_window 4_overlap)
     set(source "${PROJECT_SOURCE_DIR}/app/examples/lessons/${lesson}.cu")
     add_custom_command(OUTPUT ${lesson}-no-wait.cu COMMAND sed "/The wait:/d" "${source}" > ${lesson}-no-wait.cu

@@ -65,7 +65,7 @@ install_for_tests() {
   install_for_program && require_tools python3:python3 || return
   want_libraries gtest/gtest.h:libgtest-dev
   want_tools gfortran:gfortran clang++-19:clang-19
-  want_packages locales python3-dev python3-venv
+  want_packages libtrilinos-kokkos-dev locales python3-dev python3-venv
   install_python_packages || say "cannot install the tests' Python packages"
   if ! have nvcc && conda_environment cuda cuda-version=13.0 "${cuda_packages[@]}"; then
     export PATH=$PATH:$tool_cache/cuda/bin
@@ -76,7 +76,7 @@ install_for_long_tests() {
   # They are large, so they are for the full run alone.
   [[ -z ${HALOX_TEST_FULL:-} ]] || "$tool_cache/python/bin/pip" install --quiet --disable-pip-version-check torch jax ||
     say "cannot install PyTorch and JAX"
-  want_tools chromium:chromium ip:iproute2
+  want_tools chromium:chromium ip:iproute2 smpirun:libsimgrid-dev
   # Slurm's packages start daemons, so they are installed only for root, who alone can run the test.
   ((EUID != 0)) || want_tools slurmctld:slurmctld slurmd:slurmd sbatch:slurm-client
 }

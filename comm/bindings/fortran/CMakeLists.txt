@@ -7,7 +7,7 @@ foreach(name element IN ZIP_LISTS names elements)
 endforeach()
 
 # One archive, and two targets for it: over the shared library, and over the static one.
-add_library(halox_fortran_module STATIC halox_c.f90 halox_views.f90 ${views} halox.f90)
+add_library(halox_fortran_module STATIC halox_c.f90 halox_fields.f90 halox_views.f90 ${views} halox.f90)
 set_target_properties(halox_fortran_module PROPERTIES OUTPUT_NAME halox_fortran EXPORT_NAME fortran_module
                       POSITION_INDEPENDENT_CODE ON Fortran_MODULE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/modules")
 target_include_directories(halox_fortran_module INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/modules>")

@@ -1,4 +1,4 @@
-!> halox for Fortran. Indices and the numbers of fields count from 1.
+!> halox for Fortran. Indices and the numbers of fields and blocks count from 1.
 !>
 !> Every subroutine with a `stat` sets it to halox_ok or to the kind of its failure, and halox_last_error() then gives the
 !> cause. Without `stat`, a failure prints its cause and stops the program.
@@ -8,6 +8,7 @@
 module halox
   use, intrinsic :: iso_fortran_env, only: error_unit
   use halox_c
+  use halox_fields
   use halox_views
   use halox_view_float32
   use halox_view_float64
@@ -18,7 +19,8 @@ module halox
   implicit none
   private
 
-  public :: halox_array, halox_view, halox_device_view, halox_absent, halox_field, halox_exchange, halox_box, halox_path
+  public :: halox_array, halox_view, halox_device_view, halox_absent, halox_blocks, halox_field, halox_indexed
+  public :: halox_exchange, halox_box, halox_path
   public :: halox_prepare, halox_cart_block, halox_create, halox_destroy, halox_last_error
   public :: halox_run, halox_start, halox_progress, halox_wait, halox_accumulate, halox_finish
   public :: halox_interior, halox_rim, halox_get_path
@@ -33,13 +35,6 @@ module halox
   type :: halox_exchange
     private
     type(c_ptr) :: handle = c_null_ptr
-  end type
-
-  type :: halox_field
-    private
-    type(c_field) :: c
-    character(64) :: name = ''
-    logical :: has_wrong_lengths = .false.
   end type
 
   !> The elements from `lo` to `hi`, both included, in an array's own indices.
@@ -58,10 +53,6 @@ module halox
     integer(c_int) :: MPI_VAL
   end type
 
-  interface halox_field
-    module procedure new_field
-  end interface
-
   interface halox_create
     module procedure create, create_f08
   end interface
@@ -71,53 +62,6 @@ module halox
   end interface
 
 contains
-
-  !> An array's place in its global grid. This rank's block is the array less its ghosts, and may be empty.
-  !> `halo`, `halo_high` and `periodic` have one value, or one for each axis.
-  function new_field(array, shape, halo, halo_high, start, periodic, corners, from_cart, name) result(field)
-    type(halox_array), intent(in) :: array
-    integer, intent(in) :: shape(:)  !< Of the global grid.
-    integer, intent(in) :: halo(:)
-    integer, intent(in), optional :: halo_high(:)  !< Where it differs from the low side.
-    integer, intent(in), optional :: start(:)  !< Of the block. By default, the array's own indices are the global ones.
-    logical, intent(in), optional :: periodic(:)  !< By default false.
-    logical, intent(in), optional :: corners  !< By default true.
-    logical, intent(in), optional :: from_cart  !< Takes the defaults of start and periodic from the communicator.
-    character(*), intent(in), optional :: name  !< For error messages.
-    type(halox_field) :: field
-
-    field%c%array = array
-    field%c%shape = per_axis(shape, .false.)
-    field%c%halo_low = per_axis(halo, .true.)
-    field%c%halo_high = field%c%halo_low
-    if (present(halo_high)) field%c%halo_high = per_axis(halo_high, .true.)
-    field%c%start = array%lower_bounds + field%c%halo_low
-    if (present(from_cart)) then
-      if (from_cart) field%c%start = halox_from_cart
-      if (from_cart) field%c%periodic = halox_from_cart
-    end if
-    if (present(start)) field%c%start = per_axis(start, .false.)
-    if (present(periodic)) field%c%periodic = int(per_axis(merge(1, 0, periodic), .true.), c_int)
-    if (present(corners)) field%c%faces_only = merge(0, 1, corners)
-    if (present(name)) field%name = name
-
-  contains
-
-    function per_axis(values, one_will_do)
-      integer, intent(in) :: values(:)
-      logical, intent(in) :: one_will_do
-      integer(c_int64_t) :: per_axis(3)
-
-      per_axis = 0
-      if (size(values) == 1 .and. one_will_do) then
-        per_axis = values(1)
-      else if (size(values) == array%axes .and. size(values) <= 3) then
-        per_axis(:size(values)) = values
-      else
-        field%has_wrong_lengths = .true.
-      end if
-    end function
-  end function
 
   !> Call on every rank before MPI_Init, if there may be device arrays. `gpu` is the one that it has picked, or -1.
   subroutine halox_prepare(method, buffers, trial, wanted_gpu, gpu, stat)
@@ -164,13 +108,12 @@ contains
   subroutine create(exchange, comm, fields, method, buffers, trial, timeout, threads, stat)
     type(halox_exchange), intent(out) :: exchange
     integer, intent(in) :: comm
-    type(halox_field), intent(in) :: fields(:)
+    type(halox_field), target, intent(in) :: fields(:)
     character(*), intent(in), optional :: method
     integer, intent(in), optional :: buffers, timeout, threads
     logical, intent(in), optional :: trial
     integer, intent(out), optional :: stat
     character(:, c_char), allocatable, target :: method_text
-    character(len(fields%name) + 1, c_char), target :: names(size(fields))
     character(200) :: fault
     type(c_field) :: c_fields(size(fields))
     type(c_options) :: options
@@ -181,11 +124,7 @@ contains
     if (present(threads)) options%threads = threads
     fault = ''
     do n = size(fields), 1, -1
-      names(n) = trim(fields(n)%name)//c_null_char
-      c_fields(n) = fields(n)%c
-      c_fields(n)%name = c_loc(names(n) (1:1))
-      if (fields(n)%has_wrong_lengths) write (fault, '(a, i0, a, i0, a)') 'field ', n, ' has rank ', &
-        c_fields(n)%array%axes, '; give its shape and start one value for each axis, and its halo and periodic that or one'
+      call to_c(fields(n), n, c_fields(n), fault)
     end do
     call report(c_create(module_sizes, comm, 1, trim(fault)//c_null_char, size(fields), c_fields, options, &
       exchange%handle), stat)
@@ -231,14 +170,20 @@ contains
     call report(c_start(exchange%handle, size(arrays), arrays, or_default(stream)), stat)
   end subroutine
 
-  !> Adds each ghost to the cell that owns it.
-  subroutine halox_accumulate(exchange, arrays, stream, stat)
+  !> Adds each ghost to the cell that owns it. `clear` then zeroes those ghosts.
+  subroutine halox_accumulate(exchange, arrays, stream, stat, clear)
     type(halox_exchange), intent(in) :: exchange
     type(halox_array), contiguous, target, intent(in) :: arrays(:)
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
+    logical, intent(in), optional :: clear
+    procedure(on_arrays), pointer :: accumulate
 
-    call report(c_accumulate(exchange%handle, size(arrays), arrays, or_default(stream)), stat)
+    accumulate => c_accumulate
+    if (present(clear)) then
+      if (clear) accumulate => c_accumulate_and_clear
+    end if
+    call report(accumulate(exchange%handle, size(arrays), arrays, or_default(stream)), stat)
   end subroutine
 
   subroutine halox_progress(exchange, stat)
@@ -263,28 +208,30 @@ contains
   end subroutine
 
   !> The cells of a field's block whose halo needs nothing from other ranks.
-  subroutine halox_interior(exchange, field, box, stat)
+  subroutine halox_interior(exchange, field, box, stat, block)
     type(halox_exchange), intent(in) :: exchange
     integer, intent(in) :: field
     type(halox_box), intent(out) :: box
     integer, intent(out), optional :: stat
+    integer, intent(in), optional :: block  !< By default the first.
     type(c_box) :: found
 
-    call report(c_interior(exchange%handle, field, found), stat)
+    call report(c_interior(exchange%handle, field, or_first(block), found), stat)
     box = inclusive(found)
   end subroutine
 
   !> The rest of that block.
-  subroutine halox_rim(exchange, field, boxes, stat)
+  subroutine halox_rim(exchange, field, boxes, stat, block)
     type(halox_exchange), intent(in) :: exchange
     integer, intent(in) :: field
     type(halox_box), allocatable, intent(out) :: boxes(:)
     integer, intent(out), optional :: stat
+    integer, intent(in), optional :: block
     type(c_box) :: found(6)
     integer(c_int) :: count
 
     count = 0
-    call report(c_rim(exchange%handle, field, count, found), stat)
+    call report(c_rim(exchange%handle, field, or_first(block), count, found), stat)
     boxes = inclusive(found(:count))
   end subroutine
 
@@ -342,6 +289,13 @@ contains
 
     or_default = c_null_ptr
     if (present(stream)) or_default = stream
+  end function
+
+  integer(c_int) function or_first(block)
+    integer, intent(in), optional :: block
+
+    or_first = 1
+    if (present(block)) or_first = block
   end function
 
   elemental type(halox_box) function inclusive(box)

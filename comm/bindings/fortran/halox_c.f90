@@ -11,12 +11,12 @@ module halox_c
     enumerator :: halox_host = 0, halox_device
     enumerator :: halox_buffers_auto = 0, halox_buffers_device, halox_buffers_host
   end enum
-  integer(c_int), parameter :: halox_from_cart = ishft(1_c_int, 31)
+  integer(c_int), parameter :: halox_from_cart = ishft(1_c_int, 31), axes_of_blocks = -1
 
   type, bind(C) :: halox_array
     type(c_ptr) :: data = c_null_ptr
     integer(c_int) :: type = 0, memory = halox_host, axes = 0
-    integer(c_int64_t) :: extents(3) = 0, strides(3) = 0, lower_bounds(3) = 0
+    integer(c_int64_t) :: extents(4) = 0, strides(4) = 0, lower_bounds(4) = 0
   end type
 
   type, bind(C) :: c_field
@@ -24,6 +24,11 @@ module halox_c
     type(c_ptr) :: name = c_null_ptr
     integer(c_int64_t) :: shape(3) = 0, start(3) = 0, halo_low(3) = 0, halo_high(3) = 0
     integer(c_int) :: periodic(3) = 0, faces_only = 0
+    integer(c_int64_t) :: ghosts_low(3) = 0, ghosts_high(3) = 0
+    integer(c_int) :: component_axis = 0, read_count = 0
+    type(c_ptr) :: reads = c_null_ptr, starts = c_null_ptr
+    integer(c_int) :: holes = 0, entry_axis = 0
+    type(c_ptr) :: ids = c_null_ptr, owned = c_null_ptr, signs = c_null_ptr
   end type
 
   type, bind(C) :: c_options
@@ -47,6 +52,7 @@ module halox_c
     integer(c_int) :: buffers = halox_host
     type(c_ptr) :: reason = c_null_ptr
     integer(c_int64_t) :: messages = 0, bytes = 0
+    real(c_double) :: pack_seconds = 0, wait_seconds = 0
   end type
 
   type, bind(C) :: c_sizes
@@ -72,6 +78,7 @@ module halox_c
   procedure(on_arrays), bind(C, name="halox_start") :: c_start
   procedure(on_arrays), bind(C, name="halox_run") :: c_run
   procedure(on_arrays), bind(C, name="halox_accumulate") :: c_accumulate
+  procedure(on_arrays), bind(C, name="halox_accumulate_and_clear") :: c_accumulate_and_clear
   procedure(on_exchange), bind(C, name="halox_progress") :: c_progress
   procedure(on_exchange), bind(C, name="halox_wait") :: c_wait
   procedure(on_exchange), bind(C, name="halox_finish") :: c_finish
@@ -114,17 +121,17 @@ module halox_c
       type(c_ptr), value :: exchange
     end subroutine
 
-    integer(c_int) function c_interior(exchange, field, box) bind(C, name="halox_interior")
+    integer(c_int) function c_interior(exchange, field, block, box) bind(C, name="halox_block_interior")
       import
       type(c_ptr), value :: exchange
-      integer(c_int), value :: field
+      integer(c_int), value :: field, block
       type(c_box), intent(inout) :: box
     end function
 
-    integer(c_int) function c_rim(exchange, field, count, boxes) bind(C, name="halox_rim")
+    integer(c_int) function c_rim(exchange, field, block, count, boxes) bind(C, name="halox_block_rim")
       import
       type(c_ptr), value :: exchange
-      integer(c_int), value :: field
+      integer(c_int), value :: field, block
       integer(c_int), intent(inout) :: count
       type(c_box), intent(inout) :: boxes(6)
     end function

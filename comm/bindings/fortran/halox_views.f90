@@ -1,4 +1,4 @@
-!> Describes a device array to halox, and holds what the host views of all element types share.
+!> Describes device arrays and lists of blocks to halox, and holds what the host views of all element types share.
 module halox_views
   use halox_c
   implicit none
@@ -16,11 +16,20 @@ contains
     view%strides = 8
     if (type == halox_float32 .or. type == halox_int32) view%strides = 4
     if (type == halox_complex128) view%strides = 16
-    do axis = 1, min(size(lower), 3)
+    do axis = 1, min(size(lower), size(view%extents))
       view%lower_bounds(axis) = lower(axis)
       view%extents(axis) = max(upper(axis) - lower(axis) + 1, 0)
       view%strides(axis + 1:) = view%strides(axis)*view%extents(axis)
     end do
+  end function
+
+  !> Stands for the views of this rank's blocks of one field. There may be none. `views` must be a TARGET.
+  type(halox_array) function halox_blocks(views)
+    type(halox_array), pointer, contiguous, intent(in) :: views(:)
+
+    halox_blocks%axes = axes_of_blocks
+    halox_blocks%extents(1) = size(views)
+    if (size(views) > 0) halox_blocks%data = c_loc(views)
   end function
 
   type(halox_array) function with_bounds(type, lower, extents) result(view)

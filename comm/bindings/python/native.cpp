@@ -65,15 +65,14 @@ halox_array describe(nb::handle object, std::size_t position, nb::ndarray<>& hel
                ? "is read-only, and halox writes into it; give a writable array"
                : "is of type " + std::string(nb::inst_name(object).c_str()) +
                      ", and gives no plain numbers by DLPack or the buffer protocol; use an array of a numeric dtype "
-                     "in native "
-                     "byte order");
+                     "in native byte order");
   }
   halox_array array{};
   array.data = held.data();
   array.type = type_of(held.dtype());
   array.axes = static_cast<int>(held.ndim());
   if (array.type == 0) refuse("has a dtype that halox lacks; use bool, or a usual integer, float or complex type");
-  if (array.axes < 1 || array.axes > 3) refuse("has " + std::to_string(array.axes) + " axes; halox takes from 1 to 3");
+  if (array.axes < 1 || array.axes > 4) refuse("has " + std::to_string(array.axes) + " axes; halox takes from 1 to 4");
   const int device = held.device_type();
   if (device == nb::device::cuda::value || device == nb::device::cuda_managed::value) {
     array.memory = HALOX_DEVICE;
@@ -90,9 +89,57 @@ halox_array describe(nb::handle object, std::size_t position, nb::ndarray<>& hel
   return array;
 }
 
+/// Describes the arrays of one call, and keeps them alive.
+struct Described {
+  std::vector<nb::ndarray<>> held;
+  std::vector<std::vector<halox_array>> blocks;
+
+  /// Of an array, of a list of blocks, or of None.
+  halox_array add(nb::handle field, std::size_t position) {
+    if (field.is_none()) return {};
+    if (!nb::isinstance<nb::list>(field)) return describe(field, position, held.emplace_back());
+    std::vector<halox_array>& arrays = blocks.emplace_back();
+    for (const nb::handle block : field) arrays.push_back(describe(block, position, held.emplace_back()));
+    return halox_blocks(static_cast<int>(arrays.size()), arrays.data());
+  }
+};
+
 using Numbers = std::vector<std::int64_t>;
-/// The array, name, shape, start, low and high halo, periodic, and faces only.
-using FieldArguments = std::tuple<nb::object, std::string, Numbers, Numbers, Numbers, Numbers, std::vector<int>, bool>;
+
+/// `arguments` is a FieldArguments of _fields.py, and must outlive the result.
+halox_field field_of(nb::handle arguments, std::size_t position, Described& described) {
+  halox_field field{};
+  field.array = described.add(arguments.attr("array"), position);
+  field.name = nb::borrow<nb::bytes>(arguments.attr("name")).c_str();
+  const auto copy = [&](const char* name, auto* per_axis) {
+    const auto values = nb::cast<Numbers>(arguments.attr(name));
+    std::copy_n(values.begin(), std::min<std::size_t>(values.size(), 3), per_axis);
+  };
+  copy("shape", field.shape);
+  copy("start", field.start);
+  copy("halo_low", field.halo_low);
+  copy("halo_high", field.halo_high);
+  copy("periodic", field.periodic);
+  copy("ghosts_low", field.ghosts_low);
+  copy("ghosts_high", field.ghosts_high);
+  const auto number = [&](const char* name) { return nb::cast<int>(arguments.attr(name)); };
+  field.faces_only = number("faces_only");
+  field.component_axis = number("component_axis");
+  field.holes = number("holes");
+  field.entry_axis = number("entry_axis");
+  const auto point_to = [&]<class Item>(const char* name, const Item*& items) {
+    const auto bytes = nb::borrow<nb::bytes>(arguments.attr(name));
+    items = bytes.size() > 0 ? static_cast<const Item*>(bytes.data()) : nullptr;
+    return static_cast<int>(bytes.size() / sizeof(Item));
+  };
+  field.read_count = point_to("reads", field.reads);
+  point_to("starts", field.starts);
+  point_to("ids", field.ids);
+  point_to("owned", field.owned);
+  point_to("signs", field.signs);
+  return field;
+}
+
 /// The method, buffers, no trial, timeout and threads.
 using OptionArguments = std::tuple<std::string, int, bool, double, int>;
 
@@ -110,25 +157,12 @@ halox_status without_gil(Work work) {
 /// Destroying an exchange is collective, and Python may collect garbage at any time. So only close() destroys it.
 class Exchange {
  public:
-  Exchange(MPI_Fint comm, const std::string& fault, const std::vector<FieldArguments>& arguments,
-           const OptionArguments& options, nb::object call_of, bool checks_order)
+  Exchange(MPI_Fint comm, const std::string& fault, const nb::list& arguments, const OptionArguments& options,
+           nb::object call_of, bool checks_order)
       : fields_(arguments.size()), call_of_(std::move(call_of)), checks_order_(checks_order) {
-    std::vector<halox_field> fields(arguments.size());
-    std::vector<nb::ndarray<>> held(arguments.size());
-    for (std::size_t n = 0; n < fields.size(); ++n) {
-      const auto& [array, name, shape, start, low, high, periodic, faces_only] = arguments[n];
-      const auto fill = [](auto* to, const auto& from) {
-        std::copy_n(from.begin(), std::min<std::size_t>(from.size(), 3), to);
-      };
-      fields[n].array = describe(array, n, held[n]);
-      fields[n].name = name.c_str();
-      fields[n].faces_only = faces_only;
-      fill(fields[n].shape, shape);
-      fill(fields[n].start, start);
-      fill(fields[n].halo_low, low);
-      fill(fields[n].halo_high, high);
-      fill(fields[n].periodic, periodic);
-    }
+    std::vector<halox_field> fields;
+    Described described;
+    for (const nb::handle field : arguments) fields.push_back(field_of(field, fields.size(), described));
     const halox_options chosen = options_of(options);
     check(without_gil([&] {
       return halox_create_for_binding(halox_header_sizes(), comm, 0, fault.c_str(), static_cast<int>(fields.size()),
@@ -154,16 +188,15 @@ class Exchange {
     }
     halox_exchange* const exchange = handle();
     const Turn busy(*this);
-    for (std::size_t n = 0; n < nb::len(arrays); ++n) {
-      const nb::object array = nb::borrow<nb::list>(arrays)[n];
-      described_.push_back(array.is_none() ? halox_array{} : describe(array, n, held_.emplace_back()));
+    for (const nb::handle field : nb::borrow<nb::list>(arrays)) {
+      arrays_.push_back(described_.add(field, arrays_.size()));
     }
     check(without_gil([&] {
-      return Call(exchange, static_cast<int>(described_.size()), described_.data(), std::bit_cast<void*>(number));
+      return Call(exchange, static_cast<int>(arrays_.size()), arrays_.data(), std::bit_cast<void*>(number));
     }));
     synchronizes_ = synchronizes;
     if constexpr (Call == halox_start) {
-      in_flight_.swap(held_);
+      in_flight_.swap(described_.held);
     } else {
       synchronize(exchange);
     }
@@ -192,11 +225,11 @@ class Exchange {
   }
 
   /// The interior, and then the rim, each as its begin and its end.
-  [[nodiscard]] std::vector<std::tuple<Numbers, Numbers>> boxes(int field) const {
+  [[nodiscard]] std::vector<std::tuple<Numbers, Numbers>> boxes(int field, int block) const {
     std::array<halox_box, 7> found{};
     int in_rim = 0;
-    check(halox_interior(handle(), field, found.data()));
-    check(halox_rim(handle(), field, &in_rim, &found[1]));
+    check(halox_block_interior(handle(), field, block, found.data()));
+    check(halox_block_rim(handle(), field, block, &in_rim, &found[1]));
     std::vector<std::tuple<Numbers, Numbers>> all;
     for (int n = 0; n <= in_rim; ++n) {
       all.emplace_back(Numbers(found[n].begin, found[n].begin + 3), Numbers(found[n].end, found[n].end + 3));
@@ -208,7 +241,7 @@ class Exchange {
     halox_path path{};
     check(halox_get_path(handle(), &path));
     return nb::make_tuple(path.method, path.buffers == HALOX_DEVICE ? "device" : "host", path.reason, path.messages,
-                          path.bytes);
+                          path.bytes, path.pack_seconds, path.wait_seconds);
   }
 
  private:
@@ -223,11 +256,17 @@ class Exchange {
   }
 
   [[nodiscard]] bool is_whole_list_from_numpy(nb::handle arrays) const {
-    bool is_whole = PyList_CheckExact(arrays.ptr()) && nb::len(arrays) == fields_;
-    for (std::size_t n = 0; is_whole && n < fields_; ++n) {
-      is_whole = std::string_view(Py_TYPE(PyList_GET_ITEM(arrays.ptr(), n))->tp_name) == "numpy.ndarray";
+    return is_list_from_numpy(arrays.ptr(), /*may_hold_lists=*/true) && nb::len(arrays) == fields_;
+  }
+
+  static bool is_list_from_numpy(PyObject* list, bool may_hold_lists) {
+    bool is_one = PyList_CheckExact(list);
+    for (Py_ssize_t n = 0; is_one && n < PyList_GET_SIZE(list); ++n) {
+      PyObject* const item = PyList_GET_ITEM(list, n);
+      is_one = std::string_view(Py_TYPE(item)->tp_name) == "numpy.ndarray" ||
+               (may_hold_lists && is_list_from_numpy(item, false));
     }
-    return is_whole;
+    return is_one;
   }
 
   /// Keeps other threads out for the length of a call, and then lets go of that call's arrays.
@@ -237,8 +276,9 @@ class Exchange {
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
-      exchange_.described_.clear();
-      exchange_.held_.clear();
+      exchange_.arrays_.clear();
+      exchange_.described_.held.clear();
+      exchange_.described_.blocks.clear();
       exchange_.is_busy_ = false;
     }
 
@@ -250,16 +290,17 @@ class Exchange {
   nb::object call_of_;
   bool checks_order_;
   bool synchronizes_ = false;  ///< The latest call ends with a wait on the host for the default stream.
-  std::vector<halox_array> described_;
-  std::vector<nb::ndarray<>> held_;
+  std::vector<halox_array> arrays_;
+  Described described_;
   halox_exchange* handle_ = nullptr;
   std::vector<nb::ndarray<>> in_flight_;
   bool is_busy_ = false;  ///< Guarded by the GIL.
 };
 
-int axes_of(nb::handle array, std::size_t position) {
+Numbers extents_of(nb::handle array, std::size_t position) {
   nb::ndarray<> held;
-  return describe(array, position, held).axes;
+  const halox_array described = describe(array, position, held);
+  return {described.extents, described.extents + described.axes};
 }
 
 nb::tuple prepare(const OptionArguments& options, int wanted_gpu, const nb::bytes& trial_program) {
@@ -300,16 +341,16 @@ NB_MODULE(_native, module) {
   module.attr("HAS_OPEN_MPI") = false;
 #endif
   module.def("mpi_library", mpi_library);
-  module.def("axes_of", axes_of, nb::arg().none(), nb::arg());
+  module.def("extents_of", extents_of, nb::arg().none(), nb::arg());
   module.def("prepare", prepare);
   module.def("cart_block", cart_block);
   module.def("method_names", method_names);
   nb::class_<Exchange>(module, "Exchange")
-      .def(nb::init<MPI_Fint, const std::string&, const std::vector<FieldArguments>&, const OptionArguments&,
-                    nb::object, bool>())
+      .def(nb::init<MPI_Fint, const std::string&, const nb::list&, const OptionArguments&, nb::object, bool>())
       .def("run", &Exchange::call_on<halox_run>, nb::arg().none(), nb::arg().none())
       .def("start", &Exchange::call_on<halox_start>, nb::arg().none(), nb::arg().none())
       .def("accumulate", &Exchange::call_on<halox_accumulate>, nb::arg().none(), nb::arg().none())
+      .def("accumulate_and_clear", &Exchange::call_on<halox_accumulate_and_clear>, nb::arg().none(), nb::arg().none())
       .def("progress", &Exchange::call<halox_progress>)
       .def("wait", &Exchange::call<halox_wait>)
       .def("finish", &Exchange::call<halox_finish>)

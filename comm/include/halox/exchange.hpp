@@ -18,18 +18,17 @@
 
 #include "halox/decomposition.hpp"
 #include "halox/error.hpp"
+#include "halox/fields.hpp"
 #include "halox/options.hpp"
 #include "halox/version.h"
 #include "halox/view.hpp"
 
 namespace halox {
 
-/// A field with a grid, blocks and halo of its own, as on a staggered grid.
-struct DistributedField {
-  Field field;  ///< It must hold this rank's block and its ghosts, unless the block is empty.
-  Decomposition decomposition;
-  Halo halo;
-  std::string name{};  ///< For error messages.
+/// What accumulate() does with the ghosts that it has added.
+enum class AddedGhosts {
+  keep,
+  clear,  ///< Zeroes them, which makes accumulate() the exact transpose of run() on whole arrays.
 };
 
 /// The methods that need only MPI 3, and take arrays in any memory.
@@ -38,6 +37,7 @@ std::vector<std::string> method_names();
 std::vector<std::string> all_method_names();
 
 namespace detail {
+class ArrayExchange;
 class Schedule;
 class Schedules;
 }  // namespace detail
@@ -90,6 +90,12 @@ class Exchange {
   /// The same for fields that differ in their grid, blocks or halo. They still share one message a neighbour.
   Exchange(MPI_Comm comm, const std::vector<DistributedField>& fields, const Options& options = {});
 
+  /// The same for any mix of the three kinds of field. It is a template so that a list of DistributedField alone, which
+  /// fits both, takes the constructor above.
+  template <class = void>
+  Exchange(MPI_Comm comm, const std::vector<AnyField>& fields, const Options& options = {})
+      : Exchange(comm, std::span(fields), options, 0) {}
+
   Exchange(Exchange&&) noexcept = default;
   Exchange& operator=(Exchange&&) noexcept = default;
   ~Exchange() = default;
@@ -108,12 +114,14 @@ class Exchange {
   void run(std::span<const Field> fields, Stream stream = {}) { start(fields, stream).wait(); }
   void run(std::initializer_list<Field> fields, Stream stream = {}) { start(fields, stream).wait(); }
 
-  /// The reverse exchange: adds each ghost that run() would fill to the cell that owns it, and leaves the ghosts as
-  /// they are. A cell gets its own rank's ghosts first, and then those of other ranks in rank order, so the bits are
+  /// The reverse exchange: adds each ghost that run() would fill to the cell that owns it.
+  /// A cell gets its own rank's ghosts first, and then those of other ranks in rank order, so the bits are
   /// the same on every path. Elements must be integers, float, double, or std::complex or std::array of those.
   /// Subsets, streams and the first use are as for start().
-  void accumulate(std::span<const Field> fields, Stream stream = {});
-  void accumulate(std::initializer_list<Field> fields, Stream stream = {}) { accumulate(std::span(fields), stream); }
+  void accumulate(std::span<const Field> fields, Stream stream = {}, AddedGhosts ghosts = AddedGhosts::keep);
+  void accumulate(std::initializer_list<Field> fields, Stream stream = {}, AddedGhosts ghosts = AddedGhosts::keep) {
+    accumulate(std::span(fields), stream, ghosts);
+  }
 
   /// With `ipc` and `nccl` it is the GPU that waits for other ranks, and a wait of your own for that GPU has no
   /// deadline: so call this first. It waits for all exchanges so far. If it throws TimeoutError, it has halted this
@@ -126,14 +134,19 @@ class Exchange {
   /// a subset or accumulate().
   [[nodiscard]] Graph capture(Stream stream, const std::function<void()>& enqueue);
 
-  /// The cells whose halo needs nothing from other ranks, and the rest of the block: of the field with this number.
-  [[nodiscard]] const Box& interior(int field = 0) const;
-  [[nodiscard]] const std::vector<Box>& rim(int field = 0) const;
+  /// The cells whose halo needs nothing from other ranks, and the rest of the block. Fields and this rank's
+  /// blocks count from 0.
+  [[nodiscard]] const Box& interior(int field = 0, int block = 0) const;
+  [[nodiscard]] const std::vector<Box>& rim(int field = 0, int block = 0) const;
 
   [[nodiscard]] const Path& path() const;
   [[nodiscard]] const Counters& counters() const;
 
  private:
+  friend class detail::ArrayExchange;
+  /// Messages count fields, blocks and entries from `first_index`.
+  Exchange(MPI_Comm comm, std::span<const AnyField> fields, const Options& options, int first_index);
+
   [[nodiscard]] detail::Schedules& schedules() const;
 
   std::shared_ptr<detail::Schedules> schedules_;

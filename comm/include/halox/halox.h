@@ -62,27 +62,67 @@ typedef struct halox_array {
   void* data;               ///< Its first element. It may be null if the block is empty.
   int type;                 ///< A halox_type.
   int memory;               ///< A halox_memory. All arrays of an exchange are in the same.
-  int axes;                 ///< From 1 to 3. With 0, this stands for a field that one exchange is to leave out.
-  int64_t extents[3];       ///< Elements along each axis.
-  int64_t strides[3];       ///< In bytes. All zero for a plain C array, whose last axis is contiguous.
-  int64_t lower_bounds[3];  ///< The indices of the first element, for the sake of halox_interior() and halox_rim().
+  int axes;                 ///< From 1 to 4. With 0, this stands for a field that one exchange is to leave out.
+  int64_t extents[4];       ///< Elements along each axis.
+  int64_t strides[4];       ///< In bytes. All zero for a plain C array, whose last axis is contiguous.
+  int64_t lower_bounds[4];  ///< The indices of the first element, for the sake of halox_interior() and halox_rim().
 } halox_array;
+
+/// The `axes` of what halox_blocks() returns.
+enum { HALOX_BLOCKS = -1 };
+
+/// Stands for the arrays of this rank's blocks of one field, wherever one array could stand. There may be none.
+/// `arrays` must last until the call that is given the result.
+static inline halox_array halox_blocks(int count, const halox_array* arrays) {
+  const halox_array blocks = {(void*)arrays, 0, 0, HALOX_BLOCKS, {count}, {0}, {0}};
+  return blocks;
+}
+
+/// For `component_axis` and `entry_axis`. Other axes are 2 and 3, since these count from 1.
+enum { HALOX_FIRST_AXIS = 1, HALOX_LAST_AXIS = -1 };
+
+/// Says that your stencil reads a component at this offset from the cell that it updates.
+typedef struct halox_read {
+  int component;  ///< From 0.
+  int offset[3];
+} halox_read;
 
 /// For `start[0]` and `periodic[0]`: take them from a communicator of MPI_Cart_create, whose dimensions are the first
 /// axes. A block then starts where the one before it ends, so the blocks may be of any sizes.
 enum { HALOX_FROM_CART = INT32_MIN };
 
-/// An array's place in its global grid. This rank's block is the array less its ghosts, and may be empty.
-/// The blocks of all ranks must tile `shape`; a field of faces has a shape of its own.
+/// An array's place in its global grid, or in an index list. halox_create() keeps none of the pointers here.
+///
+/// On a grid, a block is its array less the ghosts, and may be empty. The blocks of all ranks must tile `shape`, unless
+/// `holes` is set; a field of faces has a shape of its own. Members with three entries leave out the axis of
+/// components.
 typedef struct halox_field {
   halox_array array;     ///< It shows what to expect. halox_create() does not touch its cells.
   const char* name;      ///< For error messages.
   int64_t shape[3];      ///< Of the global grid. It is also the period of a periodic axis.
   int64_t start[3];      ///< The global index of this rank's first own cell.
-  int64_t halo_low[3];   ///< The ghosts before the block.
-  int64_t halo_high[3];  ///< The ghosts behind it.
+  int64_t halo_low[3];   ///< The ghosts to exchange before the block.
+  int64_t halo_high[3];  ///< The ghosts to exchange behind it.
   int periodic[3];
   int faces_only;  ///< Leaves out edges and corners.
+
+  int64_t ghosts_low[3];  ///< The ghosts that the array has before the block, where they are more than the halo.
+  int64_t ghosts_high[3];
+  int component_axis;  ///< If set, this axis counts tracers or populations, and has no ghosts.
+  int read_count;
+  /// If there are any, only the ghosts that they reach are exchanged. Each component needs one, if only at offset zero.
+  const halox_read* reads;
+
+  /// For halox_blocks(): the `start` of each block, three numbers a block. If null, `lower_bounds` are global indices.
+  const int64_t* starts;
+  int holes;  ///< Allows cells that no block owns. A ghost there is left alone.
+
+  /// If set, this is an index list: this axis counts entries, the others count components, and only `array`, `name` and
+  /// the three lists below are used. An entry that is not owned gets the value of the owned entry with the same id.
+  int entry_axis;
+  const int64_t* ids;  ///< For each entry, any number that is not negative; or -1 to leave the entry alone.
+  const int* owned;    ///< For each entry, 1 or 0.
+  const int* signs;    ///< Null, or for each entry 1 or -1, by which an entry that is not owned is multiplied.
 } halox_field;
 
 /// Where MPI sees the messages of device arrays. By default on the device where that is proven to work.
@@ -113,8 +153,10 @@ typedef struct halox_path {
   const char* method;
   int buffers;  ///< A halox_memory.
   const char* reason;
-  int64_t messages;  ///< Sent in the latest exchange; or before the first, in one of all fields.
-  int64_t bytes;     ///< In the messages of that exchange.
+  int64_t messages;     ///< Sent in the latest exchange; or before the first, in one of all fields.
+  int64_t bytes;        ///< In the messages of that exchange.
+  double pack_seconds;  ///< Host time so far in packing and unpacking, or in enqueuing them.
+  double wait_seconds;  ///< Host time so far in MPI, or waiting for the device to have the messages ready.
 } halox_path;
 
 /// The sizes of the structures, as a program was compiled with them. The two calls that begin any use of halox pass
@@ -193,10 +235,13 @@ halox_status halox_run(halox_exchange* exchange, int count, const halox_array* a
 /// its own rank's ghosts first, and then those of other ranks in rank order. Its first use is collective.
 halox_status halox_accumulate(halox_exchange* exchange, int count, const halox_array* arrays, void* stream);
 
+/// The same, and then zeroes the ghosts that it has added. That is the exact transpose of halox_run() on whole arrays.
+halox_status halox_accumulate_and_clear(halox_exchange* exchange, int count, const halox_array* arrays, void* stream);
+
 /// With the methods "ipc" and "nccl", call this before you wait for the GPU yourself: it has a deadline.
 halox_status halox_finish(halox_exchange* exchange);
 
-/// The elements with begin <= index < end, in an array's own indices.
+/// The elements with begin <= index < end, in an array's own indices. The axis of components is left out.
 typedef struct halox_box {
   int64_t begin[3];
   int64_t end[3];
@@ -208,11 +253,17 @@ halox_status halox_interior(const halox_exchange* exchange, int field, halox_box
 /// The rest of that block, as up to six boxes.
 halox_status halox_rim(const halox_exchange* exchange, int field, int* count, halox_box boxes[6]);
 
+/// halox_interior() for one of several blocks, which count from 0.
+halox_status halox_block_interior(const halox_exchange* exchange, int field, int block, halox_box* interior);
+
+/// halox_rim() for one of several blocks.
+halox_status halox_block_rim(const halox_exchange* exchange, int field, int block, int* count, halox_box boxes[6]);
+
 /// Makes no MPI call.
 halox_status halox_get_path(const halox_exchange* exchange, halox_path* path);
 
 /// halox_create() for a binding to another language, with a communicator's Fortran handle. Starts and the numbers of
-/// fields count from `first_index`. If `fault` holds text on any rank, all fail with that.
+/// fields, blocks and components count from `first_index`. If `fault` holds text on any rank, all fail with that.
 halox_status halox_create_for_binding(halox_sizes sizes, MPI_Fint comm, int first_index, const char* fault, int count,
                                       const halox_field* fields, const halox_options* options,
                                       halox_exchange** exchange);

@@ -5,5 +5,6 @@
 #include "halox/decomposition.hpp"
 #include "halox/error.hpp"
 #include "halox/exchange.hpp"
+#include "halox/fields.hpp"
 #include "halox/prepare.hpp"
 #include "halox/view.hpp"

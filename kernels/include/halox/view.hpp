@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <tuple>
 #include <type_traits>
 
 #include "halox/box.hpp"
+#include "halox/containers.hpp"
 
 namespace halox {
 
@@ -38,7 +40,7 @@ struct View {
   [[nodiscard]] constexpr T& operator[](const Index3& cell) const { return data[shape.offset(cell)]; }
 };
 
-/// A view of any element type, so that one exchange can carry several types.
+/// The array of a field, or the arrays of its blocks, of any element type. It owns no cells.
 struct Field {
   /// The numbers that an element consists of, for adding. Integers wrap around, so their sign does not matter.
   enum class Number { none, int8, int16, int32, int64, float32, float64 };
@@ -48,18 +50,37 @@ struct Field {
   Field(const View<T>& view)  // Implicit, so that a list of views is a list of fields.
       : Field(reinterpret_cast<std::byte*>(view.data), view.shape, sizeof(T), number_in<T>()) {}
 
-  /// For a type that is known only at run time.
+  /// A container as it is. The exchange works out which cells it holds, from the block and the ghosts.
+  template <ArrayContainer Container>
+  Field(Container&& container)  // NOLINT(bugprone-forwarding-reference-overload): a Field is no container.
+      : Field(reinterpret_cast<std::byte*>(detail::first_element(container)), detail::axes_of(container),
+              sizeof(detail::ElementOf<Container>), number_in<detail::ElementOf<Container>>()) {}
+
+  /// These two are for a type that is known only at run time.
+  Field(std::byte* first, const ArrayAxes& of_array, Index bytes, Number of_element)
+      : data(first), element_bytes(bytes), number(of_element), axes(of_array) {}
   Field(std::byte* first, const ArrayShape& of_array, Index bytes, Number of_element)
       : data(first), shape(of_array), element_bytes(bytes), number(of_element) {}
 
+  /// The views or containers of this rank's blocks of one field. There may be none.
+  template <std::ranges::range Arrays>
+  static Field of_blocks(Arrays&& arrays) {
+    Field field = absent();
+    field.blocks = std::make_shared<std::vector<Field>>(std::ranges::begin(arrays), std::ranges::end(arrays));
+    return field;
+  }
+  static Field of_blocks(std::initializer_list<Field> arrays) { return of_blocks(std::views::all(arrays)); }
+
   /// Stands for a field that one exchange is to leave out.
-  static Field absent() { return {nullptr, {}, 0, Number::none}; }
-  [[nodiscard]] bool is_absent() const { return element_bytes == 0; }
+  static Field absent() { return {nullptr, ArrayShape{}, 0, Number::none}; }
+  [[nodiscard]] bool is_absent() const { return element_bytes == 0 && !blocks; }
 
   std::byte* data;
-  ArrayShape shape;
+  ArrayShape shape;  ///< Of a view.
   Index element_bytes;
   Number number;
+  ArrayAxes axes;  ///< Of a container.
+  std::shared_ptr<std::vector<Field>> blocks;
 
  private:
   template <class T>

@@ -1,45 +1,34 @@
 // Adding boxes on the CPU.
-#include <cstring>
-
 #include "kernels/runtime/cpu/copy_list.hpp"
 #include "kernels/runtime/cpu/parallel.hpp"
+#include "kernels/runtime/cpu/row_copies.hpp"
 
 namespace halox::kernels {
 namespace {
 
-/// By memcpy, since the caller's type may only be the same size as Number.
-template <class Number>
-void add_row(std::byte* __restrict to, const std::byte* __restrict from, Index bytes) {
-  for (Index n = 0; n < bytes; n += sizeof(Number)) {
-    Number sum;
-    Number term;
-    std::memcpy(&sum, to + n, sizeof sum);
-    std::memcpy(&term, from + n, sizeof term);
-    sum += term;
-    std::memcpy(to + n, &sum, sizeof sum);
-  }
-}
-
 template <class Number>
 class CpuSumList final : public CopyList {
  public:
-  CpuSumList(std::vector<BoxCopy> sums, int threads) : sums_(std::move(sums)), threads_(threads) {}
+  CpuSumList(std::vector<BoxCopy> sums, int threads)
+      : sums_(std::move(sums)), row_lists_(take_over_row_lists(sums_)), threads_(threads) {}
 
   void run(std::span<std::byte* const> arrays) override {
     for (const BoxCopy& sum : sums_) {
-      parallel_ranges(threads_for(sum.bytes(), threads_), sum.planes, [&](Index begin, Index end, int /*thread*/) {
-        for_each_cell({{0, 0, begin}, {1, sum.rows, end}}, [&](const Index3& row) {
-          const auto start = [&](const CopyEnd& side) {
-            return arrays[side.array] + side.offset + row[1] * side.row_pitch + row[2] * side.plane_pitch;
-          };
-          add_row<Number>(start(sum.to), start(sum.from), sum.row_bytes);
-        });
+      const int threads = threads_for(sum.bytes(), threads_);
+      parallel_ranges(threads, threads, [&](Index begin, Index end, int /*thread*/) {
+        const Box part = share_of(sum, threads, begin, end);
+        if (sum.negates == Field::Number::none) {
+          for_each_number<Number>(sum, arrays.data(), part, [](Number& to, Number from) { to += from; });
+        } else {
+          for_each_number<Number>(sum, arrays.data(), part, [](Number& to, Number from) { to -= from; });
+        }
       });
     }
   }
 
  private:
   std::vector<BoxCopy> sums_;
+  std::vector<std::vector<RowNumber>> row_lists_;
   int threads_;
 };
 

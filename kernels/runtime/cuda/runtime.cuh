@@ -104,13 +104,6 @@ void launch(void (*kernel)(Arguments), Index blocks, dim3 threads, cudaStream_t 
   check(cudaLaunchKernelEx(&config, kernel, arguments), "a kernel launch");
 }
 
-/// Cell number `n` of a box, x fastest.
-constexpr Index3 cell_of(const Box& box, Index n) {
-  const Index row = n / box.extent(0);
-  const Index plane = row / box.extent(1);
-  return {box.lo[0] + (n - row * box.extent(0)), box.lo[1] + (row - plane * box.extent(1)), box.lo[2] + plane};
-}
-
 // In copy_list.cu.
 std::unique_ptr<CopyList> make_cuda_copy_list(const std::vector<BoxCopy>& copies, cudaStream_t stream);
 std::unique_ptr<CopyList> make_cuda_sum_list(const std::vector<BoxCopy>& sums, Field::Number number,

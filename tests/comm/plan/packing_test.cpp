@@ -28,9 +28,13 @@ TEST(Packing, APartitionIsWholeOnceItsListHasRun) {
     tests::Random random(seed);
     const auto [decomposition, halo] = tests::random_scenario(random, 8);
     const Plan plan = make_plan(decomposition, halo, 0);
-    const ArrayShape shape = ArrayShape::dense(halo.around(plan.block));
-    const std::vector<Field> fields{View<float>{nullptr, shape}, View<std::uint8_t>{nullptr, shape}};
-    const Packing packing = packing_of(fields, std::vector(2, std::make_shared<const Plan>(plan)));
+    const ArrayShape shape = ArrayShape::dense(halo.around(decomposition.block(0)));
+    const auto shared = std::make_shared<const FieldPlan>(FieldPlan{{{.plan = plan}}});
+    std::vector<PlannedField> fields;
+    for (const Field& array : std::vector<Field>{View<float>{nullptr, shape}, View<std::uint8_t>{nullptr, shape}}) {
+      fields.push_back({shared, std::ssize(fields), {layout_on_grid(array, shape.box, {}, "")}, array.element_bytes});
+    }
+    const Packing packing = packing_of(fields);
     const MessageLayout messages = message_layout(packing);
     EXPECT_EQ(messages.send_bytes, message_layout(plan, std::array<Index, 2>{4, 1}).send_bytes);
     const std::vector<kernels::BoxCopy> copies = pack_copies(packing, messages.links);

@@ -13,7 +13,8 @@ namespace {
 constexpr std::array<bool, 3> periodic{true, true, true};
 
 /// The global number of the cell that the plans of all ranks deliver to each ghost of `rank`.
-std::map<Index3, Index> delivered_to(int rank, const std::vector<Plan>& plans, const Grid& grid) {
+std::map<Index3, Index> delivered_to(int rank, const std::vector<Plan>& plans, const Decomposition& blocks) {
+  const Grid& grid = blocks.grid();
   std::map<Index3, Index> ghosts;
   const auto deliver = [&](const Region& sent, const Region& received, const Box& senders_block) {
     EXPECT_TRUE(senders_block.contains(sent.owned));
@@ -23,7 +24,7 @@ std::map<Index3, Index> delivered_to(int rank, const std::vector<Plan>& plans, c
       EXPECT_TRUE(ghosts.emplace(received.ghosts.shifted(n).lo, number).second) << "a ghost is written twice";
     });
   };
-  for (const Region& region : plans[rank].local) deliver(region, region, plans[rank].block);
+  for (const Region& region : plans[rank].local) deliver(region, region, blocks.block(rank));
   for (const Neighbor& neighbor : plans[rank].neighbors) {
     const Plan& theirs = plans[neighbor.rank];
     const auto link = std::ranges::find(theirs.neighbors, rank, &Neighbor::rank);
@@ -31,9 +32,19 @@ std::map<Index3, Index> delivered_to(int rank, const std::vector<Plan>& plans, c
       ADD_FAILURE() << "the two ends of a link disagree";
       continue;
     }
-    for (std::size_t n = 0; n < link->sends.size(); ++n) deliver(link->sends[n], neighbor.receives[n], theirs.block);
+    for (std::size_t n = 0; n < link->sends.size(); ++n) {
+      deliver(link->sends[n], neighbor.receives[n], blocks.block(neighbor.rank));
+    }
   }
   return ghosts;
+}
+
+Box interior_of(const Decomposition& decomposition, const Halo& halo, int rank) {
+  std::vector<Region> received;
+  for (const Neighbor& neighbor : make_plan(decomposition, halo, rank).neighbors) {
+    received.insert(received.end(), neighbor.receives.begin(), neighbor.receives.end());
+  }
+  return interiors_of(std::array{decomposition.block(rank)}, halo, received).front();
 }
 
 TEST(Plan, DeliversEveryGhostOnceAndNothingElse) {
@@ -50,14 +61,16 @@ TEST(Plan, DeliversEveryGhostOnceAndNothingElse) {
     for (int rank = 0; rank < scenario.decomposition.ranks(); ++rank) {
       const Plan& plan = plans[rank];
       std::map<Index3, Index> expected;
-      for_each_cell(scenario.halo.around(plan.block), [&](const Index3& cell) {
-        const std::optional<Index> origin = tests::origin_of(grid, scenario.halo, plan.block, cell);
-        if (origin && !plan.block.contains(cell)) expected[cell] = *origin;
+      const Box block = scenario.decomposition.block(rank);
+      for_each_cell(scenario.halo.around(block), [&](const Index3& cell) {
+        const std::optional<Index> origin = tests::origin_of(grid, scenario.halo, block, cell);
+        if (origin && !block.contains(cell)) expected[cell] = *origin;
       });
-      ASSERT_EQ(delivered_to(rank, plans, grid), expected);
+      ASSERT_EQ(delivered_to(rank, plans, scenario.decomposition), expected);
+      const Box interior = interior_of(scenario.decomposition, scenario.halo, rank);
       for (const Neighbor& neighbor : plan.neighbors) {
         for (const Region& region : neighbor.receives) {
-          ASSERT_TRUE(plan.interior.empty() || scenario.halo.around(plan.interior).intersect(region.ghosts).empty());
+          ASSERT_TRUE(interior.empty() || scenario.halo.around(interior).intersect(region.ghosts).empty());
         }
       }
     }
@@ -77,8 +90,8 @@ TEST(Plan, NeedsOnlyItsNeighboursAmongAMillionRanks) {
 TEST(Plan, LeavesInTheInteriorAllThatNeedsNoOtherRank) {
   const Decomposition decomposition({{30, 8, 8}, {false, true, false}}, Index3{3, 1, 1});
   const Halo lopsided{{1, 2, 2}, {3, 2, 2}};
-  EXPECT_EQ(make_plan(decomposition, lopsided, 0).interior, (Box{{0, 0, 0}, {7, 8, 8}}));
-  EXPECT_EQ(make_plan(decomposition, lopsided, 1).interior, (Box{{11, 0, 0}, {17, 8, 8}}));
+  EXPECT_EQ(interior_of(decomposition, lopsided, 0), (Box{{0, 0, 0}, {7, 8, 8}}));
+  EXPECT_EQ(interior_of(decomposition, lopsided, 1), (Box{{11, 0, 0}, {17, 8, 8}}));
 }
 
 TEST(Decomposition, TilesTheGridWithBlocksThatDifferByOneCellAtMost) {

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import weakref
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from halox import _arguments, _communicator, _native
-from halox._arguments import Buffers, Field, Halo, Indices, Periodic
+from halox import _arguments, _calls, _communicator, _fields, _native
+from halox._arguments import Buffers, Halo, Indices, Periodic
+from halox._fields import Field, Indexed
 from halox.errors import AllocationError, DeviceError, Error, MpiError, TimeoutError, UnavailableError, UsageError
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
 
-__all__ = ["Exchange", "Field", "Path", "Pending", "Prepared", "cart_block", "method_names", "prepare"]
+__all__ = [
+    "Counters",
+    "Exchange",
+    "Field",
+    "Indexed",
+    "Path",
+    "Pending",
+    "Prepared",
+    "cart_block",
+    "method_names",
+    "prepare",
+]
 __all__ += ["AllocationError", "DeviceError", "Error", "MpiError", "TimeoutError", "UnavailableError", "UsageError"]
 
 
@@ -36,6 +47,15 @@ class Path(NamedTuple):
     reason: str
     messages: int
     bytes: int
+
+
+class Counters(NamedTuple):
+    """What this rank has sent in the latest exchange, and the host's seconds in all exchanges so far."""
+
+    messages: int
+    bytes: int
+    pack_seconds: float
+    wait_seconds: float
 
 
 def prepare(*, gpu: int | None = None, method: str = "auto", buffers: Buffers = "auto", trial: bool = True) -> Prepared:
@@ -64,11 +84,12 @@ def cart_block(cart: Comm, shape: Indices) -> tuple[tuple[int, ...], tuple[int, 
 class Exchange:
     """Fills ghosts from the ranks that own them, with one message a neighbour. Making one is collective.
 
-    `fields` are arrays with their ghosts, or `Field`s. They show what to expect, and are not touched here.
+    `fields` are arrays with their ghosts, `Field`s or `Indexed` arrays. They show what to expect, and are not touched.
     `shape` is that of the global grid, and `start` the global index of this rank's first own cell.
     `halo` is one width, one for each axis, or a (low, high) pair for each axis.
     `periodic` is one flag or one for each axis, and false by default.
     Without `start`, a Cartesian communicator gives the blocks' order, and the default of `periodic`.
+    With `holes`, the blocks need not cover the grid, and a ghost that no block owns is left alone.
     """
 
     def __init__(
@@ -77,10 +98,11 @@ class Exchange:
         fields: Sequence[Any],
         *,
         shape: Indices | None = None,
-        start: Indices | None = None,
+        start: Indices | Sequence[Indices] | None = None,
         halo: Halo = 1,
         periodic: Periodic | None = None,
         corners: bool = True,
+        holes: bool = False,
         method: str = "auto",
         buffers: Buffers = "auto",
         trial: bool = True,
@@ -89,22 +111,22 @@ class Exchange:
     ) -> None:
         handle = _communicator.fortran_handle(comm)
         registry = _communicator.close_the_dropped(comm)
-        defaults = Field(None, shape=shape, start=start, halo=halo, periodic=periodic)
-        cart_has_the_periods = start is None and _communicator.is_cartesian(comm)
+        common = Field(None, shape=shape, start=start, halo=halo, periodic=periodic)
+        defaults = _fields.Defaults(
+            common, bool(corners), bool(holes), start is None and _communicator.is_cartesian(comm)
+        )
         try:
             described = [
-                _arguments.field_arguments(number, field, defaults, corners, cart_has_the_periods)
+                _fields.arguments_of(number, field, defaults)
                 for number, field in enumerate(fields if isinstance(fields, (list, tuple)) else [fields])
             ]
             options, fault = _arguments.option_arguments(method, buffers, trial, timeout, threads), ""
         except (UsageError, TypeError, ValueError) as error:  # The other ranks are to raise it too.
             described, options = [], _arguments.option_arguments("auto", "auto", True)
             fault = f"rank {comm.Get_rank()}: {error}"
-        originals = [_arguments.reference_to(field[0]) for field in described]
-        to_tell_apart = _arguments.pairs_to_tell_apart(described)
-        call_of = functools.partial(_arguments.call_of, originals=originals, to_tell_apart=to_tell_apart)
-        self._native = _native.Exchange(handle, fault, described, options, call_of, bool(to_tell_apart))
-        self._axes = [len(field[2]) for field in described]
+        matcher = _calls.Matcher(described)
+        self._native = _native.Exchange(handle, fault, described, options, matcher, matcher.checks_order)
+        self._axes = [(len(field.shape), field.component_axis) for field in described]
         self._waits = 0
         registry.append((weakref.ref(self), self._native))
 
@@ -114,6 +136,8 @@ class Exchange:
 
     def start(self, arrays: Sequence[Any], stream: Any = None) -> Pending:
         """Begins to fill the ghosts of these arrays, which may be others than last time but must be laid out alike.
+
+        A field of blocks takes a list of their arrays.
 
         Until the wait, the blocks may be read and written, and the halo of interior() read. Device arrays follow the
         work in `stream`: CuPy's, PyTorch's or a number. By default, that is the framework's current stream.
@@ -129,26 +153,34 @@ class Exchange:
         self._native.wait()
         self._waits += 1
 
-    def accumulate(self, arrays: Sequence[Any], stream: Any = None) -> None:
-        """The reverse of run(): adds each ghost to the cell that owns it, in a fixed order, and leaves the ghosts."""
-        self._native.accumulate(arrays, stream)
+    def accumulate(self, arrays: Sequence[Any], stream: Any = None, *, clear: bool = False) -> None:
+        """The reverse of run(): adds each ghost to the cell that owns it, in a fixed order.
+
+        `clear` then zeroes those ghosts, which makes this the exact transpose of run() on whole arrays.
+        """
+        (self._native.accumulate_and_clear if clear else self._native.accumulate)(arrays, stream)
 
     def finish(self) -> None:
         """With the methods ipc and nccl, call this before you wait for the GPU yourself: it has a deadline."""
         self._native.finish()
 
-    def interior(self, field: int = 0) -> tuple[slice, ...]:
+    def interior(self, field: int = 0, block: int = 0) -> tuple[slice, ...]:
         """The index of those cells of a field's block whose halo needs nothing from other ranks."""
-        return self._boxes(field)[0]
+        return self._boxes(field, block)[0]
 
-    def rim(self, field: int = 0) -> list[tuple[slice, ...]]:
+    def rim(self, field: int = 0, block: int = 0) -> list[tuple[slice, ...]]:
         """The indices of the rest of that block."""
-        return self._boxes(field)[1:]
+        return self._boxes(field, block)[1:]
 
     @property
     def path(self) -> Path:
         """What runs, and why."""
-        return Path(*self._native.path())
+        return Path(*self._native.path()[:5])
+
+    @property
+    def counters(self) -> Counters:
+        """What this rank's exchanges cost."""
+        return Counters(*self._native.path()[3:])
 
     def close(self) -> None:
         """Frees the buffers. Collective, as is the end of a `with` block that raises nothing."""
@@ -161,9 +193,13 @@ class Exchange:
         if error_type is None:  # Otherwise the other ranks may never come.
             self.close()
 
-    def _boxes(self, field: int) -> list[tuple[slice, ...]]:
-        boxes = self._native.boxes(_arguments.whole(field, "field", bits=31))
-        return [tuple(map(slice, begin, end))[: self._axes[field]] for begin, end in boxes]
+    def _boxes(self, field: int, block: int) -> list[tuple[slice, ...]]:
+        boxes = self._native.boxes(_arguments.whole(field, "field", bits=31), _arguments.whole(block, "block", bits=31))
+        axes, component_axis = self._axes[field]
+        indices = [list(map(slice, begin, end))[:axes] for begin, end in boxes]
+        for index in indices if component_axis else []:
+            index.insert(component_axis - 1 if component_axis > 0 else axes + 1 + component_axis, slice(None))
+        return [tuple(index) for index in indices]
 
 
 class Pending:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from typing import Any, NamedTuple
 
@@ -20,8 +21,14 @@ class Call(NamedTuple):
     synchronizes: bool  # The host is to wait for the stream afterwards.
 
 
-def packages_of(array: Any) -> set[str]:
-    return {kind.__module__.partition(".")[0] for kind in type(array).__mro__}
+@functools.cache
+def packages_of_type(kind: type) -> frozenset[str]:
+    return frozenset(base.__module__.partition(".")[0] for base in kind.__mro__)
+
+
+def packages_of(array: Any) -> frozenset[str]:
+    kind: type = type(array)
+    return packages_of_type(kind)
 
 
 def refuse_unwritable(array: Any, position: int) -> None:
@@ -55,17 +62,29 @@ def current_stream(array: Any) -> int | None:
     return int(sys.modules["cupy"].cuda.get_current_stream().ptr) if "cupy" in packages else None
 
 
-def call_on(arrays: list[Any], stream: int | None) -> Call:
+def flattened(fields: list[Any]) -> list[Any]:
+    """With the arrays of its blocks in the place of each list."""
+    return [array for field in fields for array in (field if isinstance(field, list) else [field])]
+
+
+def after_its_work(field: Any) -> Any:
+    """DLPack has each framework hold back the default stream, but offers no way to hold back the framework's."""
+    if isinstance(field, list):
+        return [after_its_work(array) for array in field]
+    return field.__dlpack__(stream=DEFAULT_STREAM_IN_DLPACK) if is_on_a_gpu(field) else field
+
+
+def call_on(fields: list[Any], stream: int | None) -> Call:
     """With no stream given, the exchange follows the work on each array, and later work on it follows the exchange."""
-    for position, array in enumerate(arrays):
-        refuse_unwritable(array, position)
+    for position, field in enumerate(fields):
+        for array in flattened([field]):
+            refuse_unwritable(array, position)
+    arrays = flattened(fields)
     for array in arrays:
         note_the_write(array)
     if stream is not None:
-        return Call(arrays, stream, False)
+        return Call(fields, stream, False)
     streams = {current_stream(array) for array in arrays if is_on_a_gpu(array)}
     if len(streams) <= 1 and None not in streams:
-        return Call(arrays, next((one for one in streams if one), 0), False)
-    # DLPack has each framework hold back the default stream, but offers no way to hold back the framework's.
-    ordered = [array.__dlpack__(stream=DEFAULT_STREAM_IN_DLPACK) if is_on_a_gpu(array) else array for array in arrays]
-    return Call(ordered, 0, True)
+        return Call(fields, next((one for one in streams if one), 0), False)
+    return Call(after_its_work(fields), 0, True)

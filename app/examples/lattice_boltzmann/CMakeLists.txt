@@ -1,0 +1,16 @@
+# A project of its own, for an installed halox. With -DON_EMULATOR=ON it runs without a GPU.
+cmake_minimum_required(VERSION 3.25.2)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 75)
+endif()
+project(lattice_boltzmann LANGUAGES CXX CUDA)
+find_package(halox REQUIRED)
+
+add_executable(lattice_boltzmann lattice_boltzmann.cu)
+set_target_properties(lattice_boltzmann PROPERTIES CUDA_STANDARD 20)
+target_compile_options(lattice_boltzmann PRIVATE --expt-relaxed-constexpr)
+if(ON_EMULATOR)
+  halox_link_emulator(lattice_boltzmann)
+else()
+  target_link_libraries(lattice_boltzmann PRIVATE halox::halox)
+endif()
