@@ -10,6 +10,7 @@ namespace halox::tests {
 namespace {
 
 using Values = std::vector<Index>;
+constexpr unsigned all_fields = 31;
 
 /// The values are small whole numbers, so every type holds them and their sums exactly, or wraps them around.
 class PatternCheck {
@@ -28,14 +29,18 @@ class PatternCheck {
     EXPECT_LT(exchange_->counters().messages, detail::size_of(comm));
   }
 
-  /// The bits of `chosen` say which fields take part.
+  /// The bits of `chosen` say which fields take part. All of them go through a CUDA graph, where the method allows
+  /// that.
   void check(unsigned chosen, AddedGhosts ghosts) {
     std::vector<Field> subset;
     for (PatternField& field : fields_) {
       subset.push_back((chosen >> subset.size()) % 2 == 1 ? field.field() : Field::absent());
     }
     write_all(numbered);
-    exchange_->run(subset, queue_->stream());
+    const auto run = [&] { exchange_->run(subset, queue_->stream()); };
+    std::optional<Graph> graph;
+    if (chosen == all_fields && exchange_->can_be_captured()) graph = exchange_->capture(queue_->stream(), run);
+    graph ? graph->launch() : run();
     const std::vector<Values> forward = read_all();
     write_all(deposits);
     exchange_->accumulate(subset, queue_->stream(), ghosts);
@@ -210,8 +215,8 @@ TEST_P(RandomMixes, GetTheirOwnersValuesAndPassTheDotTest) {
     const int ranks = options.method == "partitioned" ? world_size() : static_cast<int>(random.between(2, 4));
     on_first_with(options.method, ranks, [&](MPI_Comm comm) {
       PatternCheck mix(comm, random, options);
-      mix.check(31, AddedGhosts::clear);
-      mix.check(static_cast<unsigned>(random.between(1, 30)), AddedGhosts::keep);
+      mix.check(all_fields, AddedGhosts::clear);
+      mix.check(static_cast<unsigned>(random.between(1, all_fields - 1)), AddedGhosts::keep);
     });
   }
 }
@@ -225,7 +230,7 @@ TEST(ExchangeOfRandomMixes, IsRightForManySeedsAndItsInteriorsNeedNoOtherRank) {
     Random random(seed);
     on_first(static_cast<int>(random.between(1, 4)), [&](MPI_Comm comm) {
       PatternCheck mix(comm, random, {.method = "p2p", .threads = 1 + seed % 3 / 2});
-      mix.check(31, AddedGhosts::clear);
+      mix.check(all_fields, AddedGhosts::clear);
       mix.check_interiors();
     });
   }
