@@ -11,8 +11,7 @@ kernels::Buffer allocate_for_mpi(kernels::Device& device, Index bytes) {
 }
 
 void progress_mpi(MPI_Comm comm) {
-  constexpr int tag_of_no_message = 1;  // A probe that finds something may return without doing any work.
-  int found = 0;
+  int found = 0;  // A probe that finds something may return without doing any work.
   check(MPI_Iprobe(MPI_ANY_SOURCE, tag_of_no_message, comm, &found, MPI_STATUS_IGNORE), "MPI_Iprobe");
 }
 

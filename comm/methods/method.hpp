@@ -21,6 +21,8 @@ constexpr Index word_bytes = 8;
 inline MPI_Datatype word_type() { return MPI_UINT64_T; }
 inline int words(Index bytes) { return static_cast<int>(bytes / word_bytes); }
 
+constexpr int tag_of_no_message = 1;  ///< Every method's messages have the tag 0.
+
 struct MethodSetup {
   MPI_Comm comm;
   MessageLayout messages;

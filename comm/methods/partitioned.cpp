@@ -44,6 +44,7 @@ class Partitioned final : public Method {
       if (links_[n].receive.bytes > 0) MPI_Request_free(requests_.receive(n));
       if (links_[n].send.bytes > 0) MPI_Request_free(requests_.send(n));
     }
+    finish_freeing(2 * links_.size());
   }
 
   std::byte* outbox() override { return outbox_.data(); }
@@ -86,6 +87,18 @@ class Partitioned final : public Method {
     open();
     for (std::size_t n = 0; n < links_.size(); ++n) send(n);
     complete(*this, poller, rank_in(comm_));
+  }
+
+  /// Open MPI only marks these requests as freed, and releases one each time it makes progress. Any that are left for
+  /// MPI_Finalize release a communicator that has already gone, which corrupts the heap.
+  void finish_freeing(std::size_t requests) {
+    // Testing a pending request always makes progress. Over UCX, MPI_Iprobe does so only once in a hundred calls.
+    MPI_Request unmatched = MPI_REQUEST_NULL;
+    MPI_Irecv(nullptr, 0, MPI_BYTE, MPI_ANY_SOURCE, tag_of_no_message, comm_, &unmatched);
+    int finished = 0;
+    for (std::size_t n = 0; n < requests; ++n) MPI_Test(&unmatched, &finished, MPI_STATUS_IGNORE);
+    MPI_Cancel(&unmatched);
+    MPI_Wait(&unmatched, MPI_STATUS_IGNORE);
   }
 
   Mailbox outbox_;
