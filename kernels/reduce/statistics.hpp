@@ -11,9 +11,6 @@
 
 namespace halox::kernels {
 
-template <class T>
-using BitsOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-
 /// The extrema and the checksum.
 struct Fingerprint {
   double min = std::numeric_limits<double>::infinity();

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "halox/view.hpp"
+#include "kernels/runtime/portable.hpp"
 
 namespace halox::kernels {
 
@@ -85,21 +86,11 @@ constexpr auto with_type_of(Field::Number number, Visit visit) {
 }
 
 /// Changes a number's sign, given its bits. A GPU's own negation would give another NaN than the CPU's.
-struct Negation {
-  std::uint64_t flipped_bits = 0;
-  std::uint64_t added = 0;
-
-  static constexpr Negation of(Field::Number number) {
-    if (number == Field::Number::float32) return {std::uint64_t{1} << 31U, 0};
-    if (number == Field::Number::float64) return {std::uint64_t{1} << 63U, 0};
-    return {~std::uint64_t{0}, 1};
-  }
-
-  template <class Word>
-  constexpr Word operator()(Word bits) const {
-    return static_cast<Word>((bits ^ flipped_bits) + added);
-  }
-};
+template <class Number>
+constexpr BitsOf<Number> negated(BitsOf<Number> bits) {
+  constexpr BitsOf<Number> sign_bit = BitsOf<Number>{1} << (8 * sizeof bits - 1);
+  return std::is_integral_v<Number> ? 0 - bits : bits ^ sign_bit;
+}
 
 constexpr Index bytes_of(Field::Number number) {
   return with_type_of(number, [](auto zero) { return Index{sizeof zero}; });

@@ -1,6 +1,8 @@
 // Helpers for code that both the host compiler and nvcc compile.
 #pragma once
 
+#include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "halox/box.hpp"
@@ -14,6 +16,11 @@
 namespace halox::kernels {
 
 constexpr Index cache_line_bytes = 64;
+
+/// The integer type of a number's size.
+template <class Number>
+using BitsOf = std::conditional_t<std::is_integral_v<Number>, Number,
+                                  std::conditional_t<sizeof(Number) == 8, std::uint64_t, std::uint32_t>>;
 
 constexpr Index divide_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index multiple) { return divide_up(value, multiple) * multiple; }

@@ -100,10 +100,10 @@ void for_each_number(const BoxCopy& copy, std::byte* const* arrays, const Box& p
   });
 }
 
-template <class Word>
+template <class Number>
 void copy_negated_rows(const BoxCopy* copy, std::byte* const* arrays, const Box& part) {
-  for_each_number<Word>(*copy, arrays, part,
-                        [negated = Negation::of(copy->negates)](Word& to, Word from) { to = negated(from); });
+  using Word = BitsOf<Number>;
+  for_each_number<Word>(*copy, arrays, part, [](Word& to, Word from) { to = negated<Number>(from); });
 }
 
 template <Index Bytes>
@@ -118,9 +118,7 @@ CopyRows loop_for_length(const BoxCopy& copy, bool paired) {
 /// A paired loop also takes the copy behind `copy`. Only plain boxes can be paired.
 inline CopyRows loop_for(const BoxCopy& copy, bool paired) {
   if (copy.negates != Field::Number::none) {
-    constexpr std::array<CopyRows, 4> by_size{copy_negated_rows<std::uint8_t>, copy_negated_rows<std::uint16_t>,
-                                              copy_negated_rows<std::uint32_t>, copy_negated_rows<std::uint64_t>};
-    return by_size[std::countr_zero(static_cast<unsigned>(bytes_of(copy.negates)))];
+    return with_type_of(copy.negates, []<class Number>(Number) -> CopyRows { return copy_negated_rows<Number>; });
   }
   const bool is_short = copy.row_bytes > 16 && copy.row_bytes <= longest_short_row;
   CopyRows chosen = is_short ? loop_for_length<short_length>(copy, paired) : loop_for_length<any_length>(copy, paired);

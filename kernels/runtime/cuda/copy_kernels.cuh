@@ -43,8 +43,9 @@ struct alignas(16) SixteenBytes {
 };
 
 /// Calls store(target, the source's value), neighbouring threads taking neighbouring words. A thread issues several
-/// loads before its first store, since one at a time would leave the memory idle.
-template <class Word, bool HasRowLists, class Store>
+/// loads before its first store, since one at a time would leave the memory idle. Past the end it takes the last word
+/// again, which does a copy no harm; a sum must leave those out.
+template <class Word, bool HasRowLists, bool Adds = false, class Store>
 __device__ void for_each_word(const Share& share, const std::byte* from, std::byte* to, Store store) {
   constexpr unsigned word_bytes = sizeof(Word);
   constexpr unsigned step = copy_threads * word_bytes;
@@ -69,7 +70,7 @@ __device__ void for_each_word(const Share& share, const std::byte* from, std::by
     }
 #pragma unroll
     for (unsigned n = 0; n < loads_in_flight; ++n) {
-      if (first + n * step < share.end) store(*targets[n], values[n]);
+      if (!Adds || first + n * step < share.end) store(*targets[n], values[n]);
     }
   }
 }
@@ -86,11 +87,10 @@ __device__ void copy_widest_words(const Share& share, const std::byte* from, std
 }
 
 inline __device__ void copy_negated(const Share& share, const std::byte* from, std::byte* to) {
-  const auto assign = [negated = Negation::of(share.negates)](auto& target, auto value) { target = negated(value); };
-  if (share.word_bytes == 8) return for_each_word<std::uint64_t, true>(share, from, to, assign);
-  if (share.word_bytes == 4) return for_each_word<std::uint32_t, true>(share, from, to, assign);
-  if (share.word_bytes == 2) return for_each_word<std::uint16_t, true>(share, from, to, assign);
-  for_each_word<std::uint8_t, true>(share, from, to, assign);
+  with_type_of(share.negates, [&]<class Number>(Number) {
+    using Word = BitsOf<Number>;
+    for_each_word<Word, true>(share, from, to, [](Word& target, Word bits) { target = negated<Number>(bits); });
+  });
 }
 
 static __global__ void __launch_bounds__(copy_threads) copy_boxes(const __grid_constant__ CopyArguments arguments) {
@@ -109,8 +109,8 @@ __global__ void __launch_bounds__(copy_threads) add_boxes(const __grid_constant_
   const std::byte* const from = arguments.arrays[share.from.array] + share.from.offset;
   std::byte* const to = arguments.arrays[share.to.array] + share.to.offset;
   const auto add = [=](Number& sum, Number term) { sum = subtracts ? sum - term : sum + term; };
-  if (share.has_row_list()) return for_each_word<Number, true>(share, from, to, add);
-  for_each_word<Number, false>(share, from, to, add);
+  if (share.has_row_list()) return for_each_word<Number, true, true>(share, from, to, add);
+  for_each_word<Number, false, true>(share, from, to, add);
 }
 
 }  // namespace halox::kernels
