@@ -14,12 +14,14 @@ endfunction()
 
 halox_text_of(common arguments primitives arithmetic exponentials hyperbolic trigonometry error_function)
 halox_text_of(cpu cpu_loops)
-halox_text_of(gpu gpu_loops)
+halox_text_of(gpu gpu_arguments gpu_memory gpu_peers gpu_loops)
+halox_text_of(fused gpu_fused_patch gpu_fused_loop)
 file(CONFIGURE OUTPUT generated/formula_headers.hpp @ONLY CONTENT [[
 #pragma once
 namespace halox::app::formula_headers {
 constexpr const char* common = R"header(@common@)header";
 constexpr const char* cpu = R"header(@cpu@)header";
 constexpr const char* gpu = R"header(@gpu@)header";
+constexpr const char* fused = R"header(@fused@)header";
 }
 ]])

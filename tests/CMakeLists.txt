@@ -163,7 +163,7 @@ set(deferred HALOX_EMULATED_STREAMS=deferred HALOX_EMULATED_ORDER=forward HALOX_
 set(eager HALOX_EMULATED_STREAMS=eager HALOX_EMULATED_ORDER=reverse HALOX_TEST_SHARE=1)
 foreach(schedule deferred eager)
   halox_job_test(exchange.${schedule} "Exchange*" ${${schedule}} HALOX_EMULATED_GPUS=8)
-  halox_job_test(solver.graphs.${schedule} "*OnGpuInAStream*/double:*AsGraphsOnGpu*" ${${schedule}} HALOX_EMULATED_GPUS=8)
+  halox_job_test(solver.graphs.${schedule} "*OnGpuInAStream*/double:*AsGraphsOnGpu*:*InKernelOnGpu*" ${${schedule}} HALOX_EMULATED_GPUS=8)
   halox_job_test(solver.gpu_cases.${schedule} "Gpu/CaseOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_kernels.${schedule} "KernelsOnGpu*" ${${schedule}})
   halox_job_test(solver.gpu_random.${schedule} "RandomProblems.OnGpu*" ${${schedule}})

@@ -21,7 +21,7 @@ LAYERS = [
     ["app/expression"],
     ["app/job"],
     ["app/common"],
-    ["kernels/linear"],
+    ["kernels/linear", "kernels/sample"],
     ["kernels/stage"],
     ["kernels/reduce"],
     ["kernels/grid"],

@@ -7,6 +7,7 @@
 
 #include "formula_headers.hpp"
 #include "kernels/stage/axis_order.hpp"
+#include "kernels/stage/fusion.hpp"
 
 namespace halox::app {
 namespace {
@@ -26,19 +27,7 @@ class StageWriter {
       : system_(system), stage_(system.stages[number]), number_(number), on_gpu_(backend == BackendKind::cuda) {}
 
   std::string kernel() {
-    std::vector<int> chains(stage_.instructions.size());
-    for (std::size_t n = 0; n < stage_.instructions.size(); ++n) {
-      const Instruction& instruction = stage_.instructions[n];
-      for (const int operand : instruction.operands) chains[n] = std::max(chains[n], chains[operand] + 1);
-      std::string value = value_of(instruction);
-      if (chains[n] == longest_chain && is_heavy() && !on_gpu_) {
-        value = "opaque(" + value + ")";
-        chains[n] = 0;
-      }
-      const std::string line = fmt::format("const V v{} = {};\n", n, value);
-      if (instruction.kind == Kind::uniform) before_loops_ += "  " + line;
-      if (instruction.kind != Kind::uniform) in_loops_ += "    " + line;
-    }
+    write_instructions();
     std::vector<std::string> outputs;
     for (const auto& [slot, value] : stage_.outputs) {
       in_loops_ += fmt::format("    results[{}] = v{};\n", outputs.size(), value);
@@ -60,7 +49,52 @@ HALOX_KERNEL {}(HALOX_ARGUMENT(StageArguments<T>) given, HALOX_ARGUMENT(Cells) c
                        planes(), is_heavy(), in_loops_);
   }
 
+  /// Its fields are numbered in the order of their assignments.
+  std::string fused_kernel() {
+    is_fused_ = true;
+    write_instructions();
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
+    for (const auto& [field, value] : stage_.assignments) {
+      in_loops_ += fmt::format("    results[{}] = v{};\n", outputs.size(), value);
+      const bool is_read = std::ranges::count(stage_.operands, field) > 0;  // If not, any array will do.
+      inputs.push_back(array_in(is_read ? field : stage_.operands.front()));
+      outputs.push_back(array_in(system_.spare_of(field)));
+    }
+    return fmt::format(R"(
+extern "C" __global__ void __launch_bounds__(256, 1)
+{}(HALOX_ARGUMENT(StageArguments<T>) given, HALOX_ARGUMENT(FusedLaunch<T>) launch) {{
+  const long row = given.row_pitch, plane = given.plane_pitch;
+{}  const T* const inputs[] = {{{}}};
+  T* const outputs[] = {{{}}};
+  FusedMarch<{}, {}, {}, T>(launch, row, plane, inputs, outputs)
+      .run([&](const auto& star, long x, long y, long z, long here, int step, V* results) {{
+{}  }});
+}}
+)",
+                       kernels::fused_kernel_name(number_), before_loops_, fmt::join(inputs, ", "),
+                       fmt::join(outputs, ", "), system_.axes, outputs.size(), kernels::steps_in_a_gpu_pass(system_),
+                       in_loops_);
+  }
+
  private:
+  void write_instructions() {
+    std::vector<int> chains(stage_.instructions.size());
+    for (std::size_t n = 0; n < stage_.instructions.size(); ++n) {
+      const Instruction& instruction = stage_.instructions[n];
+      for (const int operand : instruction.operands) chains[n] = std::max(chains[n], chains[operand] + 1);
+      std::string value = value_of(instruction);
+      if (chains[n] == longest_chain && is_heavy() && !on_gpu_) {
+        value = "opaque(" + value + ")";
+        chains[n] = 0;
+      }
+      const std::string line = fmt::format("const V v{} = {};\n", n, value);
+      const bool is_invariant = instruction.kind == Kind::uniform && !uniforms_may_change();
+      is_invariant ? before_loops_ += "  " + line : in_loops_ += "    " + line;
+    }
+  }
+
+  [[nodiscard]] bool uniforms_may_change() const { return is_fused_ && system_.has_varying_uniforms; }
   [[nodiscard]] bool is_heavy() const { return std::ssize(stage_.instructions) > heavy_stage; }
 
   [[nodiscard]] int planes() const {
@@ -72,9 +106,16 @@ HALOX_KERNEL {}(HALOX_ARGUMENT(StageArguments<T>) given, HALOX_ARGUMENT(Cells) c
 
   std::string value_of(const Instruction& instruction) {
     const auto& [kind, source, offset, operation, operands] = instruction;
-    if (kind == Kind::uniform) return fmt::format("broadcast(given.uniforms + {})", source);
+    if (kind == Kind::uniform) {
+      return fmt::format("broadcast(given.uniforms + {}{})", source,
+                         uniforms_may_change() ? " + step * launch.uniforms_stride" : "");
+    }
     if (kind == Kind::arithmetic) return fmt::format("{}(v{})", operation, fmt::join(operands, ", v"));
     if (kind == Kind::function) return fmt::format("in_double<{}>(v{})", operation, fmt::join(operands, ", v"));
+    if (kind == Kind::field && is_fused_) {
+      const auto field = std::ranges::find(stage_.assignments, source, &kernels::Assignment::target);
+      return fmt::format("star.template at<{}, {}>()", field - stage_.assignments.begin(), fmt::join(offset, ", "));
+    }
     if (kind == Kind::field) {
       const bool is_output = std::ranges::count(stage_.outputs, source, &kernels::Assignment::target) > 0;
       return from_array(is_output ? "load_own" : "load", array_in(source), offset);
@@ -115,6 +156,7 @@ HALOX_KERNEL {}(HALOX_ARGUMENT(StageArguments<T>) given, HALOX_ARGUMENT(Cells) c
   const kernels::Stage& stage_;
   int number_;
   bool on_gpu_;
+  bool is_fused_ = false;
   std::string before_loops_;
   std::string in_loops_;
   std::set<std::string> names_;
@@ -125,12 +167,14 @@ HALOX_KERNEL {}(HALOX_ARGUMENT(StageArguments<T>) given, HALOX_ARGUMENT(Cells) c
 
 std::string source_of(const kernels::System& system, Precision precision, BackendKind backend) {
   const kernels::System swept = kernels::in_sweep_order(system);
+  const bool fuses = backend == BackendKind::cuda && kernels::steps_in_a_gpu_pass(system) > 1;
   std::string source =
-      fmt::format("{}{}\nnamespace halox::kernels::portable {{\n\nusing T = {};\nusing V = ValueOf<T>;\n",
+      fmt::format("{}{}{}\nnamespace halox::kernels::portable {{\n\nusing T = {};\nusing V = ValueOf<T>;\n",
                   formula_headers::common, backend == BackendKind::cuda ? formula_headers::gpu : formula_headers::cpu,
-                  precision == Precision::single ? "float" : "double");
+                  fuses ? formula_headers::fused : "", precision == Precision::single ? "float" : "double");
   for (int number = 0; number < std::ssize(swept.stages); ++number) {
     if (!swept.stages[number].outputs.empty()) source += StageWriter(swept, number, backend).kernel();
+    if (fuses) source += StageWriter(swept, number, backend).fused_kernel();
   }
   return source + "\n}\n";
 }

@@ -29,7 +29,8 @@ Resources resources_for(const Job& job, const Settings& settings, Prepared gpu) 
 
 Problem pose(const Job& job, const Settings& settings, const Resources& resources, const RunSoFar& so_far,
              std::optional<InputDatasets>& datasets) {
-  Domain domain = split_domain(settings, job.ranks(), so_far.cells);
+  const bool on_gpu = resources.backend == BackendKind::cuda;
+  Domain domain = split_domain(settings, job.ranks(), so_far.cells, on_gpu);
   if (settings.parallel.compact_nodes) domain.decomposition = domain.decomposition.placed(resources.nodes.of_rank);
   const Equation equation = equation_of(settings.equation);
   const Box block = domain.decomposition.block(job.rank());
@@ -39,13 +40,12 @@ Problem pose(const Job& job, const Settings& settings, const Resources& resource
   const bool reads_cells = !std::ranges::all_of(settings.datasets, &InputDataset::is_a_series);
   if (reads_cells || (material && material->varies_in_space())) {
     const double bytes = 2.0 * static_cast<double>(block.volume() * bytes_of(settings.grid.precision));
-    require_memory(
-        job, settings.grid.cells_place, resources,
-        resources.backend == BackendKind::cuda ? Footprint{.device_bytes = bytes} : Footprint{.host_bytes = bytes});
+    require_memory(job, settings.grid.cells_place, resources,
+                   on_gpu ? Footprint{.device_bytes = bytes} : Footprint{.host_bytes = bytes});
   }
   datasets.emplace(job, settings, domain);
   MaterialScan mine;
-  job.together([&] { mine = scan_material(equation, domain.mesh, block, resources.threads); });
+  job.together([&] { mine = scan_material(equation, domain.mesh, block, resources.threads, on_gpu); });
   Problem problem = pose_problem(
       settings, domain,
       {.largest = detail::max_over(job.world(), mine.largest), .least = -detail::max_over(job.world(), -mine.least)},

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/driver/loop_output.hpp"
 #include "app/driver/lost_steps.hpp"
 #include "app/driver/serial_solve.hpp"
 #include "app/driver/stability.hpp"
@@ -19,22 +20,25 @@ namespace {
 /// Shows progress, listens for signals, and writes output.
 class Observer final : public LoopObserver {
  public:
-  Observer(StopAgreement& stop, ProgressMeter& meter, OutputDirectory& output, const FieldViews& fields)
-      : stop_(stop), meter_(meter), output_(output), fields_(fields) {}
+  Observer(StopAgreement& stop, ProgressMeter& meter, OutputDirectory& output, LoopOutput& in_loop,
+           const FieldViews& fields)
+      : stop_(stop), meter_(meter), output_(output), in_loop_(in_loop), fields_(fields) {}
 
   bool reached(Index step) override {
     meter_.reach(step);
+    in_loop_.reached(step);
     return stop_.stop_is_agreed();
   }
 
   [[nodiscard]] Index next_stop(Index step) const override { return output_.next_stop(step); }
-  void stopped_at(const LoopState& state, bool is_last) override { output_.write_what_is_due(fields_, state, is_last); }
+  void stopped_at(const LoopState& state, bool is_last) override { in_loop_.stopped_at(state, is_last); }
   void failed_after(const LoopState& state) override { output_.write_what_is_due({fields_.before_solve}, state, true); }
 
  private:
   StopAgreement& stop_;
   ProgressMeter& meter_;
   OutputDirectory& output_;
+  LoopOutput& in_loop_;
   const FieldViews& fields_;
 };
 
@@ -58,15 +62,17 @@ LoopState set_first_fields(const Job& job, const Problem& problem, Solver& solve
   return std::move(*state);
 }
 
-void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& output, bool show_progress,
-              Results& results) {
+/// Returns the seconds of output during which a GPU was stepping.
+double run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& output, bool show_progress,
+                Results& results) {
   StopAgreement stop(job, setup.watchdog);
   ProgressMeter meter(
       show_progress && job.leads() ? ProgressMeter::style_of_standard_error() : ProgressMeter::Style::silent,
       results.first_step, setup.problem.steps);
   if (SolveLog* const log = solver.solve_log()) log->observer = std::bind_front(&ProgressMeter::iterate, &meter);
   const FieldViews fields = solver.views();
-  Observer observer(stop, meter, output, fields);
+  LoopOutput in_loop(job, setup, output, fields);
+  Observer observer(stop, meter, output, in_loop, fields);
   TimeLoop loop(setup.problem, setup.watchdog, solver, observer, std::move(results.state));
   results.first_path = solver.exchange().path();
   try {
@@ -74,6 +80,7 @@ void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& out
     loop.run_until(setup.problem.steps);
   } catch (const Failure&) {
     stop.finish();
+    in_loop.flush();
     throw;
   }
   stop.finish();
@@ -81,6 +88,7 @@ void run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& out
   results.strategy = solver.strategy();
   results.path = solver.exchange().path();
   results.graph = solver.graph_use();
+  return in_loop.seconds_beside_steps();
 }
 
 StoredFields open_snapshot(const std::filesystem::path& path, const std::vector<FieldSettings>& fields) {
@@ -110,10 +118,10 @@ Results simulate_with(const Job& job, const Settings& settings, Setup& setup, So
   RunSeconds seconds{.setup = since_start.seconds() - first_output};
 
   const kernels::Stopwatch watch;
-  run_loop(job, setup, solver, output, show_progress, results);
+  const double output_beside_steps = run_loop(job, setup, solver, output, show_progress, results);
   seconds.in_loop = solver.seconds();
   seconds.output = output.seconds();
-  seconds.loop = watch.seconds() - (seconds.output - first_output);
+  seconds.loop = watch.seconds() - (seconds.output - first_output - output_beside_steps);
 
   const std::vector<FieldView> fields = solver.views().current;
   results.fields = summarise_fields(job, problem, solver, results.state);

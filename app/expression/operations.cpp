@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/runtime/hash.hpp"
+#include "kernels/sample/setup_functions.hpp"
 #include "kernels/stage/cpu/vector_kernels.hpp"
 
 namespace halox::app {
@@ -23,13 +23,9 @@ constexpr auto all_operations = std::to_array<Operation>({
     {"tanh", 1}});
 // clang-format on
 
-/// The host alone has this one.
+/// No stage has this one.
 void noise(double* results, const Operands& rows, Index count) {
-  std::transform(rows[0], rows[0] + count, rows[1], results, [](double seed, double cell_number) {
-    if (seed != std::trunc(seed) || std::abs(seed) > 0x1p62) return std::nan("");
-    const auto bits = static_cast<std::uint64_t>(static_cast<Index>(seed));
-    return static_cast<double>(kernels::cell_hash(static_cast<Index>(cell_number), bits) >> 11U) * 0x1p-53;
-  });
+  std::transform(rows[0], rows[0] + count, rows[1], results, kernels::noise);
 }
 
 }  // namespace

@@ -125,7 +125,7 @@ ParallelSettings read_parallel(const Value& section, int axes) {
 }
 
 ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
-  section.allow_keys({"method", "buffers", "trial", "overlap", "graph", "depth", "timeout"});
+  section.allow_keys({"method", "buffers", "trial", "overlap", "graph", "in_kernel", "depth", "timeout"});
   ExchangeSettings exchange;
   Options& options = exchange.options;
   std::vector<std::string> methods = all_method_names();
@@ -139,7 +139,22 @@ ExchangeSettings read_exchange(const Value& section, const Scope& scope) {
   exchange.overlap = section["overlap"].unless_auto().boolean();
   exchange.graph = section["graph"].unless_auto().boolean().value_or(false);
   exchange.depth = small_integer(section["depth"], 1, limits::depth);
+  exchange.in_kernel = section["in_kernel"].boolean().value_or(false);
   return exchange;
+}
+
+/// Such an exchange is part of a plain sweep, and sends the cells before any source is added to them.
+void settle_exchange_in_kernel(const Value& root, Settings& settings) {
+  ExchangeSettings& exchange = settings.exchange;
+  const auto refuse_if = [&](bool is_given, const Value& key) {
+    if (is_given) key.complain("this does not go with exchange.in_kernel; remove one of them");
+  };
+  refuse_if(exchange.depth > 1, root["exchange"]["depth"]);
+  refuse_if(exchange.overlap == true, root["exchange"]["overlap"]);
+  refuse_if(exchange.graph, root["exchange"]["graph"]);
+  refuse_if(!settings.sources.empty(), root["sources"]);
+  exchange.depth = 1;
+  exchange.overlap = false;
 }
 
 Node read_document(const RunFile& file, const FileReader& read, InputErrors& errors) {
@@ -235,6 +250,7 @@ Settings read_settings(const RunFile& file, const FileReader& read, const Furthe
   settings.parallel = read_parallel(root["parallel"], axes);
   settings.exchange = read_exchange(root["exchange"], scope);
   if (settings.solver) drop_what_a_solve_ignores(root, settings);
+  if (settings.exchange.in_kernel) settle_exchange_in_kernel(root, settings);
   settings.output = read_output(root["output"], scope.with_fields(settings.equation.order), settings.fields);
   settings.validate = read_validate(root["validate"], settings, scope, {file, read, errors});
   if (scope.axes_known && !settings.grid.per_rank) check_named_cells(settings, settings.grid.cells, errors);

@@ -88,6 +88,7 @@ struct ExchangeSettings {
   Options options;
   std::optional<bool> overlap;
   bool graph = false;
+  bool in_kernel = false;
   std::optional<int> depth;
 };
 

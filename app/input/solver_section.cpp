@@ -72,6 +72,7 @@ void drop_what_a_solve_ignores(const Value& root, Settings& settings) {
   warn_if(exchange.depth > 1, root["exchange"]["depth"]);
   warn_if(exchange.overlap == true, root["exchange"]["overlap"]);
   warn_if(exchange.graph, root["exchange"]["graph"]);
+  warn_if(exchange.in_kernel, root["exchange"]["in_kernel"]);
   exchange = {.options = exchange.options, .overlap = false, .depth = 1};
   if (settings.equation.has_time_step) return;
   warn_if(static_cast<bool>(root["equation"]["omega"]), root["equation"]["omega"]);

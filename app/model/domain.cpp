@@ -4,6 +4,7 @@
 
 #include "app/common/limits.hpp"
 #include "app/common/words.hpp"
+#include "comm/plan/process_grid.hpp"
 
 namespace halox::app {
 namespace {
@@ -39,7 +40,7 @@ Index3 process_grid_for_weak_scaling(int axes, int ranks) {
   return Decomposition(cube, ranks).process_grid().value_or(Index3{});
 }
 
-Domain split_domain(const Settings& settings, int ranks, const std::optional<Index3>& stored_cells) {
+Domain split_domain(const Settings& settings, int ranks, const std::optional<Index3>& stored_cells, bool on_gpu) {
   GridSettings grid = settings.grid;
   if (stored_cells) {
     grid.cells = *stored_cells;
@@ -57,6 +58,9 @@ Domain split_domain(const Settings& settings, int ranks, const std::optional<Ind
     for (int axis = 0; axis < grid.axes; ++axis) {
       mesh.grid.cells[axis] *= copies[axis];
       if (grid.length) mesh.spacing[axis] = (*grid.length)[axis] / static_cast<double>(mesh.grid.cells[axis]);
+    }
+    if (!parts && (on_gpu || settings.parallel.resources.backend == BackendKind::cuda)) {
+      parts = detail::cheapest_process_grid(mesh.grid, ranks, Memory::device);
     }
     return {mesh, parts ? Decomposition(mesh.grid, *parts) : Decomposition(mesh.grid, ranks)};
   } catch (const UsageError& error) {

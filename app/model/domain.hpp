@@ -15,6 +15,7 @@ struct Domain {
 Index3 process_grid_for_weak_scaling(int axes, int ranks);
 
 /// Throws bad input. `stored_cells` is the whole grid of a checkpoint, which takes the place of cells_per_rank.
-Domain split_domain(const Settings& settings, int ranks, const std::optional<Index3>& stored_cells = {});
+Domain split_domain(const Settings& settings, int ranks, const std::optional<Index3>& stored_cells = {},
+                    bool on_gpu = false);
 
 }  // namespace halox::app

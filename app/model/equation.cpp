@@ -33,7 +33,7 @@ double laplacian_bound(const Mesh& mesh, int order) {
 /// u + dt (diffusivity L u + source), or in flux form where the diffusivity varies.
 Equation heat_equation(const HeatSettings& heat, int order, bool in_flux_form) {
   const auto discretise = [=](const Mesh& mesh, double dt) -> Discretisation {
-    const Coefficient heating{heat.source, [dt](double source) { return dt * source; }};
+    const Coefficient heating{heat.source, dt};
     if (!in_flux_form) {
       return {laplacian(Form::diffusion, mesh, order, dt * Evaluator(heat.diffusivity, mesh).at({})), heating};
     }
@@ -67,7 +67,7 @@ Equation make_equation(const ImplicitSettings& settings) {
 Equation make_equation(const PoissonSettings& poisson) {
   const auto discretise = [=](const Mesh& mesh, double /*dt*/) -> Discretisation {
     const double factor = poisson.omega / (laplacian_bound(mesh, 2) / 2);
-    return {laplacian(Form::diffusion, mesh, 2, factor), {poisson.source, [factor](double f) { return factor * f; }}};
+    return {laplacian(Form::diffusion, mesh, 2, factor), {poisson.source, factor}};
   };
   return {.order = 2, .is_steady = true, .discretise = discretise};
 }
@@ -77,8 +77,8 @@ Equation make_equation(const WaveSettings& wave) {
   // Both factors are of order one in any units, so neither leaves single precision's range.
   const auto discretise = [=](const Mesh& mesh, double dt) -> Discretisation {
     const double h = *std::min_element(mesh.spacing.begin(), mesh.spacing.begin() + mesh.axes);
-    const auto courant_squared = [=](double speed) { return (speed * dt / h) * (speed * dt / h); };
-    return {laplacian(Form::leapfrog, mesh, wave.order, h * h), {wave.speed, courant_squared}};
+    const Coefficient courant_squared{wave.speed, dt, h, /*is_squared=*/true};
+    return {laplacian(Form::leapfrog, mesh, wave.order, h * h), courant_squared};
   };
   const auto limit = [=](const Mesh& mesh, double c) { return 2 / (c * std::sqrt(laplacian_bound(mesh, wave.order))); };
   return {.order = wave.order, .material = wave.speed, .dt_limit = limit, .discretise = discretise};

@@ -13,9 +13,15 @@ namespace halox::app {
 /// A number for each cell: a formula from the run file, and what the equation makes of its values.
 struct Coefficient {
   Formula formula;
-  std::function<double(double)> transform{};  ///< Empty for the values as they are.
+  double factor = 1;
+  double divisor = 1;
+  bool is_squared = false;
 
-  [[nodiscard]] double value_for(double given) const { return transform ? transform(given) : given; }
+  [[nodiscard]] bool is_scaled() const { return factor != 1 || divisor != 1 || is_squared; }
+  [[nodiscard]] double value_for(double given) const {
+    const double scaled = divisor == 1 ? given * factor : given * factor / divisor;
+    return is_squared ? scaled * scaled : scaled;
+  }
 };
 
 struct Discretisation {

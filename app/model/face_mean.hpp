@@ -5,20 +5,12 @@
 #include <span>
 
 #include "app/input/equation_section.hpp"
+#include "kernels/sample/setup_functions.hpp"
 
 namespace halox::app {
 
-/// For two whose sum is finite. Exactly the value where they are equal, and zero where either is.
-inline double harmonic_mean_in_range(double a, double b) {
-  const double low = a < b ? a : b;
-  const double high = b < a ? a : b;
-  const double mean = 2 * low * (high / (a + b));
-  return a == b ? a : mean;
-}
-
-inline double harmonic_mean(double a, double b) {
-  return std::isinf(a + b) ? 2 * harmonic_mean_in_range(a / 2, b / 2) : harmonic_mean_in_range(a, b);
-}
+using kernels::harmonic_mean;
+using kernels::harmonic_mean_in_range;
 
 inline double face_mean(FaceMean kind, double a, double b) {
   return kind == FaceMean::arithmetic ? a / 2 + b / 2 : harmonic_mean(a, b);

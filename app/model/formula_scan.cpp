@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/common/chunks.hpp"
+#include "app/model/gpu_formulas.hpp"
 #include "app/model/sampler.hpp"
 
 namespace halox::app {
@@ -76,7 +77,7 @@ void refuse_overflow(Precision precision, const Coefficient& values, Sampler& sa
   const Samples samples = sampler.at_centres(part);
   const auto value_for = std::bind_front(&Coefficient::value_for, values);
   if (precision == Precision::single) sampler.refuse_overflow<float>(samples, value_for);
-  if (values.transform) sampler.refuse_overflow<double>(samples, value_for);
+  if (values.is_scaled()) sampler.refuse_overflow<double>(samples, value_for);
 }
 
 // The tail of a bell curve may vanish, and a sample may see nothing else. So this judges whole formulas only.
@@ -93,11 +94,19 @@ void refuse_vanishing(const Formula& formula, const Box& box, double factor, Sam
 
 }  // namespace
 
-MaterialScan scan_material(const Equation& equation, const Mesh& mesh, const Box& cells, int threads) {
+MaterialScan scan_material(const Equation& equation, const Mesh& mesh, const Box& cells, int threads, bool on_gpu) {
   const std::optional<Formula>& material = equation.material;
   if (!material) return {};
   Sampler sampler(*material, mesh, threads);
-  return scan_of(equation, sampler, sampler.thinned(cells));
+  const Box box = sampler.thinned(cells);
+  if (on_gpu && material->varies_in_space()) {
+    const auto found =
+        GpuFormulas(mesh, box).extremes(box, [&](ProgramWriter& writer) { writer.formula(*material, {}); });
+    if (found && (equation.is_implicit ? found->least > 0 : found->least >= 0)) {
+      return MaterialScan{} + MaterialScan{.largest = found->most, .least = found->least};
+    }
+  }
+  return scan_of(equation, sampler, box);
 }
 
 MaterialScan sample_material(const Equation& equation, const Mesh& mesh) {

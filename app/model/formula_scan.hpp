@@ -18,7 +18,7 @@ struct MaterialScan {
 
 // These two throw bad input for a negative value.
 
-MaterialScan scan_material(const Equation& equation, const Mesh& mesh, const Box& cells, int threads);
+MaterialScan scan_material(const Equation& equation, const Mesh& mesh, const Box& cells, int threads, bool on_gpu);
 /// All of a small grid; of a large one, as many cells as take a moment.
 MaterialScan sample_material(const Equation& equation, const Mesh& mesh);
 

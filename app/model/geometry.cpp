@@ -116,8 +116,8 @@ void work_out_geometry(const Settings& settings, Problem& problem, InputErrors& 
     program = lower(settings, weights, problem);
     add_reach(problem, program.system, errors);
   });
-  program.system.has_inputs_between_steps =
-      inputs_change || std::ranges::any_of(program.uniforms, &Formula::varies_in_time);
+  program.system.has_varying_uniforms = std::ranges::any_of(program.uniforms, &Formula::varies_in_time);
+  program.system.has_inputs_between_steps = inputs_change || program.system.has_varying_uniforms;
   problem.program = std::make_shared<const SystemProgram>(std::move(program));
   add_integrals(settings, weights, problem, errors);
 }

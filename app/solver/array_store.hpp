@@ -10,8 +10,12 @@ namespace halox::app {
 template <class T>
 class ArrayStore {
  public:
-  explicit ArrayStore(const Resources& resources)
-      : threads_(resources.threads), on_host_(resources.backend == BackendKind::cpu), device_(make_device(resources)) {}
+  /// Each allocation is a multiple of `unit_bytes`.
+  explicit ArrayStore(const Resources& resources, Index unit_bytes = 1)
+      : unit_bytes_(unit_bytes),
+        threads_(resources.threads),
+        on_host_(resources.backend == BackendKind::cpu),
+        device_(make_device(resources)) {}
 
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] bool is_on_host() const { return on_host_; }
@@ -20,7 +24,7 @@ class ArrayStore {
   /// Zeroed, and null for none.
   T* allocate(Index elements) {
     if (elements == 0) return nullptr;
-    buffers_.push_back(device_->allocate(elements * Index{sizeof(T)}));
+    buffers_.push_back(device_->allocate(kernels::round_up(elements * Index{sizeof(T)}, unit_bytes_)));
     return reinterpret_cast<T*>(buffers_.back().get());
   }
   View<T> allocate(const kernels::Layout& layout) { return {allocate(layout.elements) + layout.lead, layout.shape}; }
@@ -72,6 +76,7 @@ class ArrayStore {
  private:
   static ArrayShape row_of(std::span<T> values) { return ArrayShape::dense({{}, {std::ssize(values), 1, 1}}); }
 
+  Index unit_bytes_;
   int threads_;
   bool on_host_;
   std::unique_ptr<kernels::Device> device_;

@@ -4,24 +4,24 @@
 #include "app/solver/coefficients.hpp"
 #include "app/solver/footprint.hpp"
 #include "app/solver/timetable.hpp"
+#include "kernels/runtime/ipc.hpp"
 
 namespace halox::app {
 
 template <class T>
 class Arrays {
  public:
-  /// Allocates with room for a halo of `depth` steps. Makes no MPI call.
-  Arrays(const Problem& problem, const Resources& resources, int rank, int depth)
-      : store_(resources),
+  /// Allocates with room for the strategy's deepest halo. Makes no MPI call.
+  Arrays(const Problem& problem, const Resources& resources, int rank, const Strategy& strategy)
+      : store_(resources, strategy.in_kernel ? kernels::ipc_page_bytes : 1),
         scheme_{{problem.program, &problem.system()},
                 problem.geometry,
-                layout_of(problem, rank, depth, sizeof(T), resources.backend)},
-        timetable_(store_, problem, depth, scheme_) {
-    add_tables(store_, problem, depth, scheme_);
+                layout_of(problem, rank, strategy.deepest, sizeof(T), resources.backend)},
+        timetable_(store_, problem, strategy.deepest, scheme_) {
+    add_tables(store_, problem, strategy.deepest, scheme_);
     const kernels::System& system = problem.system();
     for (int slot = 0; slot < system.slots(); ++slot) {
-      slots_.push_back(system.has_array(slot, !store_.is_on_host()) ? store_.allocate(scheme_.layout).data : nullptr);
-      if (slots_.back() != nullptr && slot >= system.copy_of(0) && !copies_) copies_ = store_.device().make_queue(1);
+      slots_.push_back(system.has_array(slot) ? store_.allocate(scheme_.layout).data : nullptr);
     }
   }
 
@@ -33,22 +33,9 @@ class Arrays {
   [[nodiscard]] std::span<T* const> slots() const { return slots_; }
   [[nodiscard]] View<T> in_slot(int slot) const { return {slots_[slot], scheme_.layout.shape}; }
   [[nodiscard]] View<T> current(std::size_t field) const { return in_slot(static_cast<int>(field)); }
-  /// The step before `current`, for a stencil with two levels. On a GPU, also after a checked step.
+  /// The step before `current`, unless the system loses its predecessors.
   [[nodiscard]] View<T> predecessor(std::size_t field) const {
     return in_slot(scheme_.system->fields[field].predecessor);
-  }
-
-  /// On a GPU, before a checked step: copies the fields that it will overwrite.
-  void keep_predecessors(Stream stream) {
-    if (!copies_) return;
-    const kernels::Layout& layout = scheme_.layout;
-    const auto start_of = [&](int slot) { return reinterpret_cast<std::byte*>(slots_[slot] - layout.lead); };
-    copies_->follow(stream);
-    for (int field = 0; field < static_cast<int>(fields()); ++field) {
-      const int copy = scheme_.system->copy_of(field);
-      if (slots_[copy] != nullptr) copies_->copy(start_of(copy), start_of(field), layout.elements * sizeof(T));
-    }
-    copies_->precede(stream);
   }
 
   /// Makes what a round has written current.
@@ -67,7 +54,6 @@ class Arrays {
   Timetable<T> timetable_;
   std::vector<T*> slots_;
   std::vector<T*> next_slots_;  ///< Kept, so that rotate() allocates nothing.
-  std::unique_ptr<kernels::Queue> copies_;
 };
 
 }  // namespace halox::app

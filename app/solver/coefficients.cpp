@@ -4,6 +4,7 @@
 
 #include "app/common/chunks.hpp"
 #include "app/model/face_mean.hpp"
+#include "app/model/gpu_formulas.hpp"
 #include "app/model/sampler.hpp"
 
 namespace halox::app {
@@ -29,6 +30,13 @@ void add_faces(ArrayStore<T>& store, const Problem& problem, const Box& cells, k
     arrays[axis] = store.allocate(scheme.layout);
     scheme.tables.push_back(as_table(arrays[axis], Axes().set()));
   }
+  const auto fill_on_gpu = [&](int axis) {
+    return axis >= axes || GpuFormulas(problem.mesh, cells)
+                               .fill_faces(arrays[axis], cells.with_range(axis, cells.lo[axis], cells.hi[axis] + 1),
+                                           discretisation, scheme.geometry, axis, discretisation.face_factor[axis]);
+  };
+  if (!store.is_on_host() && std::ranges::all_of(std::array{0, 1, 2}, fill_on_gpu)) return;
+
   Sampler sampler(discretisation.conductivity, problem.mesh, store.threads());
   std::vector<double> samples;
   for_each_brick(cells, cells_that_stay_in_cache * store.threads(), [&](const Box& brick) {
@@ -64,6 +72,9 @@ kernels::CellTable<T> table_of(ArrayStore<T>& store, const Problem& problem, con
           ? of_fields
           : kernels::Layout(formula.varies_along(0) ? of_fields.block : box, box, sizeof(T), kernels::cache_line_bytes);
   const View<T> table = store.allocate(layout);
+  const kernels::CellTable<T> whole = as_table(table, formula.terms.back().varies_along);
+  if (!store.is_on_host() && GpuFormulas(problem.mesh, box).fill(table, box, Coefficient{formula})) return whole;
+
   std::vector<double> values;
   for_each_chunk(box, [&](const Box& chunk) {
     values.resize(chunk.volume());
@@ -77,7 +88,7 @@ kernels::CellTable<T> table_of(ArrayStore<T>& store, const Problem& problem, con
     }
     store.write_doubles(table, host);
   });
-  return as_table(table, formula.terms.back().varies_along);
+  return whole;
 }
 
 }  // namespace
@@ -104,6 +115,8 @@ void evaluate_into(ArrayStore<T>& store, const kernels::Layout& layout, T* array
                         std::bit_cast<std::uint64_t>(word));
     return;
   }
+  if (!store.is_on_host() && GpuFormulas(mesh, box).fill(View<T>{array, layout.shape}, box, coefficient)) return;
+
   Sampler sampler(coefficient.formula, mesh, store.threads());
   for_each_chunk(box, [&](const Box& chunk) {
     const Samples samples = sampler.at_centres(chunk);

@@ -14,12 +14,15 @@ template <class T>
 class FieldSolver : public Solver {
  public:
   /// Allocates the fields. Makes no MPI call.
-  FieldSolver(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources, int depth)
+  FieldSolver(const Job& job, Watchdog& watchdog, const Problem& problem, const Resources& resources,
+              const Strategy& strategy)
       : job_(job),
         watchdog_(watchdog),
         problem_(problem),
         on_gpu_(resources.backend == BackendKind::cuda),
-        arrays_(problem, resources, job.rank(), depth) {}
+        arrays_(problem, resources, job.rank(), strategy) {
+    if (on_gpu_ && !problem.integrals.empty()) gpu_integrals_.emplace(problem, scheme().layout.block);
+  }
 
   void plan_check(int step) override { checks_.push_back({step, std::vector<kernels::Change>(arrays_.fields())}); }
 
@@ -96,7 +99,9 @@ class FieldSolver : public Solver {
     if (problem_.integrals.empty()) return {};
     const Watchdog::Watch watch(watchdog_, Call::reduction);
     in_use_->run_for_integrals(backend_->stream());
-    return integrals_of(job_, problem_, arrays_.store().threads(), views().current, step_);
+    finish_exchanges();
+    return integrals_of(job_, problem_, arrays_.store().threads(), views(), gpu_integrals_ ? &*gpu_integrals_ : nullptr,
+                        step_);
   }
 
   void extend(Traces& traces, Index since) override {
@@ -116,7 +121,11 @@ class FieldSolver : public Solver {
             .checksum = fingerprint.checksum};
   }
 
-  FieldViews views() override { return {views_of(&Arrays<T>::current)}; }
+  FieldViews views() override {
+    FieldViews all{views_of(&Arrays<T>::current)};
+    if (on_gpu_) all.stream = [this] { return backend_->stream(); };
+    return all;
+  }
 
   void finish() override { waiting_backend().finish(); }
 
@@ -135,13 +144,15 @@ class FieldSolver : public Solver {
   [[nodiscard]] virtual std::span<const std::vector<DistributedField>> more_exchanges() const { return {}; }
   /// Called once the exchanges in use have finished, before they go.
   virtual void exchanges_end() {}
+  /// Waits for those that the GPU does by itself, until the deadline.
+  virtual void finish_exchanges() { in_use_->finish(); }
 
   [[nodiscard]] const kernels::Scheme<T>& scheme() const { return arrays_.scheme(); }
   [[nodiscard]] T* current(std::size_t field) const { return arrays_.current(field).data; }
 
   /// For the back end's calls that wait for the device. They have no deadline, and it may be waiting for other ranks.
   kernels::Backend<T>& waiting_backend() {
-    in_use_->finish();
+    finish_exchanges();
     return *backend_;
   }
 
@@ -156,6 +167,7 @@ class FieldSolver : public Solver {
       views.push_back({problem_.fields[field].name, read,
                        [this, array](const View<double>& host) { arrays_.store().write_doubles(array(), host); },
                        [this, array] { return total(waiting_backend().fingerprint(array().data)).checksum; }});
+      if (on_gpu_) views.back().on_gpu = array;
     }
     return views;
   }
@@ -197,7 +209,7 @@ class FieldSolver : public Solver {
 
   /// Changes nothing if it fails.
   void replace_with(const Strategy& strategy) {
-    if (in_use_) in_use_->finish();
+    if (in_use_) finish_exchanges();
     std::unique_ptr<kernels::Backend<T>> backend;
     job_.together([&] {
       if (backend_ && strategy.tuning == strategy_.tuning) return;
@@ -224,7 +236,7 @@ class FieldSolver : public Solver {
 
   void retire_exchange() {
     if (!in_use_) return;
-    in_use_->finish();
+    finish_exchanges();
     exchanges_end();
     earlier_.pack += counters().pack_seconds;
     earlier_.wait += counters().wait_seconds;
@@ -248,6 +260,7 @@ class FieldSolver : public Solver {
     return mine;
   }
 
+  std::optional<GpuIntegrals> gpu_integrals_;
   LoopSeconds earlier_;  ///< Under earlier strategies.
 };
 

@@ -5,8 +5,10 @@
 #include <set>
 
 #include "app/common/words.hpp"
+#include "app/model/gpu_formulas.hpp"
 #include "app/solver/implicit/levels.hpp"
 #include "comm/plan/packing.hpp"
+#include "kernels/stage/check_slabs.hpp"
 
 namespace halox::app {
 namespace {
@@ -43,6 +45,14 @@ Index arrays_of_a_solve(const Problem& problem) {
   return std::ssize(problem.fields) + std::ssize(matrices) * std::llround(arrays);
 }
 
+/// For the old values of a checked step, and for the chunks in which formulas are reduced.
+double gpu_scratch_bytes(const Problem& problem, const kernels::Layout& layout) {
+  const auto slab = static_cast<double>(kernels::CheckSlabs(layout).elements() * problem.cell_bytes());
+  const Index chunks = 1 + (problem.reach_of_integrals == Halo{} ? 0 : 2 * std::ssize(problem.fields));
+  return kernels::slabs_kept_by_a_check(problem.system()) * slab +
+         static_cast<double>(chunks * cells_in_a_gpu_chunk(layout.block) * Index{sizeof(double)});
+}
+
 }  // namespace
 
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend) {
@@ -59,17 +69,15 @@ Index coefficient_arrays(const Problem& problem) {
   return std::ranges::count_if(system.tables, [&](const Axes& axes) { return system.is_full(axes); });
 }
 
-Index field_arrays(const Problem& problem, bool on_gpu) {
+Index field_arrays(const Problem& problem) {
   Index arrays = 0;
   for (int slot = 0; slot < problem.system().slots(); ++slot) {
-    arrays += problem.system().has_array(slot, on_gpu) ? 1 : 0;
+    arrays += problem.system().has_array(slot) ? 1 : 0;
   }
   return arrays;
 }
 
-Index all_arrays(const Problem& problem, bool on_gpu) {
-  return field_arrays(problem, on_gpu) + coefficient_arrays(problem);
-}
+Index all_arrays(const Problem& problem) { return field_arrays(problem) + coefficient_arrays(problem); }
 
 void for_each_plan(const Problem& problem, int depth, int rank,
                    const std::function<void(const detail::Plan&, Index arrays, std::size_t phase)>& visit) {
@@ -133,7 +141,7 @@ Footprint footprint_of(const Problem& problem, const Strategy& strategy, int ran
   const kernels::Layout layout =
       layout_of(problem, rank, deepest, problem.cell_bytes(), on_gpu ? BackendKind::cuda : BackendKind::cpu);
   const double array_bytes = static_cast<double>(layout.elements) * cell_bytes;
-  const auto arrays = static_cast<double>(all_arrays(problem, on_gpu));
+  const auto arrays = static_cast<double>(all_arrays(problem));
   const double buffers = 3 * footprint.message_bytes;  // An outbox, and an inbox that may have two halves.
 
   // The leader holds all traces, and reads those of a field back once they are written.
@@ -143,7 +151,7 @@ Footprint footprint_of(const Problem& problem, const Strategy& strategy, int ran
                                   static_cast<double>(problem.values_in_a_trace_row() + std::ssize(problem.receivers));
   const auto datasets = static_cast<double>(problem.dataset_bytes_per_cell) * static_cast<double>(layout.elements);
   footprint.host_bytes = program_bytes + buffers + traces + datasets + (on_gpu ? 0 : arrays * array_bytes);
-  footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes : 0;
+  footprint.device_bytes = on_gpu ? buffers + arrays * array_bytes + gpu_scratch_bytes(problem, layout) : 0;
   return footprint;
 }
 

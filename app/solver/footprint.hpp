@@ -20,8 +20,8 @@ struct Footprint {
 /// Those as large as a field that are only read.
 Index coefficient_arrays(const Problem& problem);
 /// The fields, with their spares and copies.
-Index field_arrays(const Problem& problem, bool on_gpu);
-Index all_arrays(const Problem& problem, bool on_gpu);
+Index field_arrays(const Problem& problem);
+Index all_arrays(const Problem& problem);
 
 kernels::Layout layout_of(const Problem& problem, int rank, int depth, Index cell_bytes, BackendKind backend);
 

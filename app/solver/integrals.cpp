@@ -17,12 +17,7 @@ void read_with_boundaries(const Problem& problem, std::size_t field, const Field
   kernels::Geometry geometry = problem.field_geometries[field];
   geometry.reach.corners = true;
   const Box& box = wanted.shape.box;
-  Box whole = box;  // With the mirrors of its ghosts.
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!std::ranges::any_of(geometry.boundaries[axis], kernels::mirrors)) continue;
-    whole.lo[axis] = std::min(box.lo[axis], 2 * geometry.cells[axis] - box.hi[axis]);
-    whole.hi[axis] = std::max(box.hi[axis], -box.lo[axis]);
-  }
+  const Box whole = geometry.with_mirrors(box);
   const Box inside = geometry.inside_boundaries(whole);
   if (inside == box) return view.read(wanted);
 
@@ -71,25 +66,38 @@ void add_sums(Sampler& sampler, const Box& brick, std::vector<double>& values, s
   }
 }
 
-}  // namespace
-
-std::vector<Integral> integrals_of(const Job& job, const Problem& problem, int threads,
-                                   const std::vector<FieldView>& fields, Index step) {
-  const double time = problem.time_at(step);
+std::vector<BinnedSum> sums_on_host(const Problem& problem, const Box& block, int threads,
+                                    const std::vector<FieldView>& fields, double time) {
   std::vector<std::shared_ptr<const GridData>> data;
   for (std::size_t field = 0; field < fields.size(); ++field) {
     data.push_back(std::make_shared<const GridData>(GridData{
         [&, field](const View<double>& cells) { read_with_boundaries(problem, field, fields[field], time, cells); }}));
   }
   std::vector<BinnedSum> sums(2 * problem.integrals.size());
+  std::vector<double> values;
+  for (std::size_t n = 0; n < problem.integrals.size(); ++n) {
+    const Formula formula = reading(problem.integrals[n].formula, data);
+    Sampler sampler(formula, problem.mesh, threads, time);
+    for_each_brick(block, cells_in_a_brick * threads,
+                   [&](const Box& brick) { add_sums(sampler, brick, values, std::span(sums).subspan(2 * n, 2)); });
+  }
+  return sums;
+}
+
+}  // namespace
+
+std::vector<Integral> integrals_of(const Job& job, const Problem& problem, int threads, const FieldViews& fields,
+                                   GpuIntegrals* on_gpu, Index step) {
+  const double time = problem.time_at(step);
+  std::vector<BinnedSum> sums;
   job.together([&] {
-    std::vector<double> values;
-    for (std::size_t n = 0; n < problem.integrals.size(); ++n) {
-      const Formula formula = reading(problem.integrals[n].formula, data);
-      Sampler sampler(formula, problem.mesh, threads, time);
-      for_each_brick(problem.decomposition.block(job.rank()), cells_in_a_brick * threads,
-                     [&](const Box& brick) { add_sums(sampler, brick, values, std::span(sums).subspan(2 * n, 2)); });
+    if (on_gpu != nullptr) {
+      std::vector<Field> arrays;
+      for (const FieldView& field : fields.current) arrays.push_back(field.on_gpu());
+      sums = on_gpu->sums(arrays, fields.stream(), time).value_or(sums);
     }
+    if (sums.empty())
+      sums = sums_on_host(problem, problem.decomposition.block(job.rank()), threads, fields.current, time);
   });
   job.add_up(std::span(sums));
 

@@ -10,9 +10,14 @@ template <class Kind>
 std::unique_ptr<Solver> make_typed_solver(const Job& job, Watchdog& watchdog, const Problem& problem,
                                           const Resources& resources, const Strategy& strategy) {
   std::unique_ptr<Kind> solver;
-  job.together([&] { solver = std::make_unique<Kind>(job, watchdog, problem, resources, strategy.deepest); });
-  if constexpr (requires { &Kind::prepare; }) solver->prepare(resources, strategy.tuning);
-  solver->adopt(strategy);
+  job.together([&] { solver = std::make_unique<Kind>(job, watchdog, problem, resources, strategy); });
+  try {
+    solver->prepare(resources, strategy);
+    solver->adopt(strategy);
+  } catch (const Failure&) {
+    solver.reset();  // All ranks are here, so what they share can be freed.
+    throw;
+  }
   return solver;
 }
 

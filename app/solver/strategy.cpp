@@ -1,7 +1,7 @@
 #include "app/solver/strategy.hpp"
 
 #include "app/solver/footprint.hpp"
-#include "kernels/stage/formula_choice.hpp"
+#include "kernels/stage/fusion.hpp"
 
 namespace halox::app {
 namespace {
@@ -15,14 +15,12 @@ Index radius_of(const Problem& problem) { return std::max<Index>(problem.radius(
 
 /// The fields' arrays that one group of stages works on. Groups take a round one after another.
 Index field_arrays_of_a_group(const Problem& problem) {
-  return field_arrays(problem, /*on_gpu=*/false) / static_cast<Index>(problem.system().groups());
+  return field_arrays(problem) / static_cast<Index>(problem.system().groups());
 }
-
-bool gpu_fuses_steps(const Problem& problem) { return kernels::steps_in_a_gpu_pass(problem.system()) > 1; }
 
 /// Of all arrays of the largest block, at depth 1.
 Index working_bytes(const Problem& problem) {
-  const auto arrays = static_cast<double>(all_arrays(problem, /*on_gpu=*/false));
+  const auto arrays = static_cast<double>(all_arrays(problem));
   const auto cell_bytes = static_cast<double>(problem.largest_block().volume() * problem.cell_bytes());
   return static_cast<Index>(std::min(arrays * cell_bytes, 0x1p62));
 }
@@ -57,7 +55,7 @@ int model_depth(const Problem& problem, const Resources& resources) {
   if (problem.solver) return 1;
   Index depth = 1;
   if (resources.backend == BackendKind::cuda) {
-    if (gpu_fuses_steps(problem) && bytes > small_block_bytes) depth = 2;
+    if (bytes > small_block_bytes) depth = kernels::steps_in_a_gpu_pass(problem.system());
   } else if (bytes > resources.threads * resources.caches.level2) {
     depth = deepest_that_gains(stencil, radius_of(problem));
   }
@@ -92,7 +90,7 @@ Tile cpu_tile(const Problem& problem, const Resources& resources, int depth) {
 bool halo_takes_too_much_memory(const Problem& problem, const Strategy& strategy) {
   if (field_arrays_of_a_group(problem) <= 2 || working_bytes(problem) < 4 * small_block_bytes) return false;
   const double needed = cells_in(problem.geometry.read(problem.largest_block(), 1)) *
-                        static_cast<double>(all_arrays(problem, /*on_gpu=*/false) * problem.cell_bytes());
+                        static_cast<double>(all_arrays(problem) * problem.cell_bytes());
   return footprint_of(problem, strategy, inner_rank(problem)).host_bytes > program_bytes + needed * 7 / 6;
 }
 
@@ -100,7 +98,7 @@ bool halo_takes_too_much_memory(const Problem& problem, const Strategy& strategy
 
 Strategy StrategyModel::with_depth(Strategy strategy, int depth) const {
   strategy.tuning.depth = depth;
-  const Tile on_gpu = depth > 1 && gpu_fuses_steps(problem) ? Tile{32, 16} : Tile{64, 4};
+  constexpr Tile on_gpu{64, 4};
   strategy.tuning.tile =
       pins.tile.value_or(resources.backend == BackendKind::cuda ? on_gpu : cpu_tile(problem, resources, depth));
   return strategy;
@@ -117,6 +115,7 @@ Strategy StrategyModel::choice() const {
                  .instruction_set = resources.instruction_set},
       .overlap = pins.exchange.overlap.value_or(on_gpu || resources.spans_nodes),
       .graph = pins.exchange.graph,
+      .in_kernel = pins.exchange.in_kernel,
       .exchange = pins.exchange.options};
   strategy.exchange.memory = on_gpu ? Memory::device : Memory::host;
   strategy.exchange.threads = resources.threads;

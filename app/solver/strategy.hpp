@@ -19,7 +19,8 @@ struct StageOrigin {
 struct Strategy {
   kernels::Tuning tuning;
   bool overlap = false;
-  bool graph = false;  ///< Replay rounds as CUDA graphs, if the exchange allows.
+  bool graph = false;      ///< Replay rounds as CUDA graphs, if the exchange allows.
+  bool in_kernel = false;  ///< Each stage's launch does its own exchange. This cannot change during a run.
   Options exchange;
   int deepest = 1;  ///< The depth that the arrays have room for.
   StageOrigin stages{};

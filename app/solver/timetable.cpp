@@ -131,7 +131,7 @@ void Timetable<T>::add_uniforms(kernels::Scheme<T>& scheme) {
       return static_cast<T>(Evaluator(formula, problem_.mesh, problem_.time_at(step)).at({}));
     });
   };
-  scheme.uniforms = add_input(std::ssize(uniforms), std::ranges::any_of(uniforms, &Formula::varies_in_time), compute);
+  scheme.uniforms = add_input(std::ssize(uniforms), problem_.system().has_varying_uniforms, compute);
 }
 
 template <class T>

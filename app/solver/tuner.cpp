@@ -2,6 +2,7 @@
 
 #include "comm/methods/registry.hpp"
 #include "kernels/runtime/stopwatch.hpp"
+#include "kernels/stage/fusion.hpp"
 
 namespace halox::app {
 namespace {
@@ -22,9 +23,10 @@ class Tuner {
     solver_.hold_exchange();
     const Pins& pins = model_.pins;
     const bool has_neighbors = job_.ranks() > 1;
-    if (!pins.exchange.depth) try_depths();
-    if (!pins.tile) try_tiles();
-    if (has_neighbors) try_paths();
+    if (!pins.exchange.depth) on_gpu_ ? try_every_depth() : try_depths();
+    const bool is_fused = on_gpu_ && std::min(best_.tuning.depth, kernels::steps_in_a_gpu_pass(problem_.system())) > 1;
+    if (!pins.tile && !is_fused) try_tiles();
+    if (has_neighbors && !best_.in_kernel) try_paths();
     if (has_neighbors && !pins.exchange.overlap) {
       Strategy other = best_;
       other.overlap = !other.overlap;
@@ -95,7 +97,7 @@ class Tuner {
   /// Returns false for a run too short to tune.
   bool time_the_model() {
     constexpr Index fewest_rounds = 40;
-    if (problem_.steps - loop_.state().step < fewest_rounds * best_.tuning.depth) return false;
+    if (problem_.steps - loop_.state().step < fewest_rounds * (on_gpu_ ? 1 : best_.tuning.depth)) return false;
     time_window(1);  // The first touches buffers and makes connections.
     best_seconds_ = time_window(1);
     window_steps_ = static_cast<Index>(shortest_window_seconds / std::max(best_seconds_, 1e-7)) + 1;
@@ -113,8 +115,10 @@ class Tuner {
            record_.seconds_lost + at_worst < share_of_run_to_spend * static_cast<double>(steps) * best_seconds_;
   }
 
-  bool wins(const Strategy& candidate) {
-    if (!can_afford_a_trial() || !switch_to(candidate)) return false;
+  bool wins(const Strategy& candidate) { return can_afford_a_trial() && wins_at_any_cost(candidate); }
+
+  bool wins_at_any_cost(const Strategy& candidate) {
+    if (loop_.has_ended() || !switch_to(candidate)) return false;
     running_best_ = false;
 
     const Index first = loop_.state().step;
@@ -140,12 +144,21 @@ class Tuner {
     }
   }
 
+  /// The fused kernel was shaped by counting instructions, so the plain sweep always gets its turn.
+  void try_every_depth() {
+    const int of_the_model = best_.tuning.depth;
+    if (of_the_model > 1) wins_at_any_cost(model_.with_depth(best_, 1));
+    for (int depth = best_.deepest; depth > 1; --depth) {
+      if (depth != of_the_model) wins(model_.with_depth(best_, depth));
+    }
+  }
+
   void try_tiles() {
     const auto [x, y] = best_.tuning.tile;
     const int axes = problem_.mesh.axes;
     const Box block = problem_.largest_block();
     std::vector<Tile> tiles;
-    if (model_.resources.backend == BackendKind::cuda) {
+    if (on_gpu_) {
       tiles = axes == 3 ? std::vector<Tile>{{2 * x, y / 2}, {x, y / 2}, {32, 8}, {4 * x, y / 4}}
                         : std::vector<Tile>{{x, y / 2}};
     } else if (axes == 3 && block.extent(1) > y / 2 && best_.tuning.streaming) {
@@ -178,6 +191,7 @@ class Tuner {
   Watchdog& watchdog_;
   const StrategyModel& model_;
   const Problem& problem_ = model_.problem;
+  const bool on_gpu_ = model_.resources.backend == BackendKind::cuda;
   Solver& solver_;
   TimeLoop& loop_;
   Index first_step_ = loop_.state().step;

@@ -76,16 +76,20 @@ std::string FieldComparison::whereabouts(const Tally& tally) const {
                      first, second, "ijk"[cut.axis], cut.position);
 }
 
+bool FieldComparison::passes_with(double largest_error, const std::string& against, Validation& validation) const {
+  if (largest_error > allowed_) return false;
+  validation.largest_error = std::max(validation.largest_error.value_or(0), largest_error);
+  validation.passed.push_back(
+      fmt::format("every cell of {} against {} (largest error {:.3g})", field_.name, against, largest_error));
+  return true;
+}
+
 void FieldComparison::conclude(const std::string& against, Validation& validation) const {
   const Tally tally = job_.total(tally_);
   const std::string& name = field_.name;
   const Index bad = tally.near_cuts.bad + tally.elsewhere.bad;
+  if (passes_with(tally.worst_error, against, validation)) return;
   validation.largest_error = std::max(validation.largest_error.value_or(0), tally.worst_error);
-  if (bad == 0) {
-    validation.passed.push_back(
-        fmt::format("every cell of {} against {} (largest error {:.3g})", name, against, tally.worst_error));
-    return;
-  }
   validation.failed.push_back(
       fmt::format("{} differs from {} by more than {:.3g} in {}. The worst is cell {}, with {} against {}; {}", name,
                   against, allowed_, counted(bad, "cell"), cell_text(tally.worst_cell, problem_.mesh.axes),

@@ -16,6 +16,8 @@ class FieldComparison {
 
   /// Collective.
   void conclude(const std::string& against, Validation& validation) const;
+  /// Takes the place of the two calls above if the whole grid's largest error is allowed, and returns whether it is.
+  bool passes_with(double largest_error, const std::string& against, Validation& validation) const;
 
  private:
   struct Cut {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/common/chunks.hpp"
+#include "app/model/gpu_formulas.hpp"
 #include "app/model/sampler.hpp"
 #include "app/model/solve_accuracy.hpp"
 #include "app/validate/field_comparison.hpp"
@@ -13,13 +14,28 @@ namespace {
 
 using detail::check;
 
+constexpr const char* exact_formula = "the exact formula";
+
+/// Infinite where the GPU cannot tell.
+double largest_error_on_gpu(const Job& job, const Mesh& mesh, const Box& block, const FieldView& field,
+                            const Formula& exact, double time) {
+  std::optional<kernels::Extremes> errors;
+  job.together([&] {
+    errors = GpuFormulas(mesh, block).extremes(block, [&](ProgramWriter& writer) {
+      writer.operation(kernels::Opcode::subtract, {writer.read(field.on_gpu()), writer.formula(exact, {time})});
+    });
+  });
+  const double infinity = std::numeric_limits<double>::infinity();
+  return detail::max_over(job.world(), errors ? std::max(std::abs(errors->least), std::abs(errors->most)) : infinity);
+}
+
 void compare_with_formula(FieldComparison comparison, const Job& job, const Box& block, Sampler exact,
                           Validation& validation) {
   try {
     job.together([&] {
       for_each_chunk(block, [&](const Box& chunk) { comparison.add(chunk, exact.at_centres(chunk).table()); });
     });
-    comparison.conclude("the exact formula", validation);
+    comparison.conclude(exact_formula, validation);
   } catch (const Failure& failure) {
     if (failure.status != Status::bad_input) throw;
     validation.failed.emplace_back(failure.what());  // A formula that is not finite must not cost the run its report.
@@ -75,8 +91,15 @@ Validation validate(const Job& job, const Problem& problem, const ValidateSettin
   Validation validation;
   if (wanted.reference) compare_with_summary(problem, *wanted.reference, wanted.tolerance, results, validation);
   for (const auto& [field, exact] : wanted.exact) {
-    const Sampler sampler(exact, problem.mesh, results.strategy.tuning.threads, problem.time_at(step));
-    compare_with_formula(comparison_of(field), job, block, sampler, validation);
+    const FieldComparison comparison = comparison_of(field);
+    const double time = problem.time_at(step);
+    // Unless the GPU finds all well, the host looks at every cell, to say where the bad ones lie.
+    if (fields[field].on_gpu) {
+      const double error = largest_error_on_gpu(job, problem.mesh, block, fields[field], exact, time);
+      if (std::isfinite(error) && comparison.passes_with(error, exact_formula, validation)) continue;
+    }
+    const Sampler sampler(exact, problem.mesh, results.strategy.tuning.threads, time);
+    compare_with_formula(comparison, job, block, sampler, validation);
   }
   for (std::size_t field = 0; field < fields.size(); ++field) {
     if (const auto stored = snapshot.read.find(fields[field].name); stored != snapshot.read.end()) {

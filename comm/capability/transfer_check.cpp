@@ -86,10 +86,10 @@ bool transfers_are_right(OwnedStreamMethod& method, const MethodSetup& setup) {
   const std::unique_ptr<kernels::Queue> queue = setup.device->make_queue(0);
   const std::unique_ptr<kernels::CopyList> pack = queue->prepare(std::move(copies));
   const Stream stream = queue->stream();
-  Backlog backlog(*method, setup, [] {});
+  const std::unique_ptr<Backlog> backlog = method->make_backlog(setup, [] {});
   const auto finish = [&] {
-    backlog.add(stream, Backlog::most_exchanges);
-    backlog.wait_for_all_but(0);
+    backlog->add(stream, Backlog::most_exchanges);
+    backlog->wait_for_all_but(0);
   };
 
   const int me = rank_in(setup.comm);

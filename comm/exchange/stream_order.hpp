@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "comm/methods/backlog.hpp"
 #include "comm/methods/registry.hpp"
+#include "comm/methods/stream_method.hpp"
 
 namespace halox::detail {
 

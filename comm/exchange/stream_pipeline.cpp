@@ -26,7 +26,7 @@ StreamPipeline::StreamPipeline(const MethodSetup& setup, Packing& packing, const
   const Packing part = take_part(packing, method_->links());
   try {
     allocate_together(setup.comm, [&] {
-      backlog_ = std::make_unique<Backlog>(*method_, setup, kernels::prepare_halt());
+      backlog_ = method_->make_backlog(setup, kernels::prepare_halt());
       pack_ = order_->queue().prepare(pack_copies(part, method_->links()));
       unpack_ = order_->queue().prepare(unpack_copies(part, method_->links()));
     });

@@ -12,11 +12,13 @@ std::set<Backlog*>& all_backlogs() {
 
 }  // namespace
 
-Backlog::Backlog(StreamMethod& method, const MethodSetup& setup, std::function<void()> halt)
-    : method_(method),
-      rank_(rank_in(setup.comm)),
-      poller_(setup.poller),
-      markers_(setup.device->make_queue(most_graphs)),
+Backlog::Backlog(kernels::Device& device, int rank, std::vector<int> neighbors, const Poller& poller,
+                 std::function<void()> while_waiting, std::function<void()> halt)
+    : rank_(rank),
+      neighbors_(std::move(neighbors)),
+      poller_(poller),
+      markers_(device.make_queue(most_graphs)),
+      while_waiting_(std::move(while_waiting)),
       halt_(std::move(halt)) {
   all_backlogs().insert(this);
 }
@@ -28,7 +30,7 @@ void Backlog::wait_for_every_one() {
 }
 
 void Backlog::add(Stream stream, std::size_t most) {
-  if (method_.links().empty()) return;
+  if (neighbors_.empty()) return;
   wait_for_all_but(most - 1);
   markers_->mark_in(stream, added_++ % most_graphs);
 }
@@ -38,10 +40,8 @@ void Backlog::wait_for_all_but(std::size_t newest) {
   if (has_failed_) throw DeviceError("an earlier exchange has failed");
   const std::size_t last = added_ - newest - 1;
   const auto poll = [&] {
-    method_.check_transfers();
-    if (has_finished(last)) return true;
-    method_.progress_mpi();
-    return false;
+    while_waiting_();
+    return has_finished(last);
   };
   // A long backlog may rightly outlast the deadline, so look now and then whether the GPU still moves.
   constexpr int looks = 4;
@@ -66,8 +66,7 @@ bool Backlog::forget_finished() {
 }
 
 void Backlog::give_up() {
-  const std::vector<Link>& links = method_.links();
-  throw timeout_error(rank_, poller_, links.size() == 1 ? std::optional(links[0].rank) : std::nullopt);
+  throw timeout_error(rank_, poller_, neighbors_.size() == 1 ? std::optional(neighbors_[0]) : std::nullopt);
 }
 
 }  // namespace halox::detail

@@ -1,7 +1,7 @@
 // The exchanges that the host has enqueued and the GPU has not finished. This is how they come to have a deadline.
 #pragma once
 
-#include "comm/methods/stream_method.hpp"
+#include "comm/methods/method.hpp"
 
 namespace halox::detail {
 
@@ -12,7 +12,9 @@ class Backlog {
   static constexpr std::size_t most_exchanges = 64;
   static constexpr std::size_t most_graphs = 256;
 
-  Backlog(StreamMethod& method, const MethodSetup& setup, std::function<void()> halt);
+  /// A wait calls `while_waiting` again and again. That keeps MPI going, and may throw.
+  Backlog(kernels::Device& device, int rank, std::vector<int> neighbors, const Poller& poller,
+          std::function<void()> while_waiting, std::function<void()> halt);
   Backlog(const Backlog&) = delete;
   Backlog& operator=(const Backlog&) = delete;
   ~Backlog();
@@ -30,10 +32,11 @@ class Backlog {
   bool forget_finished();
   [[noreturn]] void give_up();
 
-  StreamMethod& method_;
   int rank_;
+  std::vector<int> neighbors_;
   Poller poller_;
   std::unique_ptr<kernels::Queue> markers_;
+  std::function<void()> while_waiting_;
   std::function<void()> halt_;
   bool has_failed_ = false;
   std::size_t added_ = 0;

@@ -22,9 +22,6 @@ namespace {
 
 using kernels::FlagStep;
 
-/// CUDA maps whole pages of this size, and cudaMalloc would put other data in the rest of one.
-constexpr Index gpu_page_bytes = Index{2} << 20U;
-
 struct alignas(kernels::cache_line_bytes) Flags {
   std::uint32_t taken;
   std::uint32_t arrived;
@@ -52,7 +49,8 @@ class Ipc final : public StreamMethod {
       }
     }
     const Index bytes = layout.receive_bytes + std::ssize(layout.links) * Index{sizeof(Flags)};
-    allocate_together(comm_, [&] { memory_ = setup.device->allocate(kernels::round_up(bytes, gpu_page_bytes)); });
+    allocate_together(comm_,
+                      [&] { memory_ = setup.device->allocate(kernels::round_up(bytes, kernels::ipc_page_bytes)); });
     connect(layout);
   }
 

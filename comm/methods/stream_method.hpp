@@ -4,7 +4,7 @@
 // after_unpacking(). Every exchange enqueues the same work, on the same buffers.
 #pragma once
 
-#include "comm/methods/method.hpp"
+#include "comm/methods/backlog.hpp"
 
 namespace halox::detail {
 
@@ -33,9 +33,16 @@ class StreamMethod {
   /// Ends the waits of one unfinished exchange, where there is no later one and no graph. The method is then spent.
   virtual void cancel() = 0;
 
-  /// A graph or a static exchange may outlive MPI.
-  void progress_mpi() const {
-    if (mpi_is_running()) detail::progress_mpi(comm_);
+  /// For this method's exchanges. The method must outlive it.
+  std::unique_ptr<Backlog> make_backlog(const MethodSetup& setup, std::function<void()> halt) {
+    std::vector<int> neighbors;
+    for (const Link& link : links_) neighbors.push_back(link.rank);
+    const auto while_waiting = [this] {
+      check_transfers();
+      if (mpi_is_running()) progress_mpi(comm_);  // A graph or a static exchange may outlive MPI.
+    };
+    return std::make_unique<Backlog>(*setup.device, rank_in(setup.comm), neighbors, setup.poller, while_waiting,
+                                     std::move(halt));
   }
 
  protected:

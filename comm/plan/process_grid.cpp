@@ -6,12 +6,16 @@ namespace halox::detail {
 namespace {
 
 // Costs in units of one contiguous cell copied. An x face touches a cache line for every cell, a y face for every row.
-constexpr std::array<double, 3> cost_to_pack = {4.0, 1.1, 1.0};
+constexpr std::array<double, 3> cost_to_pack_on_host = {4.0, 1.1, 1.0};
+// A GPU moves sectors of 32 bytes, so each double of an x face costs four, when it is packed and again in each of the
+// rim's reads and writes.
+constexpr std::array<double, 3> cost_to_pack_on_gpu = {16.0, 1.0, 1.0};
 constexpr double cost_to_send = 1.5;
 constexpr double cost_of_a_message = 500;
 constexpr double cost_of_an_update = 1;
 
-double cost(const Grid& grid, const Index3& parts) {
+double cost(const Grid& grid, const Index3& parts, Memory memory) {
+  const auto& cost_to_pack = memory == Memory::device ? cost_to_pack_on_gpu : cost_to_pack_on_host;
   std::array<double, 3> block{};
   for (int axis = 0; axis < 3; ++axis) {
     block[axis] = static_cast<double>(kernels::divide_up(grid.cells[axis], parts[axis]));
@@ -43,7 +47,7 @@ std::vector<Index> divisors(Index number) {
 
 }  // namespace
 
-std::optional<Index3> cheapest_process_grid(const Grid& grid, int ranks) {
+std::optional<Index3> cheapest_process_grid(const Grid& grid, int ranks, Memory memory) {
   std::optional<Index3> best;
   const std::vector<Index> factors = divisors(ranks);
   for (const Index x : factors) {
@@ -51,7 +55,7 @@ std::optional<Index3> cheapest_process_grid(const Grid& grid, int ranks) {
       if (x > grid.cells[0] || y > grid.cells[1]) break;
       const Index3 parts{x, y, ranks / x / y};
       if (ranks / x % y != 0 || parts[2] > grid.cells[2]) continue;
-      if (!best || cost(grid, parts) < cost(grid, *best)) best = parts;
+      if (!best || cost(grid, parts, memory) < cost(grid, *best, memory)) best = parts;
     }
   }
   return best;

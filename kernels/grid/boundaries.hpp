@@ -11,6 +11,11 @@ enum class BoundaryKind { periodic, dirichlet, neumann, fixed };
 
 constexpr bool mirrors(BoundaryKind kind) { return kind == BoundaryKind::dirichlet || kind == BoundaryKind::neumann; }
 
+/// What multiplies the mirror in a ghost.
+constexpr int mirror_factor(BoundaryKind kind) {
+  return kind == BoundaryKind::dirichlet ? -1 : static_cast<int>(kind == BoundaryKind::neumann);
+}
+
 enum Side { low_side, high_side };
 
 /// What reading at one offset takes.
@@ -61,6 +66,14 @@ struct Geometry {
     return box;
   }
 
+  /// `box` without the cells that touch a boundary.
+  [[nodiscard]] constexpr Box away_from_boundaries(Box box) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!periodic(axis)) box = box.intersect(box.with_range(axis, 1, cells[axis] - 1));
+    }
+    return box;
+  }
+
   /// The halo that `steps` steps need. From two steps on, even a star spreads into the corners.
   [[nodiscard]] constexpr Halo halo(int steps) const {
     Halo deep{.corners = reach.corners || steps > 1};
@@ -97,6 +110,17 @@ struct Geometry {
   /// The index of the cell that lies as far inside a boundary as `ghost` lies outside.
   [[nodiscard]] constexpr Index mirror(int axis, Index ghost) const {
     return ghost < 0 ? -1 - ghost : 2 * cells[axis] - 1 - ghost;
+  }
+
+  /// `box` with the mirrors of its ghosts.
+  [[nodiscard]] constexpr Box with_mirrors(const Box& box) const {
+    Box whole = box;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!mirrors(boundaries[axis][low_side]) && !mirrors(boundaries[axis][high_side])) continue;
+      whole.lo[axis] = std::min(box.lo[axis], 2 * cells[axis] - box.hi[axis]);
+      whole.hi[axis] = std::max(box.hi[axis], -box.lo[axis]);
+    }
+    return whole;
   }
 
   friend bool operator==(const Geometry&, const Geometry&) = default;

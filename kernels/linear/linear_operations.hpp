@@ -1,7 +1,7 @@
 // The operations of CG and multigrid, written once for both back ends. Their order of arithmetic defines the bits.
 //
-// row(first) returns a function of x, which handles the cell x places after `first`. The CPU calls it in a vector loop,
-// and a GPU thread once.
+// row(first) returns a function of x, which handles the cell x places after `first`. The CPU calls it in a vector loop.
+// Where it reaches its cells by get() and set(), a GPU thread may give it the cells of a 16-byte vector as x.
 #pragma once
 
 #include <cmath>
@@ -12,6 +12,16 @@
 #include "kernels/reduce/statistics.hpp"
 
 namespace halox::kernels {
+
+template <int Dx = 0, class T>
+HALOX_HOST_DEVICE T get(const T* row, Index x) {
+  return row[x + Dx];
+}
+
+template <class T>
+HALOX_HOST_DEVICE void set(T* row, Index x, T value) {
+  row[x] = value;
+}
 
 /// (A u) = mass u + the sum over a cell's faces of face * (u - neighbour).
 ///
@@ -32,31 +42,43 @@ class MatrixRow {
     unroll<Axes>([&](auto each) {
       constexpr int axis = decltype(each)::value;
       low_[axis] = &matrix.faces[axis][first];
-      high_[axis] = low_[axis] + matrix.faces[axis].stride[axis];
+      face_pitch_[axis] = matrix.faces[axis].stride[axis];
     });
   }
 
   /// By differences, so that a large constant in u costs no accuracy.
-  [[nodiscard]] HALOX_HOST_DEVICE T times(const T* u, Index x) const {
-    T sum = mass_[x] * u[x];
+  template <class X>
+  [[nodiscard]] HALOX_HOST_DEVICE T times(const T* u, const X& x) const {
+    const T centre = get(u, x);
+    T sum = get(mass_, x) * centre;
     unroll<Axes>([&](auto each) {
       constexpr int axis = decltype(each)::value;
-      sum = sum + std::fma(low_[axis][x], u[x] - u[x - pitch_[axis]], high_[axis][x] * (u[x] - u[x + pitch_[axis]]));
+      sum = sum + std::fma(get(low_[axis], x), centre - beside<axis, -1>(u, pitch_, x),
+                           beside<axis, 1>(low_[axis], face_pitch_, x) * (centre - beside<axis, 1>(u, pitch_, x)));
     });
     return sum;
   }
 
-  [[nodiscard]] HALOX_HOST_DEVICE T diagonal(Index x) const {
-    T sum = mass_[x];
-    unroll<Axes>([&](auto axis) { sum = sum + (low_[decltype(axis)::value][x] + high_[decltype(axis)::value][x]); });
+  template <class X>
+  [[nodiscard]] HALOX_HOST_DEVICE T diagonal(const X& x) const {
+    T sum = get(mass_, x);
+    unroll<Axes>([&](auto each) {
+      constexpr int axis = decltype(each)::value;
+      sum = sum + (get(low_[axis], x) + beside<axis, 1>(low_[axis], face_pitch_, x));
+    });
     return sum;
   }
 
  private:
+  template <int Axis, int Side, class X>
+  [[nodiscard]] HALOX_HOST_DEVICE static T beside(const T* row, const Index3& pitch, const X& x) {
+    return Axis == 0 ? get<Side>(row, x) : get(row + Side * pitch[Axis], x);
+  }
+
   const T* mass_;
   Index3 pitch_;
   std::array<const T*, 3> low_{};
-  std::array<const T*, 3> high_{};
+  Index3 face_pitch_{};
 };
 
 /// out = A in
@@ -69,7 +91,8 @@ struct Product {
   template <int Axes>
   [[nodiscard]] HALOX_HOST_DEVICE auto row(const Index3& first) const {
     const Index at = matrix.shape.offset(first);
-    return [a = MatrixRow<T, Axes>(matrix, first), in = in + at, out = out + at](Index x) { out[x] = a.times(in, x); };
+    return
+        [a = MatrixRow<T, Axes>(matrix, first), in = in + at, out = out + at](auto x) { set(out, x, a.times(in, x)); };
   }
 };
 
@@ -84,8 +107,8 @@ struct Defect {
   template <int Axes>
   [[nodiscard]] HALOX_HOST_DEVICE auto row(const Index3& first) const {
     const Index at = matrix.shape.offset(first);
-    return [a = MatrixRow<T, Axes>(matrix, first), b = b + at, in = in + at, out = out + at](Index x) {
-      out[x] = b[x] - a.times(in, x);
+    return [a = MatrixRow<T, Axes>(matrix, first), b = b + at, in = in + at, out = out + at](auto x) {
+      set(out, x, get(b, x) - a.times(in, x));
     };
   }
 };
@@ -102,9 +125,9 @@ struct Relaxation {
   template <int Axes>
   [[nodiscard]] HALOX_HOST_DEVICE auto row(const Index3& first) const {
     const Index at = matrix.shape.offset(first);
-    return [a = MatrixRow<T, Axes>(matrix, first), weight = weight, b = b + at, in = in + at, out = out + at](Index x) {
+    return [a = MatrixRow<T, Axes>(matrix, first), weight = weight, b = b + at, in = in + at, out = out + at](auto x) {
       const T factor = weight / a.diagonal(x);
-      out[x] = FromZero ? factor * b[x] : std::fma(factor, b[x] - a.times(in, x), in[x]);
+      set(out, x, FromZero ? factor * get(b, x) : std::fma(factor, get(b, x) - a.times(in, x), get(in, x)));
     };
   }
 };
@@ -123,8 +146,8 @@ struct Combination {
   template <int /*Axes*/>
   [[nodiscard]] HALOX_HOST_DEVICE auto row(const Index3& first) const {
     const Index at = shape.offset(first);
-    return [a_factor = a_factor, b_factor = b_factor, shift = shift, a = a + at, b = b + at, out = out + at](Index x) {
-      out[x] = std::fma(a_factor, a[x], std::fma(b_factor, b[x], shift));
+    return [a_factor = a_factor, b_factor = b_factor, shift = shift, a = a + at, b = b + at, out = out + at](auto x) {
+      set(out, x, std::fma(a_factor, get(a, x), std::fma(b_factor, get(b, x), shift)));
     };
   }
 };
@@ -142,10 +165,10 @@ struct NewDirection {
   template <int /*Axes*/>
   [[nodiscard]] HALOX_HOST_DEVICE auto row(const Index3& first) const {
     const Index at = shape.offset(first);
-    return [alpha = alpha, beta = beta, z = z + at, p = p + at, u = u + at](Index x) {
-      const T direction = p[x];
-      u[x] = std::fma(alpha, direction, u[x]);
-      p[x] = std::fma(beta, direction, z[x]);
+    return [alpha = alpha, beta = beta, z = z + at, p = p + at, u = u + at](auto x) {
+      const T direction = get(p, x);
+      set(u, x, std::fma(alpha, direction, get(u, x)));
+      set(p, x, std::fma(beta, direction, get(z, x)));
     };
   }
 };
@@ -161,10 +184,10 @@ struct DiagonalStep {
   template <int Axes>
   [[nodiscard]] HALOX_HOST_DEVICE auto row(const Index3& first) const {
     const Index at = matrix.shape.offset(first);
-    return [a = MatrixRow<T, Axes>(matrix, first), alpha = alpha, r = r + at, z = z + at](Index x) {
-      const T residual = std::fma(-alpha, z[x], r[x]);
-      z[x] = residual / a.diagonal(x);
-      r[x] = residual;
+    return [a = MatrixRow<T, Axes>(matrix, first), alpha = alpha, r = r + at, z = z + at](auto x) {
+      const T residual = std::fma(-alpha, get(z, x), get(r, x));
+      set(z, x, residual / a.diagonal(x));
+      set(r, x, residual);
     };
   }
 };

@@ -7,6 +7,9 @@
 
 namespace halox::kernels {
 
+/// CUDA maps whole pages of this size, and cudaMalloc would put other data in the rest of one.
+constexpr Index ipc_page_bytes = Index{2} << 20U;
+
 /// May be sent to another process of the node as plain bytes.
 using IpcHandle = std::array<char, 64>;
 

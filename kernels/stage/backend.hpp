@@ -9,6 +9,7 @@
 #include "kernels/grid/boundaries.hpp"
 #include "kernels/grid/layout.hpp"
 #include "kernels/reduce/change.hpp"
+#include "kernels/stage/formulas/gpu_arguments.hpp"
 #include "kernels/stage/system.hpp"
 
 namespace halox::kernels {
@@ -53,6 +54,12 @@ struct Check {
   std::vector<Change> changes{};  ///< By field.
 };
 
+/// Lets each launch on a GPU store its results in the neighbours' ghosts, and wait for theirs.
+struct PeerLinks {
+  const portable::Peers* on_device = nullptr;
+  std::vector<const void*> arrays{};  ///< This rank's, by the numbers that all ranks know them by.
+};
+
 /// What follows one exchange: some steps, or some stages of one step.
 template <class T>
 struct Round {
@@ -60,9 +67,11 @@ struct Round {
   std::span<T* const> arrays;
   int steps = 1;
   StageRange stages{};
-  Index row = 0;              ///< Of its first step, among the values that vary in time.
-  std::span<Check> checks{};  ///< The CPU adds to these while the cells are in its cache.
+  Index row = 0;  ///< Of its first step, among the values that vary in time.
+  std::span<Check>
+      checks{};  ///< The back end adds to these as it goes. On a GPU, the round is then one step, of the whole block.
   bool visits_points = true;
+  const PeerLinks* peers = nullptr;  ///< For one step of the whole block.
 };
 
 /// A box without its hole: a block, its interior, or its rim.
@@ -77,7 +86,7 @@ struct HollowBox {
 struct Tuning {
   int depth = 1;  ///< The most steps in one call of advance().
   int threads = 1;
-  std::array<Index, 2> tile{};    ///< Cells along x and y in a CPU tile, or threads in a CUDA block.
+  std::array<Index, 2> tile{};    ///< Cells along x and y in a CPU tile, or in that of a GPU's plain sweep.
   bool streaming = false;         ///< CPU: the grid does not fit in the cache, so prefetch, and write past it.
   std::string instruction_set{};  ///< CPU: one of instruction_sets(); empty for the best.
   std::shared_ptr<const StageCode> code{};  ///< The compiled stages, unless they are prebuilt or evaluated.
@@ -93,6 +102,10 @@ template <class T>
 class Backend {
  public:
   virtual ~Backend() = default;
+
+  /// For a round that will be taken as an interior and a rim, neither of them empty. Returns the stream for its
+  /// exchange.
+  virtual Stream begin_overlap(const Round<T>& /*round*/) { return stream(); }
 
   /// Takes `part` through a round, applying the boundaries before each step or stage. It is the block; or its interior,
   /// and in the next call the rest. On a GPU this only enqueues the work.

@@ -3,7 +3,6 @@
 
 #include "halox/error.hpp"
 #include "kernels/stage/cell_formulas.hpp"
-#include "kernels/stage/system.hpp"
 
 namespace halox::kernels {
 
@@ -44,19 +43,6 @@ constexpr bool fuses_steps = Formula::axes > 1 && Formula::radius == 1 && Formul
 template <class Use>
 void with_formula(const Stencil& stencil, Use use) {
   with_constant<3>(stencil.axes, [&](auto axes) { with_formula_of_axes<decltype(axes)::value>(stencil, use); });
-}
-
-constexpr int max_fused_steps = 4;
-
-/// How many steps a GPU takes in one pass over memory.
-inline int steps_in_a_gpu_pass(const System& system) {
-  bool fuses = !system.has_inputs_between_steps && !system.stages.empty() && system.is_prebuilt();
-  for (const Stage& stage : system.stages) {
-    if (fuses && stage.prebuilt) {
-      with_formula(*stage.prebuilt, [&]<class Formula>(Formula) { fuses = fuses_steps<Formula>; });
-    }
-  }
-  return fuses ? max_fused_steps : 1;
 }
 
 }  // namespace halox::kernels

@@ -92,6 +92,7 @@ struct System {
   std::vector<std::bitset<3>> tables{};  ///< The axes along which each varies.
   std::vector<Stage> stages{};
   bool has_inputs_between_steps = false;  ///< Sources, receivers or new boundary values come between its steps.
+  bool has_varying_uniforms = false;
 
   [[nodiscard]] bool is_prebuilt() const {
     return std::ranges::all_of(stages, [](const Stage& stage) { return stage.prebuilt.has_value(); });
@@ -104,8 +105,10 @@ struct System {
   [[nodiscard]] int copy_of(int field) const { return 2 * static_cast<int>(fields.size()) + field; }
   /// Such a table lies in memory as the fields do.
   [[nodiscard]] bool is_full(std::bitset<3> table) const { return static_cast<int>(table.count()) == axes; }
-  /// Whether a slot starts with an array. A GPU checks after the step, and the CPU within it.
-  [[nodiscard]] bool has_array(int slot, bool on_gpu) const;
+  /// Whether a slot starts with an array.
+  [[nodiscard]] bool has_array(int slot) const;
+  /// Whether a step overwrites the values that some field had before it, so that it must be checked as it goes.
+  [[nodiscard]] bool loses_predecessors() const;
 };
 
 /// Updates in place where no neighbour is read, and turns `last: p` into a change of names. May add an empty stage.

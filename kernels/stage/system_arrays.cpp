@@ -146,11 +146,15 @@ void find_predecessors(System& system) {
 
 }  // namespace
 
-bool System::has_array(int slot, bool on_gpu) const {
+bool System::has_array(int slot) const {
   const int number = slot % static_cast<int>(fields.size());
   const SystemField& field = fields[number];
-  if (slot == copy_of(number)) return on_gpu ? field.predecessor == slot && !field.is_hidden : field.is_saved;
-  return slot == number || field.has_spare;
+  return slot == number || (slot == copy_of(number) ? field.is_saved : field.has_spare);
+}
+
+bool System::loses_predecessors() const {
+  return std::ranges::any_of(
+      fields, [&](const SystemField& field) { return !field.is_hidden && field.predecessor >= copy_of(0); });
 }
 
 StageRange first_group_of(const System& system, StageRange stages) {

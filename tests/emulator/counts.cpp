@@ -11,8 +11,19 @@
 namespace emulator {
 namespace {
 
+constexpr std::array<std::pair<const char*, ptx::u64 ptx::Counts::*>, 7> entries{
+    {{"thread_instructions", &ptx::Counts::thread_instructions},
+     {"local_bytes", &ptx::Counts::local_bytes},
+     {"global_requests", &ptx::Counts::global_requests},
+     {"global_bytes", &ptx::Counts::global_bytes},
+     {"sectors", &ptx::Counts::sectors},
+     {"shared_requests", &ptx::Counts::shared_requests},
+     {"bank_conflicts", &ptx::Counts::bank_conflicts}}};
+
 nlohmann::ordered_json json_of(const ptx::Counts& executed) {
-  return {{"thread_instructions", executed.thread_instructions}, {"local_bytes", executed.local_bytes}};
+  nlohmann::ordered_json json;
+  for (const auto& [name, member] : entries) json[name] = executed.*member;
+  return json;
 }
 
 class CountsFile {
@@ -22,19 +33,21 @@ class CountsFile {
   CountsFile(const CountsFile&) = delete;
   CountsFile& operator=(const CountsFile&) = delete;
 
+  [[nodiscard]] bool is_wanted() const { return !prefix_.empty(); }
+
   ~CountsFile() {
-    if (prefix_.empty()) return;
+    if (!is_wanted()) return;
     ptx::Counts total;
     auto kernels = nlohmann::ordered_json::object();
     for (const auto& [name, executed] : counts().kernels) {
-      total.thread_instructions += executed.thread_instructions;
-      total.local_bytes += executed.local_bytes;
+      for (const auto& entry : entries) total.*entry.second += executed.*entry.second;
       kernels[demangled(name)] = json_of(executed);
     }
     nlohmann::ordered_json all = json_of(total);
     all.update({{"calls", counts().calls},
                 {"launches", counts().launches},
                 {"host_waits", counts().host_waits},
+                {"copied_bytes", counts().copied_bytes},
                 {"kernels", kernels}});
     if (!counts().driver_calls.empty()) all["driver_calls"] = counts().driver_calls;
     if (!counts().trace.empty()) all["trace"] = counts().trace;
@@ -57,6 +70,8 @@ Counts& counts() {
   static Counts& all = *new Counts;
   return all;
 }
+
+bool counts_are_wanted() { return written_at_exit.is_wanted(); }
 
 void trace(std::string_view action) {
   static const bool is_on = choice_setting("HALOX_EMULATED_TRACE", {"off", "on"}) == "on";

@@ -53,6 +53,7 @@ Json exchange_of(const Results& results) {
           {"depth", results.strategy.tuning.depth},
           {"overlap", results.strategy.overlap},
           {"graph", results.graph == GraphUse::ran},
+          {"in_kernel", results.strategy.in_kernel},
           {"evidence", name_of(results.path.evidence)},
           {"reason", results.path.reason},
           {"messages", static_cast<Index>(results.messages.sum)},

@@ -120,6 +120,10 @@ std::string summary_of(const StrategyModel& model, const std::filesystem::path& 
   text += labelled("exchange",
                    fmt::format("{} on {} buffers, depth {}, overlap {}: {}", path.method, name_of(path.buffers),
                                results.strategy.tuning.depth, results.strategy.overlap ? "on" : "off", path.reason));
+  if (results.strategy.in_kernel) {
+    text +=
+        labelled("in kernel", "the steps stored their faces in the neighbours' GPUs; the method above served the rest");
+  }
   if (results.graph != GraphUse::not_asked) text += labelled("graph", graph_text(results.graph, resources.backend));
   const ExchangeSettings& asked = pins.exchange;
   const bool chose_buffers = asked.options.buffers == Buffers::automatic && resources.backend == BackendKind::cuda;

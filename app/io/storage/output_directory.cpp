@@ -104,10 +104,10 @@ Index OutputDirectory::next_stop(Index step) const {
 // The snapshot comes first, since a restart does not go back to write one for the checkpoint's step.
 void OutputDirectory::write_what_is_due(const FieldViews& fields, const LoopState& state, bool is_last) {
   if (wanted_.directory.empty()) return;
-  const kernels::Stopwatch watch;
   if (is_multiple(state.step, wanted_.every) || (is_last && !state.interrupted)) {
     write_snapshot(fields.current, state.step);
   }
+  const kernels::Stopwatch watch;
   // A run that was resumed leaves its end behind, or its directory would look unfinished.
   const bool keeps_its_end = is_last && (wanted_.checkpoint_every || found_.resume_from);
   const bool is_periodic = state.step > 0 && is_multiple(state.step, wanted_.checkpoint_every);
@@ -120,6 +120,10 @@ void OutputDirectory::write_what_is_due(const FieldViews& fields, const LoopStat
   seconds_ += watch.seconds();
 }
 
+bool OutputDirectory::has_only_a_snapshot_due(Index step) const {
+  return !wanted_.directory.empty() && is_multiple(step, wanted_.every) && !is_multiple(step, wanted_.checkpoint_every);
+}
+
 void OutputDirectory::write_traces(const LoopState& state) {
   FieldFileContents contents =
       snapshot_contents(problem_, block_access(problem_, job_.rank(), wanted_.hints), {}, state.step);
@@ -128,6 +132,7 @@ void OutputDirectory::write_traces(const LoopState& state) {
 }
 
 void OutputDirectory::write_snapshot(const std::vector<FieldView>& fields, Index step) {
+  const kernels::Stopwatch watch;
   const FieldFileContents contents =
       snapshot_contents(problem_, block_access(problem_, job_.rank(), wanted_.hints), fields, step);
   if (!job_.of_leader(found_.reference_steps.contains(step))) {
@@ -144,6 +149,7 @@ void OutputDirectory::write_snapshot(const std::vector<FieldView>& fields, Index
       write_whole_file(wanted_.directory / picture_name(contents.datasets[field].name, step), png_of(raster));
     });
   }
+  seconds_ += watch.seconds();
 }
 
 }  // namespace halox::app

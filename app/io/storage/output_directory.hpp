@@ -22,11 +22,13 @@ class OutputDirectory {
 
   [[nodiscard]] Index next_stop(Index step) const;
   void write_what_is_due(const FieldViews& fields, const LoopState& state, bool is_last);
+  /// For a step that is not the last. Such a snapshot may be written later, since no checkpoint depends on it.
+  [[nodiscard]] bool has_only_a_snapshot_due(Index step) const;
+  void write_snapshot(const std::vector<FieldView>& fields, Index step);
 
   [[nodiscard]] double seconds() const { return seconds_; }
 
  private:
-  void write_snapshot(const std::vector<FieldView>& fields, Index step);
   void write_traces(const LoopState& state);
   /// Has the leader change files, if the directory is still this run's.
   void change(const std::function<void()>& work) const;

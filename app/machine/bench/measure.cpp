@@ -25,6 +25,7 @@ constexpr Index link_message_bytes = Index{4} << 20U;
 
 Strategy by_transport(Strategy strategy, const Transport& transport) {
   strategy.exchange.method = transport.method;
+  strategy.in_kernel = false;
   // Demanding device buffers would overrule a library's no.
   if (transport.buffers == Memory::host) strategy.exchange.buffers = Buffers::host;
   return strategy;

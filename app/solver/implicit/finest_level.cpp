@@ -2,6 +2,7 @@
 
 #include "app/common/chunks.hpp"
 #include "app/model/face_mean.hpp"
+#include "app/model/gpu_formulas.hpp"
 #include "app/model/sampler.hpp"
 
 namespace halox::app {
@@ -50,7 +51,7 @@ kernels::CellTable<T> finest_faces(ArrayStore<T>& store, const Problem& problem,
   Sampler sampler(equation.conductivity, problem.mesh, store.threads());
   const double factor = scale_of(problem) * equation.face_factor[axis];
   std::vector<double> samples;
-  for_each_brick(faces.shape.box, Index{1} << 17U, [&, faces = faces](const Box& brick) {
+  const auto set_on_host = [&, faces = faces](const Box& brick) {
     const Box around = brick.with_range(axis, brick.lo[axis] - 1, brick.hi[axis]);
     const Box sampled = Halo::uniform(1, level.axes).around(around);  // So that some of it lies inside the boundaries.
     samples.resize(sampled.volume());
@@ -66,7 +67,17 @@ kernels::CellTable<T> finest_faces(ArrayStore<T>& store, const Problem& problem,
         }
       }
     });
-  });
+  };
+
+  const Box& all = faces.shape.box;
+  Box on_gpu;  // Without the faces on a boundary.
+  if (!store.is_on_host()) {
+    on_gpu = level.grid.periodic[axis] ? all : all.intersect(all.with_range(axis, 1, level.grid.cells[axis]));
+    if (on_gpu.empty() ||
+        !GpuFormulas(problem.mesh, all).fill_faces(faces, on_gpu, equation, problem.geometry, axis, factor))
+      on_gpu = {};
+  }
+  for (const Box& rest : shell(all, on_gpu)) for_each_brick(rest, Index{1} << 17U, set_on_host);
   return table;
 }
 
@@ -90,7 +101,16 @@ void set_forcing(ArrayStore<T>& store, const Problem& problem, const Boundaries&
     }
     store.write_doubles(forcing, host);
   };
-  for_each_chunk(cells, set_chunk, (Index{1} << 16U) * store.threads());
+
+  const auto write = [&](ProgramWriter& writer) {
+    const int scaled =
+        writer.operation(kernels::Opcode::multiply, {writer.number(factor), writer.formula(source.formula, {})});
+    writer.operation(kernels::Opcode::add, {scaled, writer.number(scaled_addition)});
+  };
+  Box on_gpu = problem.geometry.away_from_boundaries(cells);
+  if (store.is_on_host() || on_gpu.volume() <= 1 || !GpuFormulas(problem.mesh, cells).fill(forcing, on_gpu, write))
+    on_gpu = {};
+  for (const Box& rest : shell(cells, on_gpu)) for_each_chunk(rest, set_chunk, (Index{1} << 16U) * store.threads());
 }
 
 template kernels::CellTable<float> finest_faces(ArrayStore<float>&, const Problem&, const Boundaries&, const LevelGrid&,

@@ -13,10 +13,10 @@ class ImplicitSolver final : public FieldSolver<T> {
   using FieldSolver<T>::FieldSolver;
 
   /// Builds the matrices, before any strategy is adopted. Collective. Throws bad input if no solution exists.
-  void prepare(const Resources& resources, const kernels::Tuning& tuning) {
+  void prepare(const Resources& resources, const Strategy& strategy) {
     this->job_.together([&] {
       work_ = std::make_unique<Workspace<T>>(this->job_, this->watchdog_, this->problem_, resources,
-                                             this->scheme().layout, tuning);
+                                             this->scheme().layout, strategy.tuning);
     });
     work_->own_fingerprint = [this](const T* vector) { return this->waiting_backend().fingerprint(vector); };
     work_->exchanges = [this] { return this->in_use_->of_a_solve(); };
@@ -71,7 +71,9 @@ class ImplicitSolver final : public FieldSolver<T> {
   }
 
   FieldViews views() override {
-    return {.current = this->views_of(&Arrays<T>::current), .before_solve = this->views_of(&Arrays<T>::predecessor)};
+    FieldViews all = FieldSolver<T>::views();
+    all.before_solve = this->views_of(&Arrays<T>::predecessor);
+    return all;
   }
 
   LoopSeconds seconds() override {
@@ -109,10 +111,7 @@ class ImplicitSolver final : public FieldSolver<T> {
     const bool boundary_varies = geometry.varies != decltype(geometry.varies){};
     if (!boundary_varies && problem.sources.empty()) return;
 
-    Box inner = block;  // The cells that touch no boundary whose value varies.
-    for (int axis = 0; axis < 3 && boundary_varies; ++axis) {
-      if (!geometry.periodic(axis)) inner = inner.intersect(inner.with_range(axis, 1, geometry.cells[axis] - 1));
-    }
+    const Box inner = boundary_varies ? geometry.away_from_boundaries(block) : block;
     const double time = problem.time_in(step);
     const auto set = [&](const Box& cells, double added) {
       set_forcing(work_->store, problem, problem.boundary_of(field), time, added, cells, fields_[field].forcing);

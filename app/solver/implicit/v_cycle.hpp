@@ -13,23 +13,64 @@ class VCycle {
  public:
   using Tasks = typename Workspace<T>::Tasks;
 
-  /// `is_singular` where no boundary fixes the level of the solution.
-  VCycle(Workspace<T>& work, const std::vector<Level<T>>& levels, bool is_singular)
-      : work_(work), levels_(levels), is_singular_(is_singular) {}
+  /// Collective. `is_singular` where no boundary fixes the level of the solution.
+  VCycle(Workspace<T>& work, const std::vector<Level<T>>& levels, bool is_singular) : work_(work), levels_(levels) {
+    const std::size_t coarsest = levels_.size() - 1;
+    if (coarsest == 0) return;
+    for (std::size_t n = 0; n < coarsest; ++n) go_down(n);
+    if (const Level<T>& one_cell = levels_.back(); !is_singular) {
+      add_pass(coarsest,
+               {{kernels::Relaxation<T, true>{one_cell.matrix, 1, one_cell.b, one_cell.b, one_cell.solution()},
+                 one_cell.block}});
+    }
+    for (std::size_t n = coarsest; n-- > 0;) go_up(n);
+    work.job.together([&] { join_small_levels(); });
+  }
 
   /// From the finest level's b to its solution, with one layer of ghosts. `afterwards` is fused into the last pass.
   void apply(const Tasks& afterwards) {
-    const std::size_t coarsest = levels_.size() - 1;
-    for (std::size_t n = 0; n < coarsest; ++n) go_down(n);
-    if (const Level<T>& one_cell = levels_.back(); !is_singular_) {
-      work_.run(coarsest, one_cell.block,
-                {{kernels::Relaxation<T, true>{one_cell.matrix, 1, one_cell.b, one_cell.b, one_cell.solution()},
-                  one_cell.block}});
+    for (const Step& step : steps_) {
+      Tasks tasks = step.tasks;
+      if (&step == &steps_.back()) tasks.insert(tasks.end(), afterwards.begin(), afterwards.end());
+      if (step.exchange) work_.exchange(step.level, *step.exchange);
+      if (step.launch) work_.as_stencil(step.level, step.launch);
+      if (!tasks.empty()) work_.run(step.level, levels_[step.level].block, tasks);
     }
-    for (std::size_t n = coarsest; n-- > 0;) go_up(n, n == 0 ? afterwards : Tasks{});
   }
 
  private:
+  /// An exchange, a pass over one level, or one launch for several passes.
+  struct Step {
+    std::size_t level;
+    std::optional<std::size_t> exchange{};
+    Tasks tasks{};
+    std::function<void()> launch{};
+  };
+
+  void add_pass(std::size_t level, Tasks tasks) { steps_.push_back({.level = level, .tasks = std::move(tasks)}); }
+
+  /// A level that lies on one rank, between boundaries, has no ghosts to exchange.
+  void add_exchange(std::size_t level, std::size_t exchange) {
+    const bool has_ghosts = work_.costs[level].ranks > 1 || std::ranges::count(levels_[level].grid.periodic, true) > 0;
+    if (has_ghosts) steps_.push_back({level, exchange});
+  }
+
+  /// On a GPU, the passes on small levels between two exchanges become one launch.
+  void join_small_levels() {
+    const auto is_small = [&](const Step& step) {
+      return !step.exchange && levels_[step.level].block.volume() <= kernels::cells_of_a_small_level;
+    };
+    for (auto first = steps_.begin(); (first = std::find_if(first, steps_.end(), is_small)) != steps_.end(); ++first) {
+      const auto end = std::find_if_not(first, steps_.end(), is_small);
+      std::vector<kernels::LevelPass<T>> passes;
+      for (auto step = first; step != end; ++step) passes.push_back({levels_[step->level].block, step->tasks});
+      const std::function<void()> launch = work_.prepare_as_one(passes);
+      if (!launch) return;
+      *first = {.level = first->level, .launch = launch};
+      steps_.erase(first + 1, end);
+    }
+  }
+
   /// Jacobi's weights are the inverse roots of a Chebyshev polynomial. Together the sweeps then damp best the
   /// eigenvalues that the next level cannot see, which lie from about 1 / axes to 2. CG mends a start slightly above
   /// that, and gains by it.
@@ -49,7 +90,7 @@ class VCycle {
   void go_down(std::size_t n) {
     const Level<T>& level = levels_[n];
     const Level<T>& coarse = levels_[n + 1];
-    work_.exchange(n, level.exchange_down);
+    add_exchange(n, level.exchange_down);
     const auto cells_of = [&](int sweep) {
       return level.around(smoothing_sweeps - sweep, smoothing_sweeps - sweep + 1);
     };
@@ -65,19 +106,18 @@ class VCycle {
     tasks.push_back({kernels::Restriction<T>{level.to_next, {defect, level.matrix.shape}, coarse.view(coarse.b)},
                      children,
                      {.low = Halo::uniform(1, level.axes).low}});
-    work_.run(n, level.block, tasks);
+    add_pass(n, tasks);
   }
 
-  void go_up(std::size_t n, const Tasks& afterwards) {
+  void go_up(std::size_t n) {
     const Level<T>& level = levels_[n];
     const Level<T>& coarse = levels_[n + 1];
     const bool is_carried = level.carrier != nullptr;
     if (is_carried && !coarse.block.empty()) {
-      work_.run(n, level.block,
-                {{kernels::Prolongation<T, false>{level.parent_places, coarse.solution(), level.view(level.carrier)},
-                  level.block}});
+      add_pass(n, {{kernels::Prolongation<T, false>{level.parent_places, coarse.solution(), level.view(level.carrier)},
+                    level.block}});
     }
-    work_.exchange(n, level.exchange_up);
+    add_exchange(n, level.exchange_up);
 
     const int ghosts = smoothing_sweeps + (n == 0 ? 1 : 0);
     Tasks tasks{
@@ -87,13 +127,12 @@ class VCycle {
     for (int sweep = 0; sweep < smoothing_sweeps; ++sweep) {
       tasks.push_back(relaxation(level, sweep, smoothing_sweeps - 1 + sweep, level.around(ghosts - 1 - sweep)));
     }
-    tasks.insert(tasks.end(), afterwards.begin(), afterwards.end());
-    work_.run(n, level.block, tasks);
+    add_pass(n, tasks);
   }
 
   Workspace<T>& work_;
   const std::vector<Level<T>>& levels_;
-  bool is_singular_;
+  std::vector<Step> steps_;
 };
 
 }  // namespace halox::app

@@ -40,9 +40,18 @@ class Workspace {
   void finish() { queue_->finish(); }
 
   void run(std::size_t level, const Box& block, const Tasks& tasks) {
+    as_stencil(level, [&] { algebra_->run(block, tasks); });
+  }
+
+  template <class Work>
+  void as_stencil(std::size_t level, const Work& work) {
     const kernels::Stopwatch watch;
-    algebra_->run(block, tasks);
+    work();
     costs[level].stencil += watch.seconds();
+  }
+
+  std::function<void()> prepare_as_one(std::span<const kernels::LevelPass<T>> passes) {
+    return algebra_->prepare_as_one(passes);
   }
 
   /// Returns the number of an exchange that each strategy will make.

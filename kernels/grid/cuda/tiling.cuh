@@ -15,9 +15,8 @@ using Int3 = std::array<int, 3>;
 
 struct TileShape {
   Int3 threads{1, 1, 1};
-  int march = 1;                ///< Planes in a thread's column.
-  std::array<int, 2> border{};  ///< Threads at each end of x and y whose cells belong to the next tile.
-  int lead = 0;                 ///< Cells before the box at which the first tile starts, to be on a cache line.
+  int march = 1;  ///< Planes in a thread's column.
+  int lead = 0;   ///< Cells before the box at which the first tile starts, to be on a cache line.
 };
 
 struct Column {
@@ -43,7 +42,6 @@ struct TiledBox {
   [[nodiscard]] __device__ Int3 thread() const { return split(threadIdx.x, threads_x, threads_y); }
   [[nodiscard]] __device__ Int3 tile(unsigned block) const { return split(block - first_block, tiles_x, tiles_y); }
 
-  /// For tiles without a border.
   [[nodiscard]] __device__ Column column(unsigned block, const ArrayShape& shape) const {
     const Int3 in_tile = thread();
     const Int3 in_box = tile(block);
@@ -75,8 +73,7 @@ struct Tiling {
     TiledBox& tiled = boxes.at(count++);
     tiled.first_block = tiled.end_block = blocks;
     if (box.empty()) return;
-    const Int3 cells{tile.threads[0] - 2 * tile.border[0], tile.threads[1] - 2 * tile.border[1],
-                     tile.threads[2] * tile.march};
+    const Int3 cells{tile.threads[0], tile.threads[1], tile.threads[2] * tile.march};
     const Box tiles{{},
                     {divide_up(tile.lead + box.extent(0), cells[0]), divide_up(box.extent(1), cells[1]),
                      divide_up(box.extent(2), cells[2])}};

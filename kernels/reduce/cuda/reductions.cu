@@ -10,7 +10,6 @@ namespace halox::kernels {
 namespace {
 
 constexpr int reduction_threads = 256;
-constexpr Index most_at_once = 2;
 constexpr unsigned most_thread_blocks = 1024;
 
 template <class T, Summand::Kind Kind>
@@ -85,6 +84,7 @@ struct ReductionArguments {
   TiledBox box;
   ArrayShape shape;
   typename OfColumn::Result* partial_results;
+  bool adds;  ///< To the results that are there.
 };
 
 // Without the second bound, CUDA 12 spills a register to fit more blocks on a V100.
@@ -106,31 +106,49 @@ __global__ void __launch_bounds__(reduction_threads, 2)
     __syncthreads();
     if (threadIdx.x < half) mine = mine + handed_down[threadIdx.x + half];
   }
-  if (threadIdx.x == 0) arguments.partial_results[blockIdx.x] = mine;
+  Result& partial = arguments.partial_results[blockIdx.x];
+  if (threadIdx.x == 0) partial = arguments.adds ? partial + mine : mine;
 }
 
 }  // namespace
 
 template <class T>
-Reductions<T>::Reductions(const Layout& layout, const Index3& grid_cells, cudaStream_t stream)
-    : shape_(layout.shape), grid_cells_(grid_cells), stream_(stream) {
-  constexpr int width = 64;
-  const Box& block = layout.block;
-  tiling_.add(block, tile_for(block, width, reduction_threads / width, march_for(block, 4), block.lo[0]), shape_);
-  thread_blocks_ = std::min(tiling_.blocks, most_thread_blocks);
+Reductions<T>::Reductions(const Layout& layout, const Index3& grid_cells, cudaStream_t stream, Index most_at_once)
+    : layout_(layout),
+      grid_cells_(grid_cells),
+      stream_(stream),
+      most_at_once_(most_at_once),
+      thread_blocks_(std::min(tiled(layout.block).end_block, most_thread_blocks)) {
   const Index bytes = most_at_once * thread_blocks_ * std::max<Index>(sizeof(BinnedSum), sizeof(Fingerprint));
   partial_results_ = allocate_uninitialized(bytes);
-  void* pinned = nullptr;
-  check(cudaMallocHost(&pinned, bytes), "cudaMallocHost");
-  on_host_ = {static_cast<std::byte*>(pinned), [](std::byte* owned) { cudaFreeHost(owned); }};
+  on_host_ = allocate_pinned(bytes);
+}
+
+template <class T>
+TiledBox Reductions<T>::tiled(const Box& cells) const {
+  constexpr int width = 64;
+  Tiling tiling;
+  tiling.add(cells, tile_for(cells, width, reduction_threads / width, march_for(cells, 4), layout_.block.lo[0]),
+             layout_.shape);
+  return tiling.boxes[0];
 }
 
 template <class T>
 template <class OfColumn>
-void Reductions<T>::start(const OfColumn& of_column, Index number) {
+void Reductions<T>::start(const OfColumn& of_column, const Box& cells, Index number, bool adds) {
+  if (number >= most_at_once_) throw UsageError("too many sums at once");
   auto* const parts = reinterpret_cast<typename OfColumn::Result*>(partial_results_.get());
   launch(reduce_cells<OfColumn>, thread_blocks_, dim3(reduction_threads), stream_,
-         {of_column, tiling_.boxes[0], shape_, parts + number * thread_blocks_});
+         {of_column, tiled(cells), layout_.shape, parts + number * thread_blocks_, adds});
+}
+
+template <class T>
+void Reductions<T>::start_sum(const Request& request, const Box& cells, Index number, bool adds) {
+  unroll<Summand::product + 1>([&](auto each) {
+    constexpr auto kind = static_cast<Summand::Kind>(decltype(each)::value);
+    const auto& [summand, field, other] = request;
+    if (summand.kind == kind) start(SumOfColumn<T, kind>{summand.scale, field, other}, cells, number, adds);
+  });
 }
 
 template <class T>
@@ -150,30 +168,32 @@ std::vector<Result> Reductions<T>::collect(Index reductions) {
 
 template <class T>
 std::vector<BinnedSum> Reductions<T>::sums(const std::vector<Request>& requests) {
-  if (std::ssize(requests) > most_at_once) throw UsageError("too many sums at once");
   Index started = 0;
-  for (const auto& [summand, field, other] : requests) {
-    switch (summand.kind) {
-      case Summand::value:
-        start(SumOfColumn<T, Summand::value>{summand.scale, field, other}, started++);
-        break;
-      case Summand::square:
-        start(SumOfColumn<T, Summand::square>{summand.scale, field, other}, started++);
-        break;
-      case Summand::squared_difference:
-        start(SumOfColumn<T, Summand::squared_difference>{summand.scale, field, other}, started++);
-        break;
-      case Summand::product:
-        start(SumOfColumn<T, Summand::product>{summand.scale, field, other}, started++);
-    }
-  }
+  for (const Request& request : requests) start_sum(request, layout_.block, started++, /*adds=*/false);
   return collect<BinnedSum>(started);
 }
 
 template <class T>
+BinnedSum Reductions<T>::sum_over(const Box& cells, const Request& request) {
+  start_sum(request, cells, 0, /*adds=*/false);
+  return collect<BinnedSum>(1).front();
+}
+
+template <class T>
 Fingerprint Reductions<T>::fingerprint(const T* field) {
-  start(FingerprintOfColumn<T>{grid_cells_, field}, 0);
+  start(FingerprintOfColumn<T>{grid_cells_, field}, layout_.block, 0, /*adds=*/false);
   return collect<Fingerprint>(1).front();
+}
+
+template <class T>
+void Reductions<T>::add_to_running_sum(Index number, const Box& cells, const Request& request) {
+  start_sum(request, cells, number, /*adds=*/number < running_sums_);
+  running_sums_ = std::max(running_sums_, number + 1);
+}
+
+template <class T>
+std::vector<BinnedSum> Reductions<T>::take_running_sums() {
+  return collect<BinnedSum>(std::exchange(running_sums_, 0));
 }
 
 template class Reductions<float>;

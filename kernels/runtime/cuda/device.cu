@@ -41,8 +41,8 @@ class CudaQueue final : public Queue {
     if (bytes > 0) copy_async(to, from, bytes, stream_.get());
   }
 
-  void follow(Stream stream) override { order(static_cast<cudaStream_t>(stream.handle), stream_.get()); }
-  void precede(Stream stream) override { order(stream_.get(), static_cast<cudaStream_t>(stream.handle)); }
+  void follow(Stream stream) override { order(static_cast<cudaStream_t>(stream.handle), stream_.get(), link_); }
+  void precede(Stream stream) override { order(stream_.get(), static_cast<cudaStream_t>(stream.handle), link_); }
 
   void mark_in(Stream stream, std::size_t marker) override {
     record(markers_[marker], static_cast<cudaStream_t>(stream.handle));
@@ -55,12 +55,6 @@ class CudaQueue final : public Queue {
   }
 
  private:
-  // A wait takes the event as it stands at the call, so one event can serve them all.
-  void order(cudaStream_t first, cudaStream_t second) {
-    record(link_, first);
-    check(cudaStreamWaitEvent(second, link_.get(), 0), "cudaStreamWaitEvent");
-  }
-
   // With a higher priority, packing and unpacking need not wait for the blocks of a long stencil kernel.
   OwnedStream stream_ = make_stream(Priority::high);
   Event link_ = make_event();

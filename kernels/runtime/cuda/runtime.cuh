@@ -56,6 +56,21 @@ inline void record(const Event& event, cudaStream_t stream) {
   check(cudaEventRecord(event.get(), stream), "cudaEventRecord");
 }
 
+/// Later work in `second` waits for what `first` holds now. A wait takes the event as it stands at the call, so one
+/// `link` can serve them all.
+inline void order(cudaStream_t first, cudaStream_t second, const Event& link) {
+  record(link, first);
+  check(cudaStreamWaitEvent(second, link.get(), 0), "cudaStreamWaitEvent");
+}
+
+inline int attribute_of_current_gpu(cudaDeviceAttr attribute) {
+  int gpu = 0;
+  int value = 0;
+  check(cudaGetDevice(&gpu), "cudaGetDevice");
+  check(cudaDeviceGetAttribute(&value, attribute, gpu), "cudaDeviceGetAttribute");
+  return value;
+}
+
 inline bool has_happened(const Event& event) {
   const cudaError_t status = cudaEventQuery(event.get());
   if (status != cudaErrorNotReady) check(status, "cudaEventQuery");
@@ -70,6 +85,13 @@ inline Buffer allocate_uninitialized(Index bytes) {
   const cudaError_t status = cudaMalloc(&memory, std::max<Index>(bytes, 1));
   if (status != cudaSuccess) check(status, ("cudaMalloc of " + size_text(bytes)).c_str());
   return {static_cast<std::byte*>(memory), [](std::byte* owned) { cudaFree(owned); }};
+}
+
+/// A copy to or from any other host memory makes the host wait.
+inline Buffer allocate_pinned(Index bytes) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, std::max<Index>(bytes, 1)), "cudaMallocHost");
+  return {static_cast<std::byte*>(memory), [](std::byte* owned) { cudaFreeHost(owned); }};
 }
 
 /// CUDA refuses a copy that crosses the edge of pinned memory, and MPI may have pinned any part of a host buffer. So a
@@ -96,8 +118,10 @@ Buffer to_device(const std::vector<Item>& items, cudaStream_t stream) {
 
 /// Blocks are numbered along x alone, since a grid's y and z end at 65,535.
 template <class Arguments>
-void launch(void (*kernel)(Arguments), Index blocks, dim3 threads, cudaStream_t stream, const Arguments& arguments) {
+void launch(void (*kernel)(Arguments), Index blocks, dim3 threads, cudaStream_t stream, const Arguments& arguments,
+            std::size_t shared_bytes = 0) {
   cudaLaunchConfig_t config{};
+  config.dynamicSmemBytes = shared_bytes;
   config.gridDim = dim3(static_cast<unsigned>(blocks));
   config.blockDim = threads;
   config.stream = stream;

@@ -9,6 +9,7 @@
 #include "kernels/stage/formulas/exponentials.hpp"
 #include "kernels/stage/formulas/hyperbolic.hpp"
 #include "kernels/stage/formulas/trigonometry.hpp"
+#include "kernels/stage/operation_list.hpp"
 
 namespace halox::kernels::HALOX_INSTRUCTION_SET {
 
@@ -27,18 +28,9 @@ template <class T, auto Function>
 
 template <class T>
 RowOperation<T> row_operation(std::string_view name) {
-#define TEMPLATE(function) std::pair<std::string_view, RowOperation<T>>(#function, on_row<T, portable::function<T>>)
-#define FUNCTION(function) std::pair<std::string_view, RowOperation<T>>(#function, on_row<T, portable::function>)
-  static constexpr std::array all{
-      TEMPLATE(copy),   TEMPLATE(negate),   TEMPLATE(add),       TEMPLATE(subtract), TEMPLATE(multiply),
-      TEMPLATE(divide), TEMPLATE(less),     TEMPLATE(greater),   TEMPLATE(at_most),  TEMPLATE(at_least),
-      TEMPLATE(equal),  TEMPLATE(unequal),  TEMPLATE(both),      TEMPLATE(either),   TEMPLATE(choose),
-      TEMPLATE(least),  TEMPLATE(greatest), TEMPLATE(magnitude), TEMPLATE(sign),     FUNCTION(acos),
-      FUNCTION(acosh),  FUNCTION(asin),     FUNCTION(asinh),     FUNCTION(atan),     FUNCTION(atan2),
-      FUNCTION(atanh),  FUNCTION(ceil),     FUNCTION(cos),       FUNCTION(cosh),     FUNCTION(erf),
-      FUNCTION(erfc),   FUNCTION(exp),      FUNCTION(floor),     FUNCTION(log),      FUNCTION(log10),
-      FUNCTION(log2),   FUNCTION(mod),      FUNCTION(pow),       FUNCTION(rint),     FUNCTION(round),
-      FUNCTION(sin),    FUNCTION(sinh),     FUNCTION(sqrt),      FUNCTION(tan),      FUNCTION(tanh)};
+#define TEMPLATE(function) std::pair<std::string_view, RowOperation<T>>(#function, on_row<T, portable::function<T>>),
+#define FUNCTION(function) std::pair<std::string_view, RowOperation<T>>(#function, on_row<T, portable::function>),
+  static constexpr std::array all{HALOX_OPERATIONS(TEMPLATE, FUNCTION)};
 #undef TEMPLATE
 #undef FUNCTION
   if (name == "fused") return on_row<T, static_cast<T (*)(T, T, T)>(portable::fused)>;

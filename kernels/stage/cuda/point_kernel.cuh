@@ -36,17 +36,17 @@ template <class T>
 class PointsOnGpu {
  public:
   PointsOnGpu(const Scheme<T>& scheme, cudaStream_t stream)
-      : scheme_(scheme), stream_(stream), receivers_(to_device(scheme.receivers, stream)) {
+      : scheme_(scheme), receivers_(to_device(scheme.receivers, stream)) {
     for (const PointCells& points : scheme.sources) sources_.push_back(to_device(points, stream));
   }
 
   /// Adds the sources among `cells`, and then records the receivers.
-  void visit(T* array, std::size_t field, Index row, const HollowBox& cells) const {
+  void visit(T* array, std::size_t field, Index row, const HollowBox& cells, cudaStream_t stream) const {
     const auto enqueue = [&](const Buffer& points, Index count, T* values, bool adds) {
       if (count == 0) return;
       const PointArguments<T> arguments{
           {array, scheme_.layout.shape}, cells, reinterpret_cast<const PointCell*>(points.get()), count, values, adds};
-      launch(visit_points<T>, divide_up(count, point_block_threads), dim3(point_block_threads), stream_, arguments);
+      launch(visit_points<T>, divide_up(count, point_block_threads), dim3(point_block_threads), stream, arguments);
     };
     enqueue(sources_[field], std::ssize(scheme_.sources[field]), scheme_.amounts[row], true);
     enqueue(receivers_, std::ssize(scheme_.receivers), scheme_.traces[row] + field * scheme_.receivers.size(), false);
@@ -54,7 +54,6 @@ class PointsOnGpu {
 
  private:
   const Scheme<T>& scheme_;
-  cudaStream_t stream_;
   Buffer receivers_;
   std::vector<Buffer> sources_;  ///< By field.
 };

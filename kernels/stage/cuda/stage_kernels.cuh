@@ -1,50 +1,42 @@
-// The kernel of each stage on a GPU. It is prebuilt, or NVRTC has compiled it; both give the same bits.
+// The kernels of each stage on a GPU. They are prebuilt, or NVRTC has compiled them; both give the same bits.
 #pragma once
 
 #include <optional>
 
 #include "kernels/stage/cuda/fused_kernel.cuh"
+#include "kernels/stage/cuda/fused_launches.cuh"
 #include "kernels/stage/cuda/stage_module.cuh"
+#include "kernels/stage/cuda/sweep_launches.cuh"
+#include "kernels/stage/cuda/wide_kernel.cuh"
 #include "kernels/stage/formula_choice.hpp"
+#include "kernels/stage/fusion.hpp"
 
 namespace halox::kernels {
-
-inline portable::Columns columns_of(const TiledBox& tiled, const TileShape& tile, const Index3& first_stored) {
-  const auto [x, y, z] = tile.threads;
-  return {.first_x = tiled.lo[0] - first_stored[0],
-          .length = tiled.length,
-          .first_y = static_cast<int>(tiled.lo[1] - first_stored[1]),
-          .rows = tiled.rows,
-          .first_z = static_cast<int>(tiled.lo[2] - first_stored[2]),
-          .planes = tiled.planes,
-          .lead = tiled.lead,
-          .march = tiled.march,
-          .threads = {static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z)},
-          .tiles_x = static_cast<unsigned>(divide_up(tiled.lead + tiled.length, x)),
-          .tiles_y = static_cast<unsigned>(divide_up(tiled.rows, y)),
-          .first_block = tiled.first_block,
-          .end_block = tiled.end_block};
-}
 
 /// The scheme is in sweep order, and must outlive this.
 template <class T>
 class GpuStageKernels {
  public:
   using Arguments = portable::StageArguments<T>;
-  /// Enqueues one launch, which takes the boxes through so many steps.
-  using Kernel = std::function<void(Arguments&, const std::vector<Box>&, int steps)>;
 
-  GpuStageKernels(const Scheme<T>& scheme, Tuning tuning, cudaStream_t stream)
-      : scheme_(scheme), tuning_(std::move(tuning)), stream_(stream) {
-    for (Index& threads : tuning_.tile) threads = std::min<Index>(threads, max_fused_threads);
+  /// Each enqueues one launch. Both are empty for a stage that writes nothing.
+  struct Kernels {
+    std::function<void(Arguments&, const HollowBox&, const PeerLinks*, cudaStream_t)> sweep;
+    std::function<void(Arguments&, const HollowBox&, int steps, Index row, cudaStream_t)> fused;
+  };
+
+  GpuStageKernels(const Scheme<T>& scheme, Tuning tuning, bool fuses, cudaStream_t stream)
+      : scheme_(scheme), tuning_(std::move(tuning)) {
     if (tuning_.code) module_.emplace(*tuning_.code);
     for (const Stage& stage : scheme.system->stages) {
       const auto number = static_cast<int>(kernels_.size());
-      Kernel& kernel = kernels_.emplace_back();
+      Kernels& kernels = kernels_.emplace_back();
+      const auto launches = fuses ? std::make_shared<const FusedLaunches<T>>(scheme, stage, stream) : nullptr;
       if (stage.prebuilt) {
-        kernel = prebuilt(*stage.prebuilt, stage.assignments.front().target);
+        kernels = prebuilt(stage, launches, stream);
       } else if (module_ && !stage.outputs.empty()) {
-        kernel = compiled(module_->kernel(number));
+        kernels.sweep = compiled_sweep(module_->kernel(kernel_name(number)), stage);
+        if (fuses) kernels.fused = compiled_fused(module_->kernel(fused_kernel_name(number)), launches);
       }
     }
   }
@@ -52,57 +44,84 @@ class GpuStageKernels {
   GpuStageKernels& operator=(const GpuStageKernels&) = delete;
   ~GpuStageKernels() = default;
 
-  /// Empty for a stage that writes nothing.
-  [[nodiscard]] const Kernel& operator[](int stage) const { return kernels_[stage]; }
+  [[nodiscard]] const Kernels& operator[](int stage) const { return kernels_[stage]; }
 
  private:
-  Kernel prebuilt(const Stencil& stencil, int field) {
+  using Launches = std::shared_ptr<const FusedLaunches<T>>;
+
+  Kernels prebuilt(const Stage& stage, const Launches& launches, cudaStream_t upload_stream) {
+    const Stencil& stencil = *stage.prebuilt;
     void (*one_step)(SweepArguments<T>) = nullptr;
-    std::vector<void (*)(FusedArguments<T>)> fused;  // For two steps and more.
+    void (*some_steps)(FusedArguments<T>) = nullptr;
+    int width = 1;
     with_formula(stencil, [&]<class Formula>(Formula) {
-      one_step = sweep<T, Formula>;
+      if constexpr (is_wide<Formula>) {
+        one_step = wide_sweep<T, Formula>;
+        width = portable::Vector<T>::width;
+      } else {
+        one_step = sweep<T, Formula>;
+      }
       if constexpr (fuses_steps<Formula>) {
-        unroll<max_fused_steps - 1>([&](auto n) { fused.push_back(fused_sweeps<T, Formula, decltype(n)::value + 2>); });
+        constexpr bool is_light = std::is_same_v<Formula, Diffusion<Formula::axes, 1>>;
+        some_steps = stencil.constant_term ? fused_sweeps<T, Formula, is_light> : fused_sweeps<T, Formula, false>;
       }
     });
-    const Buffer& points = point_lists_.emplace_back(to_device(points_in_sweep_order<T>(stencil), stream_));
-    const Weights<T> weights = weights_of(stencil, reinterpret_cast<const Point<T>*>(points.get()));
-    return [this, one_step, fused, weights, field](const Arguments& given, const std::vector<Box>& boxes, int steps) {
-      const Pass<T> pass{arrays_of(weights, given), weights, scheme_.layout.shape};
-      if (steps > 1) return launch_fused(fused[steps - 2], pass, boxes, steps, scheme_, field, tuning_, stream_);
-      const auto [tiling, launch] = tiles_of(boxes);
-      launch_tiles(one_step, {pass, launch}, tiling, stream_);
+    const Buffer& points = point_lists_.emplace_back(to_device(points_in_sweep_order<T>(stencil), upload_stream));
+    const auto pass_of =
+        [this, weights = weights_of(stencil, reinterpret_cast<const Point<T>*>(points.get()))](const Arguments& given) {
+          return Pass<T>{arrays_of(weights, given), weights, scheme_.layout.shape};
+        };
+
+    Kernels kernels;
+    kernels.sweep = [=, this, &stage](const Arguments& given, const HollowBox& cells, const PeerLinks* links,
+                                      cudaStream_t stream) {
+      const SweepLaunch tiles = sweep_launch(scheme_.layout, tuning_, cells, width, peers_of(stage, given, links));
+      launch_tiles(one_step, {pass_of(given), tiles.launch}, tiles.tiling, stream);
+    };
+    if (!launches) return kernels;
+    check(cudaFuncSetAttribute(some_steps, cudaFuncAttributeMaxDynamicSharedMemorySize, launches->shared_bytes()),
+          "cudaFuncSetAttribute");
+    kernels.fused = [=](const Arguments& given, const HollowBox& cells, int steps, Index row, cudaStream_t stream) {
+      const FusedArguments<T> arguments{pass_of(given), launches->launch_for(cells, steps, row)};
+      launch(some_steps, launches->blocks_of(arguments.launch), dim3(launches->threads()), stream, arguments,
+             launches->shared_bytes());
+    };
+    return kernels;
+  }
+
+  auto compiled_sweep(CUfunction function, const Stage& stage) const {
+    return [this, function, &stage](Arguments& given, const HollowBox& cells, const PeerLinks* links,
+                                    cudaStream_t stream) {
+      SweepLaunch tiles = sweep_launch(scheme_.layout, tuning_, cells, 1, peers_of(stage, given, links));
+      StageModule::launch(function, tiles.tiling.blocks, tiles.tiling.threads, 0, stream, {&given, &tiles.launch});
     };
   }
 
-  Kernel compiled(CUfunction function) {
-    return [this, function](Arguments& given, const std::vector<Box>& boxes, int /*steps*/) {
-      auto [tiling, launch] = tiles_of(boxes);
-      std::array<void*, 2> parameters{&given, &launch};
-      if (tiling.blocks > 0) StageModule::launch(function, tiling.blocks, tiling.threads, stream_, parameters.data());
+  static auto compiled_fused(CUfunction function, const Launches& launches) {
+    StageModule::allow_shared_memory(function, launches->shared_bytes());
+    return [function, launches](Arguments& given, const HollowBox& cells, int steps, Index row, cudaStream_t stream) {
+      portable::FusedLaunch<T> tiles = launches->launch_for(cells, steps, row);
+      StageModule::launch(function, launches->blocks_of(tiles), launches->threads(), launches->shared_bytes(), stream,
+                          {&given, &tiles});
     };
   }
 
-  [[nodiscard]] std::pair<Tiling, portable::Launch> tiles_of(const std::vector<Box>& boxes) const {
-    const Index width = std::min<Index>(tuning_.tile[0], max_sweep_threads);
-    const Index height = std::min(tuning_.tile[1], max_sweep_threads / width);
-    const Layout& layout = scheme_.layout;
-    Tiling tiling;
+  /// A launch with no boxes yet.
+  static portable::Launch peers_of(const Stage& stage, const Arguments& given, const PeerLinks* links) {
+    if (links == nullptr) return {};
     portable::Launch launch{};
-    for (const Box& box : boxes) {
-      const TileShape tile = tile_for(box, width, height, march_for(box), layout.block.lo[0]);
-      tiling.add(box, tile, layout.shape);
-      launch.boxes[tiling.count - 1] = columns_of(tiling.boxes[tiling.count - 1], tile, layout.shape.box.lo);
-    }
-    return {tiling, launch};
+    launch.peers = links->on_device;
+    std::ranges::transform(stage.outputs, launch.output_numbers, [&](const Assignment& output) {
+      return std::ranges::find(links->arrays, given.arrays[stage.operand_of(output.target)]) - links->arrays.begin();
+    });
+    return launch;
   }
 
   const Scheme<T>& scheme_;
   Tuning tuning_;
-  cudaStream_t stream_;
   std::optional<StageModule> module_;
   std::vector<Buffer> point_lists_;
-  std::vector<Kernel> kernels_;
+  std::vector<Kernels> kernels_;
 };
 
 }  // namespace halox::kernels

@@ -19,16 +19,24 @@ class StageModule {
   StageModule& operator=(const StageModule&) = delete;
   ~StageModule() { unload_(module_); }
 
-  [[nodiscard]] CUfunction kernel(int stage) const {
+  [[nodiscard]] CUfunction kernel(const std::string& name) const {
     static auto* const find = find_driver_call<decltype(cuModuleGetFunction)>("cuModuleGetFunction");
     CUfunction function = nullptr;
-    check(find(&function, module_, kernel_name(stage).c_str()), "cuModuleGetFunction");
+    check(find(&function, module_, name.c_str()), "cuModuleGetFunction");
     return function;
   }
 
-  static void launch(CUfunction kernel, unsigned blocks, unsigned threads, cudaStream_t stream, void** parameters) {
+  static void allow_shared_memory(CUfunction kernel, int bytes) {
+    static auto* const set = find_driver_call<decltype(cuFuncSetAttribute)>("cuFuncSetAttribute");
+    check(set(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes), "cuFuncSetAttribute");
+  }
+
+  static void launch(CUfunction kernel, unsigned blocks, unsigned threads, unsigned shared_bytes, cudaStream_t stream,
+                     std::array<void*, 2> parameters) {
     static auto* const enqueue = find_driver_call<decltype(cuLaunchKernel)>("cuLaunchKernel");
-    check(enqueue(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, parameters, nullptr), "a stage's launch");
+    if (blocks == 0) return;
+    check(enqueue(kernel, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, parameters.data(), nullptr),
+          "a stage's launch");
   }
 
  private:

@@ -24,40 +24,44 @@ struct SweepArguments {
   portable::Launch launch;
 };
 
-/// What a formula reads at its own cell, beside the field.
-template <class T, class Formula>
-struct CellCoefficients {
-  const Pass<T>& pass;
-  Index offset;
-
+/// The arithmetic of a formula's window, where a value is one cell's.
+template <class T>
+struct ScalarCells {
   __device__ static T uniform(T value) { return value; }
   __device__ static T fused(T a, T b, T c) { return std::fma(a, b, c); }
-
-  [[nodiscard]] __device__ T term() const { return pass.term ? __ldg(pass.term + offset) : pass.weights.constant_term; }
-  [[nodiscard]] __device__ T previous() const { return pass.out[offset]; }
-
-  template <int Axis, int Side>
-  [[nodiscard]] __device__ T face() const {
-    const Index stride = Axis == 0 ? 1 : (Axis == Formula::axes - 1 ? pass.shape.plane_pitch : pass.shape.row_pitch);
-    return __ldg(pass.faces[Axis] + offset + Side * stride);
-  }
 };
+
+/// `shape` is in sweep order, and the axis is the formula's.
+template <class Formula, int Axis>
+__device__ Index stride_along(const ArrayShape& shape) {
+  return Axis == 0 ? 1 : (Axis == Formula::axes - 1 ? shape.plane_pitch : shape.row_pitch);
+}
 
 /// The window that a formula sees: one cell, moving along z.
 template <class T, class Formula>
-class ColumnCells : public CellCoefficients<T, Formula> {
+class ColumnCells : public ScalarCells<T> {
  public:
-  __device__ explicit ColumnCells(const Pass<T>& pass) : CellCoefficients<T, Formula>{pass, 0} {}
+  __device__ explicit ColumnCells(const Pass<T>& pass) : pass_(pass) {}
+
+  [[nodiscard]] __device__ T term() const {
+    return pass_.term ? __ldg(pass_.term + offset_) : pass_.weights.constant_term;
+  }
+  [[nodiscard]] __device__ T previous() const { return pass_.out[offset_]; }
+
+  template <int Axis, int Side>
+  [[nodiscard]] __device__ T face() const {
+    return __ldg(pass_.faces[Axis] + offset_ + Side * stride_along<Formula, Axis>(pass_.shape));
+  }
 
   __device__ void begin_at(Index here) {
-    this->offset = here;
+    offset_ = here;
     unroll<2 * z_reach>(
         [&](auto n) { column_[decltype(n)::value + 1] = at_offset({0, 0, decltype(n)::value - z_reach}); });
   }
 
   /// To the column's first cell, and then to each next one.
   __device__ void move_to(Index here) {
-    this->offset = here;
+    offset_ = here;
     unroll<2 * z_reach>([&](auto n) { column_[decltype(n)::value] = column_[decltype(n)::value + 1]; });
     if constexpr (Formula::radius > 0) column_[2 * z_reach] = at_offset({0, 0, z_reach});
   }
@@ -75,13 +79,15 @@ class ColumnCells : public CellCoefficients<T, Formula> {
 
   // __ldg tells the compiler that no store changes the input, so it can start the next planes' loads early.
   [[nodiscard]] __device__ T at_offset(const std::array<int, 3>& by) const {
-    const ArrayShape& shape = this->pass.shape;
-    return __ldg(this->pass.in + this->offset + by[0] + by[1] * shape.row_pitch + by[2] * shape.plane_pitch);
+    const ArrayShape& shape = pass_.shape;
+    return __ldg(pass_.in + offset_ + by[0] + by[1] * shape.row_pitch + by[2] * shape.plane_pitch);
   }
 
  private:
   static constexpr int z_reach = Formula::axes > 1 ? Formula::radius : 0;
 
+  const Pass<T>& pass_;
+  Index offset_ = 0;
   std::array<T, 2 * z_reach + 1> column_{};
 };
 
@@ -91,9 +97,9 @@ constexpr int planes_in_flight = Formula::radius == 1 && Formula::is_star ? 4 : 
 template <int Axes>
 constexpr int planes_in_flight<Flux<Axes>> = 1;
 
-/// Left to choose, ptxas spills a few registers to fit in one more block. Four leave a thread 64, and three 80.
+/// Left to choose, ptxas spills a few registers to fit in one more block. Four leave a thread 64.
 template <class Formula>
-constexpr int blocks_per_multiprocessor = Formula::is_star ? (Formula::radius <= 2 ? 4 : 3) : 2;
+constexpr int blocks_per_multiprocessor = Formula::is_star ? 4 : 2;
 
 template <class T, class Formula>
 __global__ void __launch_bounds__(max_sweep_threads, blocks_per_multiprocessor<Formula>)

@@ -33,23 +33,5 @@ struct Rows {
   bool streams;        ///< Nothing will read the results soon, so they may be written past the cache.
 };
 
-/// A box for a GPU. A block of threads takes a tile, and each of its threads a column along z.
-struct Columns {
-  long first_x;
-  long length;
-  int first_y, rows;
-  int first_z, planes;
-  int lead;  ///< Cells before the box at which the first tile starts, to be on a cache line.
-  int march;
-  unsigned threads[3];
-  unsigned tiles_x, tiles_y;
-  unsigned first_block, end_block;
-};
-
-/// A block, or the six sides of its rim.
-struct Launch {
-  Columns boxes[6];
-};
-
 }  // namespace halox::kernels::portable
 // NOLINTEND(*-c-arrays)

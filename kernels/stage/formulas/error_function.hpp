@@ -9,7 +9,7 @@ namespace halox::kernels::portable {
 static constexpr double erf_coefficient(int n) { return alternating(n) / (factorial(n) * (2 * n + 1)); }
 
 // The Taylor series, for |x| <= 1/2.
-static inline double erf_near_zero(double x) {
+HALOX_FUNCTION double erf_near_zero(double x) {
   const Wide two_over_root_pi{1.1283791670955126, 1.533545961316588e-17};
   const double rest = x * x * series<erf_coefficient, 1, 12>(x * x);
   return fused(x, two_over_root_pi.high, x * fused(rest, two_over_root_pi.high, two_over_root_pi.low));
@@ -17,7 +17,7 @@ static inline double erf_near_zero(double x) {
 
 // (x + 1/2) e^(x^2) erfc x, which stays between 0.57 and 0.65 for x from 1/2 to 28. The polynomial in
 // t = (x - 4) / (x + 4) interpolates it at the 22 Chebyshev nodes of t's interval [-7/9, 3/4], and is off by 2e-18.
-static inline Wide levelled_erfc(double x) {
+HALOX_FUNCTION Wide levelled_erfc(double x) {
   const double t = (x - 4) / (x + 4);
   const double slope = polynomial(
       t, -0.06981055842028126, 0.007689826051309513, 0.0340485271273474, -0.05051953301812687, 0.046866417499143755,
@@ -30,21 +30,21 @@ static inline Wide levelled_erfc(double x) {
 }
 
 // For x >= 1/2. The square is exact, since e^(-x^2) would magnify its rounding error x^2 times.
-static inline double erfc_of_tail(double x) {
+HALOX_FUNCTION double erfc_of_tail(double x) {
   const Exponential bell = exponential(exact_product(-x, x));
   const Wide numerator = product(normalised(significand(bell)), levelled_erfc(x));
   const double result = scaled(quotient(numerator, ordered_sum(x, 0.5)), bell.exponent);
   return x > 28 ? 0 : result;
 }
 
-static inline double erf(double x) {
+HALOX_FUNCTION double erf(double x) {
   const double a = abs(x);
   const double near_zero = erf_near_zero(a);
   const double tail = erfc_of_tail(a);
   return times_sign_of(a < 0.5 ? near_zero : 1 - tail, x);
 }
 
-static inline double erfc(double x) {
+HALOX_FUNCTION double erfc(double x) {
   const double near_zero = 1 - erf_near_zero(x);
   const double tail = erfc_of_tail(abs(x));
   const double elsewhere = x < 0 ? 2 - tail : tail;

@@ -12,50 +12,52 @@ namespace halox::kernels::portable {
 
 using Bits = unsigned long long;
 
-#ifdef __CUDACC_RTC__
-static inline double fused(double a, double b, double c) { return __fma_rn(a, b, c); }
-static inline float fused(float a, float b, float c) { return __fmaf_rn(a, b, c); }
-static inline Bits bits_of(double x) { return static_cast<Bits>(__double_as_longlong(x)); }
-static inline double from_bits(Bits bits) { return __longlong_as_double(static_cast<long long>(bits)); }
-static inline double sqrt(double x) { return __dsqrt_rn(x); }
-static inline double abs(double x) { return ::fabs(x); }
-static inline double floor(double x) { return ::floor(x); }
-static inline double ceil(double x) { return ::ceil(x); }
-static inline double rint(double x) { return ::rint(x); }
-static inline double round(double x) { return ::round(x); }
+#ifdef __CUDACC__
+#define HALOX_FUNCTION __device__ static inline
+HALOX_FUNCTION double fused(double a, double b, double c) { return __fma_rn(a, b, c); }
+HALOX_FUNCTION float fused(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+HALOX_FUNCTION Bits bits_of(double x) { return static_cast<Bits>(__double_as_longlong(x)); }
+HALOX_FUNCTION double from_bits(Bits bits) { return __longlong_as_double(static_cast<long long>(bits)); }
+HALOX_FUNCTION double sqrt(double x) { return __dsqrt_rn(x); }
+HALOX_FUNCTION double abs(double x) { return ::fabs(x); }
+HALOX_FUNCTION double floor(double x) { return ::floor(x); }
+HALOX_FUNCTION double ceil(double x) { return ::ceil(x); }
+HALOX_FUNCTION double rint(double x) { return ::rint(x); }
+HALOX_FUNCTION double round(double x) { return ::round(x); }
 #else
-static inline double fused(double a, double b, double c) { return __builtin_fma(a, b, c); }
-static inline float fused(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-static inline Bits bits_of(double x) { return __builtin_bit_cast(Bits, x); }
-static inline double from_bits(Bits bits) { return __builtin_bit_cast(double, bits); }
-static inline double sqrt(double x) { return __builtin_sqrt(x); }
-static inline double abs(double x) { return __builtin_fabs(x); }
-static inline double floor(double x) { return __builtin_floor(x); }
-static inline double ceil(double x) { return __builtin_ceil(x); }
-static inline double rint(double x) { return __builtin_rint(x); }    // Halves go to the even neighbour.
-static inline double round(double x) { return __builtin_round(x); }  // Halves go away from zero.
+#define HALOX_FUNCTION static inline
+HALOX_FUNCTION double fused(double a, double b, double c) { return __builtin_fma(a, b, c); }
+HALOX_FUNCTION float fused(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+HALOX_FUNCTION Bits bits_of(double x) { return __builtin_bit_cast(Bits, x); }
+HALOX_FUNCTION double from_bits(Bits bits) { return __builtin_bit_cast(double, bits); }
+HALOX_FUNCTION double sqrt(double x) { return __builtin_sqrt(x); }
+HALOX_FUNCTION double abs(double x) { return __builtin_fabs(x); }
+HALOX_FUNCTION double floor(double x) { return __builtin_floor(x); }
+HALOX_FUNCTION double ceil(double x) { return __builtin_ceil(x); }
+HALOX_FUNCTION double rint(double x) { return __builtin_rint(x); }    // Halves go to the even neighbour.
+HALOX_FUNCTION double round(double x) { return __builtin_round(x); }  // Halves go away from zero.
 #endif
 
 static constexpr Bits kSignBit = 1ULL << 63;
 static constexpr int kFractionBits = 52;
 
-static inline double infinity() { return from_bits(0x7ffULL << kFractionBits); }
-static inline double not_a_number() { return from_bits(0xfffULL << (kFractionBits - 1)); }
+HALOX_FUNCTION double infinity() { return from_bits(0x7ffULL << kFractionBits); }
+HALOX_FUNCTION double not_a_number() { return from_bits(0xfffULL << (kFractionBits - 1)); }
 
 // The value, negated if x has its sign bit set, as -0 has.
-static inline double times_sign_of(double value, double x) {
+HALOX_FUNCTION double times_sign_of(double value, double x) {
   return from_bits(bits_of(value) ^ (bits_of(x) & kSignBit));
 }
 
 // Doubles near this one are 1 apart, so its last bits count whole numbers. Adding it stands in for the conversions
 // between doubles and 64-bit integers, which AVX2 lacks. They hold up to 2^51, in two's complement.
 static constexpr double kUnitSpaced = 0x1.8p52;
-static inline Bits to_integer(double whole) { return bits_of(whole + kUnitSpaced) - bits_of(kUnitSpaced); }
-static inline double from_integer(Bits integer) { return from_bits(bits_of(kUnitSpaced) + integer) - kUnitSpaced; }
+HALOX_FUNCTION Bits to_integer(double whole) { return bits_of(whole + kUnitSpaced) - bits_of(kUnitSpaced); }
+HALOX_FUNCTION double from_integer(Bits integer) { return from_bits(bits_of(kUnitSpaced) + integer) - kUnitSpaced; }
 
 // c0 + c1 x + c2 x^2 + ..., by Horner's rule.
 template <typename... Higher>
-static inline double polynomial(double x, double lowest, Higher... higher) {
+HALOX_FUNCTION double polynomial(double x, double lowest, Higher... higher) {
   if constexpr (sizeof...(higher) == 0) {
     return lowest;
   } else {
@@ -65,7 +67,7 @@ static inline double polynomial(double x, double lowest, Higher... higher) {
 
 // coefficient(first) + coefficient(first + 1) x + ..., up to coefficient(last). The compiler works out each of them.
 template <double (*coefficient)(int), int first, int last>
-static inline double series(double x) {
+HALOX_FUNCTION double series(double x) {
   constexpr double lowest = coefficient(first);
   if constexpr (first == last) {
     return lowest;
@@ -83,44 +85,44 @@ struct Wide {
   double low;
 };
 
-static inline double rounded(Wide a) { return a.high + a.low; }
+HALOX_FUNCTION double rounded(Wide a) { return a.high + a.low; }
 
-static inline Wide exact_product(double a, double b) {
+HALOX_FUNCTION Wide exact_product(double a, double b) {
   const double product = a * b;
   return {product, fused(a, b, -product)};
 }
 
-static inline Wide exact_sum(double a, double b) {
+HALOX_FUNCTION Wide exact_sum(double a, double b) {
   const double sum = a + b;
   const double share_of_b = sum - a;
   return {sum, (a - (sum - share_of_b)) + (b - share_of_b)};
 }
 
 // The same in half the operations, where `larger` is zero or not smaller in magnitude.
-static inline Wide ordered_sum(double larger, double smaller) {
+HALOX_FUNCTION Wide ordered_sum(double larger, double smaller) {
   const double sum = larger + smaller;
   return {sum, smaller - (sum - larger)};
 }
 
-static inline Wide ordered_sum(Wide larger, Wide smaller) {
+HALOX_FUNCTION Wide ordered_sum(Wide larger, Wide smaller) {
   const Wide sum = ordered_sum(larger.high, smaller.high);
   return {sum.high, sum.low + (larger.low + smaller.low)};
 }
 
 // Moves all that fits into the high part. Products and quotients need that, since they neglect low * low.
-static inline Wide normalised(Wide a) { return ordered_sum(a.high, a.low); }
+HALOX_FUNCTION Wide normalised(Wide a) { return ordered_sum(a.high, a.low); }
 
-static inline Wide product(Wide a, double b) {
+HALOX_FUNCTION Wide product(Wide a, double b) {
   const Wide leading = exact_product(a.high, b);
   return {leading.high, fused(a.low, b, leading.low)};
 }
 
-static inline Wide product(Wide a, Wide b) {
+HALOX_FUNCTION Wide product(Wide a, Wide b) {
   const Wide most = product(a, b.high);
   return {most.high, fused(a.high, b.low, most.low)};
 }
 
-static inline double quotient(Wide a, Wide b) {
+HALOX_FUNCTION double quotient(Wide a, Wide b) {
   const double inverse = 1 / b.high;
   const double guess = a.high * inverse;
   const double remainder = fused(-guess, b.high, a.high) + fused(-guess, b.low, a.low);

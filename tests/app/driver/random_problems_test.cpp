@@ -135,6 +135,16 @@ TEST(RandomProblems, OnGpuAlsoGiveTheCpusSums) {
   });
 }
 
+TEST(RandomProblems, InKernelOnGpuMatchTheSerialRecomputation) {
+  for_each_draw(
+      [](MPI_Comm comm, const std::string& yaml) {
+        const app::Results results = solve_text(comm, yaml, {"parallel.backend=cuda", "exchange={in_kernel: true, depth: 1, overlap: false, method: p2p}"});
+        EXPECT_TRUE(results.strategy.in_kernel);
+        expect_validated(results);
+      },
+      2);
+}
+
 // A graph repeats whatever its round did, so every kind of boundary, equation and depth must repeat itself exactly.
 TEST(RandomProblems, AsGraphsOnGpuMatchTheSerialRecomputation) {
   int draws = 0;

@@ -153,9 +153,13 @@ class FunctionDecoder {
     } else if (opcode == "bar.sync" || opcode == "barrier.sync") {
       instruction.flow = Flow::block_barrier;
       cursor_.expect("0");
+    } else if (opcode == "nanosleep.u32") {
+      instruction.flow = Flow::sleep;
+      take_operand();
     } else {
       take_operands(instruction);
-      if (const std::string reason = choose_handler(opcode, instruction); !reason.empty()) cursor_.refuse(reason);
+      const std::string reason = choose_handler(opcode, instruction, program_);
+      if (!reason.empty()) cursor_.refuse(reason);
       if (depth_ > 0 && instruction.space == Space::parameter) instruction.space = Space::argument;
       for (const Operand written : instruction.out) {
         if (written < carry) cursor_.refuse("it writes to what is no register");
@@ -172,7 +176,8 @@ class FunctionDecoder {
           instruction.space = named->space;
         }
         instruction.in.push_back(take_operand());
-        if (cursor_.take("+")) instruction.offset = cursor_.take_number();
+        u64& offset = instruction.in.size() == 1 ? instruction.offset : instruction.second_offset;
+        if (cursor_.take("+")) offset = cursor_.take_number();
         cursor_.expect("]");
       } else if (cursor_.take("{")) {
         for (; !cursor_.take("}"); cursor_.take(",")) list->push_back(take_operand());

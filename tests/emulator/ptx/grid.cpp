@@ -18,12 +18,6 @@ Extents index_of(u64 number, const Extents& extents) {
 
 u64 in_order(Order order, u64 turn, u64 count) { return order == Order::forward ? turn : count - 1 - turn; }
 
-/// What tells one warp of a block from another.
-struct Threads {
-  std::array<Row, 3> index{};
-  Mask lanes = 0;
-};
-
 /// In the order in which they run.
 std::vector<Threads> threads_by_warp(const Launch& launch) {
   std::vector<Threads> warps((volume(launch.threads) + warp_size - 1) / warp_size);
@@ -52,6 +46,7 @@ void start(Warp& warp, Block& block, const Extents& block_index, const Threads& 
   warp.frames.assign(program.frame_bytes / sizeof(u64) * warp_size, poison);
   warp.live = threads.lanes;
   warp.ready = {{0, threads.lanes}};
+  warp.async_copies.clear();
 }
 
 /// __syncthreads is defined only where all threads of the block come to the same one.
@@ -69,7 +64,9 @@ void release_barrier(std::span<Warp> warps, const Warp& any_that_waits) {
   }
 }
 
-void run_block(Block& block, const Extents& index, const std::vector<Threads>& threads, std::vector<Warp>& pool) {
+/// Runs each warp as far as it gets alone, and returns those that have not ended.
+std::span<Warp> start_block(Block& block, const Extents& index, const std::vector<Threads>& threads,
+                            std::vector<Warp>& pool) {
   const u64 shared_bytes = block.program.shared_bytes + block.launch.dynamic_shared_bytes;
   block.shared.assign((shared_bytes + sizeof(u64) - 1) / sizeof(u64), poison);
 
@@ -79,33 +76,55 @@ void run_block(Block& block, const Extents& index, const std::vector<Threads>& t
     pool[waiting].run();
     if (pool[waiting].live != 0) ++waiting;
   }
-  const std::span<Warp> warps(pool.data(), waiting);
-  while (true) {
+  return {pool.data(), waiting};
+}
+
+/// Returns false if a thread has fallen asleep first.
+bool finish_block(std::span<Warp> warps) {
+  while (std::ranges::all_of(warps, [](const Warp& warp) { return warp.asleep.empty(); })) {
     const auto live = std::ranges::find_if(warps, [](const Warp& warp) { return warp.live != 0; });
-    if (live == warps.end()) return;
+    if (live == warps.end()) return true;
     release_barrier(warps, *live);
     for (Warp& warp : warps) warp.run();
   }
+  return false;
 }
 
 }  // namespace
 
-std::optional<Fault> run_grid(const Program& program, const Launch& launch, std::vector<Region> memory,
-                              Counts& counts) {
+struct Grid::State {
+  State(const Program& program, Launch given, std::vector<Region> memory, Counts& counts)
+      : launch(std::move(given)), block{program, launch, std::move(memory), counts} {}
+
+  Launch launch;
+  Block block;
+  std::vector<Threads> threads = threads_by_warp(launch);
+  std::vector<Warp> pool = std::vector<Warp>(threads.size());
+  std::span<Warp> running;
+  u64 blocks_started = 0;
+};
+
+Grid::Grid(const Program& program, Launch launch, std::vector<Region> memory, Counts& counts) {
   memory.insert(memory.end(), program.variables.begin(), program.variables.end());
   std::ranges::sort(memory, {}, &Region::address);
-  Block block{program, launch, std::move(memory), counts};
-  const std::vector<Threads> threads = threads_by_warp(launch);
-  std::vector<Warp> pool(threads.size());
-  const u64 blocks = volume(launch.blocks);
-  try {
-    for (u64 turn = 0; turn < blocks; ++turn) {
-      run_block(block, index_of(in_order(launch.order, turn, blocks), launch.blocks), threads, pool);
-    }
-  } catch (const Fault& fault) {
-    return fault;
+  state_ = std::make_unique<State>(program, std::move(launch), std::move(memory), counts);
+}
+
+Grid::~Grid() = default;
+
+bool Grid::resume() {
+  auto& [launch, block, threads, pool, running, blocks_started] = *state_;
+  for (Warp& warp : running) {
+    std::swap(warp.ready, warp.asleep);
+    warp.run();
   }
-  return std::nullopt;
+  const u64 blocks = volume(launch.blocks);
+  while (finish_block(running)) {
+    if (blocks_started == blocks) return true;
+    const Extents index = index_of(in_order(launch.order, blocks_started++, blocks), launch.blocks);
+    running = start_block(block, index, threads, pool);
+  }
+  return false;
 }
 
 }  // namespace emulator::ptx

@@ -1,7 +1,7 @@
 // Runs a kernel: block after block, and the warps of a block in turn from barrier to barrier.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "tests/emulator/ptx/program.hpp"
 
@@ -21,11 +21,19 @@ struct Launch {
   u64 dynamic_shared_bytes = 0;
   std::vector<std::byte> parameters{};
   Order order = Order::forward;
+  bool counts_traffic = false;  ///< It slows the interpreter down.
 };
 
 struct Counts {
   u64 thread_instructions = 0;  ///< Also those that a predicate switches off, since they are issued.
   u64 local_bytes = 0;
+
+  // A request is one warp's access.
+  u64 global_requests = 0;
+  u64 global_bytes = 0;  ///< That those ask for. Where lanes share an address, it counts once.
+  u64 sectors = 0;       ///< Of 32 bytes, which those touch.
+  u64 shared_requests = 0;
+  u64 bank_conflicts = 0;  ///< The further turns that those need.
 };
 
 struct Fault {
@@ -35,7 +43,22 @@ struct Fault {
   std::string text;
 };
 
-/// A fault ends the kernel, and its text names the instruction and the thread. Adds to `counts`.
-std::optional<Fault> run_grid(const Program& program, const Launch& launch, std::vector<Region> memory, Counts& counts);
+/// One launch on its way. It adds to `counts`.
+class Grid {
+ public:
+  Grid(const Program& program, Launch launch, std::vector<Region> memory, Counts& counts);
+  Grid(const Grid&) = delete;
+  Grid& operator=(const Grid&) = delete;
+  ~Grid();
+
+  /// Runs until the kernel has ended, which it returns, or until a thread sleeps. Throws Fault, whose text names the
+  /// instruction and the thread.
+  bool resume();
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace emulator::ptx

@@ -39,6 +39,7 @@ enum class Flow {
   exit,
   block_barrier,
   warp_collective,  ///< Waits for the lanes that its last operand names.
+  sleep,            ///< Pauses the whole grid, so that another process can do what the thread is waiting for.
 };
 
 struct Warp;
@@ -57,7 +58,8 @@ struct Instruction {
   std::vector<Operand> in{};  ///< An address comes first.
 
   Space space = Space::generic;
-  u64 offset = 0;  ///< Added to the address.
+  u64 offset = 0;         ///< Added to the address.
+  u64 second_offset = 0;  ///< Added to the address of a copy's source.
 
   Handler to_nearest = nullptr;  ///< What `run` runs, if the instruction rounds another way.
   std::string text{};

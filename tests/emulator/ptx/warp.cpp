@@ -61,6 +61,7 @@ void follow(Warp& warp, Path path, u32 rank_of_others) {
     }
     if (instruction.flow == Flow::branch) warp.ready.push_back({instruction.target, lanes});
     if (instruction.flow == Flow::block_barrier) warp.at_barrier.push_back({path.place, lanes});
+    if (instruction.flow == Flow::sleep) warp.asleep.push_back({path.place, lanes});
     if (instruction.flow == Flow::exit) {  // Others may have been waiting for these.
       warp.live &= ~lanes;
       warp.ready.insert(warp.ready.end(), warp.at_collective.begin(), warp.at_collective.end());
@@ -83,7 +84,7 @@ void Warp::run() {
     follow(*this, path,
            ready.empty() ? std::numeric_limits<u32>::max() : rank_of(std::ranges::min(ready, {}, rank_of)));
   }
-  if (!at_collective.empty()) {
+  if (!at_collective.empty() && asleep.empty()) {
     fail(Fault::Kind::undefined_behaviour, "lanes of the member mask never come", code[at_collective.front().place],
          first_lane(at_collective.front().lanes));
   }

@@ -38,10 +38,26 @@ struct Block {
   std::vector<u64> shared{};
 };
 
+/// What tells one warp of a block from another.
+struct Threads {
+  std::array<Row, 3> index{};
+  Mask lanes = 0;
+};
+
 /// Lanes that are at the same instruction.
 struct Path {
   u32 place = 0;
   Mask lanes = 0;
+};
+
+using Places = std::array<std::byte*, warp_size>;
+
+struct AsyncCopy {
+  Places targets;
+  Places sources;
+  Row group;  ///< The number of each lane's group that it is in, or will be in.
+  u64 bytes;
+  Mask lanes;  ///< Those that have not waited for it yet.
 };
 
 struct Warp {
@@ -54,6 +70,10 @@ struct Warp {
   std::vector<Path> ready;
   std::vector<Path> at_collective;
   std::vector<Path> at_barrier;
+  std::vector<Path> asleep;
+
+  std::vector<AsyncCopy> async_copies;
+  Row committed_groups{};
 
   const Row& operator[](Operand operand) const { return operand < 0 ? constants[~operand] : registers[operand]; }
 
@@ -67,7 +87,7 @@ struct Warp {
     return lanes_where([&](u64 lane) { return (row[lane] & 1U) != 0; });
   }
 
-  /// Runs until each lane has ended or waits at a barrier. Throws Fault.
+  /// Runs until each lane has ended, sleeps, or waits at a barrier. Throws Fault.
   void run();
 
   [[noreturn]] void fail(Fault::Kind kind, const std::string& reason, const Instruction& instruction, int lane) const;

@@ -67,6 +67,7 @@ cudaError_t start_copy(const Copy& copy, cudaMemcpyKind kind, cudaStream_t strea
       return cudaErrorInvalidValue;
     }
     trace(is_device(copy.to) ? "copy to device" : "copy to host");
+    if (copy.is_device_to != copy.is_device_from) counts().copied_bytes += copy.width * copy.rows;
     const bool may_block = returns == Returns::as_cudaMemcpy || is_pageable(copy.from);
     if (may_block && Capture::in_progress() != nullptr) return Capture::refuse_call();
     if (const cudaError_t status = enqueue(queue, work_for(copy)); status != cudaSuccess) return status;

@@ -98,7 +98,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int gpu
   const std::map<cudaDeviceAttr, int> values{{cudaDevAttrPageableMemoryAccess, 0},
                                              {cudaDevAttrComputeCapabilityMajor, compute_capability() / 10},
                                              {cudaDevAttrComputeCapabilityMinor, compute_capability() % 10},
-                                             {cudaDevAttrMultiProcessorCount, 2},
+                                             {cudaDevAttrMultiProcessorCount, 132},  // As an H100 has.
                                              {cudaDevAttrMaxGridDimX, std::numeric_limits<int>::max()},
                                              {cudaDevAttrMaxSharedMemoryPerBlock, most_shared_bytes_per_block}};
   if (!values.contains(attribute)) stop("not implemented: device attribute " + std::to_string(attribute));

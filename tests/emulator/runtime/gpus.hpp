@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <map>
 #include <optional>
 
 namespace emulator {
@@ -23,6 +24,13 @@ inline int current_gpu() { return current_context().value_or(0); }
 
 /// As in "90" for 9.0.
 int compute_capability();
+
+/// For one block, by the CUDA C++ Programming Guide's table of compute capabilities.
+inline std::size_t most_shared_bytes_on_request() {
+  const std::map<int, std::size_t> kibibytes{{70, 96}, {72, 96}, {75, 64}, {80, 163}, {87, 163}, {90, 227}, {100, 227}};
+  const auto known = kibibytes.find(compute_capability());
+  return (known == kibibytes.end() ? 99 : known->second) << 10U;
+}
 
 /// Fails if there is no such GPU, or if it is in exclusive mode and another process has it.
 cudaError_t open_context(int gpu);

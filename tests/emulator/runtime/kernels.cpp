@@ -6,6 +6,7 @@
 #include "tests/emulator/runtime/errors.hpp"
 #include "tests/emulator/runtime/gpus.hpp"
 #include "tests/emulator/runtime/launch.hpp"
+#include "tests/emulator/stop.hpp"
 
 using namespace emulator;
 
@@ -35,6 +36,12 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arg
                              cudaStream_t stream) {
   const cudaLaunchConfig_t config{grid, block, shared_bytes, stream, nullptr, 0};
   return cudaLaunchKernelExC(&config, stub, arguments);
+}
+
+cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) stop("not implemented: this attribute of a kernel");
+  return noted(kernels().contains(stub) ? allow_shared_memory(kernels().at(stub), value)
+                                        : cudaErrorInvalidDeviceFunction);
 }
 
 // Thrust picks its kernels' sizes by these two.

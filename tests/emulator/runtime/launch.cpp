@@ -16,12 +16,12 @@ bool is_within(const dim3& extents, const dim3& limits) {
          extents.z <= limits.z;
 }
 
-cudaError_t check_limits(const ptx::Program& program, const cudaLaunchConfig_t& config) {
+cudaError_t check_limits(const Kernel& kernel, const ptx::Program& program, const cudaLaunchConfig_t& config) {
   const dim3& block = config.blockDim;
   const unsigned threads = block.x * block.y * block.z;
   if (!is_within(config.gridDim, {0x7fffffff, 65535, 65535}) || !is_within(block, {1024, 1024, 64}) ||
-      threads > most_threads_per_block || config.dynamicSmemBytes > most_shared_bytes_per_block ||
-      program.shared_bytes + config.dynamicSmemBytes > most_shared_bytes_per_block) {
+      threads > most_threads_per_block || config.dynamicSmemBytes > kernel.most_shared_bytes ||
+      program.shared_bytes + config.dynamicSmemBytes > kernel.most_shared_bytes) {
     return cudaErrorInvalidConfiguration;
   }
   return threads > program.most_threads ? cudaErrorLaunchOutOfResources : cudaSuccess;
@@ -41,12 +41,20 @@ cudaError_t error_for(ptx::Fault::Kind kind) {
   return kind == ptx::Fault::Kind::misaligned_address ? cudaErrorMisalignedAddress : cudaErrorLaunchFailure;
 }
 
-void execute(const ptx::Program& program, const ptx::Launch& shape, int gpu) {
-  const std::optional<ptx::Fault> fault =
-      ptx::run_grid(program, shape, memory_within_reach_of(gpu), counts().kernels[program.name]);
-  if (!fault) return;
-  std::fprintf(stderr, "emulator: %s\n  of %s\n", fault->text.c_str(), demangled(program.name).c_str());
-  set_sticky_error(error_for(fault->kind));
+/// A kernel whose thread sleeps is not done, and goes on at the next call.
+Work execution_of(const ptx::Program& program, ptx::Launch shape, int gpu) {
+  return [&program, shape = std::move(shape), gpu, grid = std::shared_ptr<ptx::Grid>()]() mutable {
+    if (!grid) {
+      grid = std::make_shared<ptx::Grid>(program, shape, memory_within_reach_of(gpu), counts().kernels[program.name]);
+    }
+    try {
+      return grid->resume();
+    } catch (const ptx::Fault& fault) {
+      std::fprintf(stderr, "emulator: %s\n  of %s\n", fault.text.c_str(), demangled(program.name).c_str());
+      set_sticky_error(error_for(fault.kind));
+      return true;
+    }
+  };
 }
 
 }  // namespace
@@ -58,7 +66,7 @@ cudaError_t launch(const Kernel& kernel, const cudaLaunchConfig_t& config, void*
   ptx::Module* const module = kernel.binary->module_for(compute_capability());
   if (module == nullptr) return cudaErrorNoKernelImageForDevice;
   const ptx::Program& program = module->kernel(kernel.name);
-  if (const cudaError_t status = check_limits(program, config); status != cudaSuccess) return status;
+  if (const cudaError_t status = check_limits(kernel, program, config); status != cudaSuccess) return status;
   if (fault_strikes("launch")) {
     set_sticky_error(cudaErrorLaunchFailure);
     return sticky_error();
@@ -69,14 +77,20 @@ cudaError_t launch(const Kernel& kernel, const cudaLaunchConfig_t& config, void*
                     {config.blockDim.x, config.blockDim.y, config.blockDim.z},
                     config.dynamicSmemBytes,
                     std::vector<std::byte>(program.parameter_bytes),
-                    forward ? ptx::Order::forward : ptx::Order::reverse};
+                    forward ? ptx::Order::forward : ptx::Order::reverse,
+                    counts_are_wanted()};
   for (const ptx::Parameter& parameter : program.parameters) {
     std::memcpy(&shape.parameters[parameter.offset], *arguments++, parameter.size);
   }
   ++counts().launches;
   trace(program.name);
-  return enqueue(queue,
-                 at_once([&program, shape = std::move(shape), gpu = queue->gpu] { execute(program, shape, gpu); }));
+  return enqueue(queue, execution_of(program, std::move(shape), queue->gpu));
+}
+
+cudaError_t allow_shared_memory(Kernel& kernel, int bytes) {
+  if (bytes < 0 || static_cast<std::size_t>(bytes) > most_shared_bytes_on_request()) return cudaErrorInvalidValue;
+  kernel.most_shared_bytes = std::max<std::size_t>(bytes, most_shared_bytes_per_block);
+  return cudaSuccess;
 }
 
 }  // namespace emulator

@@ -7,6 +7,7 @@
 
 #include "tests/emulator/runtime/errors.hpp"
 #include "tests/emulator/runtime/launch.hpp"
+#include "tests/emulator/stop.hpp"
 
 namespace emulator {
 namespace {
@@ -29,6 +30,11 @@ CUresult find_function(CUfunction* function, CUmodule module, const char* name) 
   return CUDA_SUCCESS;
 }
 
+CUresult set_attribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) stop("not implemented: this attribute of a kernel");
+  return static_cast<CUresult>(allow_shared_memory(*reinterpret_cast<Kernel*>(function), value));
+}
+
 CUresult launch_function(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                          unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** arguments,
                          void** /*extra*/) {
@@ -44,6 +50,7 @@ void* module_call_named(std::string_view name) {
   if (name == "cuModuleLoadData") return reinterpret_cast<void*>(load_module);
   if (name == "cuModuleUnload") return reinterpret_cast<void*>(unload_module);
   if (name == "cuModuleGetFunction") return reinterpret_cast<void*>(find_function);
+  if (name == "cuFuncSetAttribute") return reinterpret_cast<void*>(set_attribute);
   return name == "cuLaunchKernel" ? reinterpret_cast<void*>(launch_function) : nullptr;
 }
 

@@ -24,6 +24,81 @@ void expect_fault(PtxKernel kernel, Fault::Kind kind, const std::string& phrase)
 
 Launch threads(u32 count, Order order = Order::forward) { return {.threads = {count, 1, 1}, .order = order}; }
 
+/// Copies words 0 and 1 to shared memory in one group, and words 2 and 3 in a second. After `wait`, it stores what it
+/// finds of words 0 and 2.
+Words copied_after(const std::string& wait, const std::string& last_commit = "cp.async.commit_group;") {
+  return result_of({R"(
+      cp.async.cg.shared.global [tile], [%data], 16; cp.async.commit_group;
+      cp.async.ca.shared.global [tile+16], [%data+16], 8;)" +
+                        last_commit + wait + R"(
+      ld.shared.u64 %a, [tile]; ld.shared.u64 %b, [tile+16];
+      st.global.v2.u64 [%data], {%a, %b};)",
+                    {10, 11, 12, 13},
+                    {},
+                    ".shared .align 16 .b8 tile[32];"});
+}
+
+TEST(Execution, AnAsynchronousCopyArrivesOnlyWhenItsGroupIsWaitedFor) {
+  EXPECT_EQ(copied_after(""), (Words{poison, poison, 12, 13}));
+  EXPECT_EQ(copied_after("cp.async.wait_group 2;"), (Words{poison, poison, 12, 13}));
+  EXPECT_EQ(copied_after("cp.async.wait_group 1;"), (Words{10, poison, 12, 13}));
+  EXPECT_EQ(copied_after("cp.async.wait_group 0;"), (Words{10, 12, 12, 13}));
+  EXPECT_EQ(copied_after("cp.async.commit_group; cp.async.wait_group 1;"), (Words{10, 12, 12, 13}));
+  EXPECT_EQ(copied_after("cp.async.wait_group 0;", ""), (Words{10, poison, 12, 13}));
+  EXPECT_EQ(copied_after("cp.async.wait_all;", ""), (Words{10, 12, 12, 13}));
+}
+
+TEST(Execution, AnAsynchronousCopySpoilsItsTargetAtOnceAndIsChecked) {
+  const std::string tile = ".shared .align 16 .b8 tile[16];";
+  EXPECT_EQ(result_of({R"(
+      st.shared.u64 [tile], 7; cp.async.cg.shared.global [tile], [%data], 16;
+      ld.shared.u64 %a, [tile]; st.global.u64 [%data], %a;)",
+                       {1, 2},
+                       {},
+                       tile}),
+            (Words{poison, 2}));
+  expect_fault({"cp.async.cg.shared.global [tile], [%data+8], 16;", Words(4), {}, tile},
+               Fault::Kind::misaligned_address, "misaligned");
+  expect_fault({"cp.async.cg.shared.global [tile+16], [%data], 16;", Words(4), {}, tile}, Fault::Kind::illegal_address,
+               "shared memory");
+}
+
+TEST(Execution, AThreadThatSleepsPausesTheGridUntilItsFlagIsSet) {
+  PtxKernel kernel{R"(
+      setp.ne.u32 %p, %tid.x, 0; @%p bra meet;
+    look:
+      nanosleep.u32 20; ld.acquire.sys.u64 %a, [%data]; setp.lt.u64 %p, %a, 3; @%p bra look;
+    meet:
+      bar.sync 0; ld.global.u64 %a, [%data]; st.global.u64 [%mine+8], %a;)",
+                   Words(41), threads(40)};
+  kernel.while_asleep = [](Words& words) { ++words[0]; };
+  EXPECT_EQ(result_of(kernel), Words(41, 3));
+}
+
+TEST(Execution, CountsSectorsAndBankConflicts) {
+  const auto counts_of = [](const std::string& access, u64 stride) {
+    PtxKernel kernel{
+        fmt::format("mad.lo.u32 %a, %t, {}, tile; cvt.u64.u32 %a, %a; add.u64 %b, %a, %data; {}", stride, access),
+        Words(1024), threads(32), ".shared .align 16 .b8 tile[8192];"};
+    kernel.launch.counts_traffic = true;
+    EXPECT_FALSE(kernel.run());
+    return kernel.counts;
+  };
+  for (const auto [stride, sectors] : {std::array<u64, 2>{0, 1}, {8, 8}, {16, 16}, {256, 32}}) {
+    const Counts counts = counts_of("ld.global.u64 %c, [%b];", stride);
+    EXPECT_EQ((Words{counts.global_requests, counts.global_bytes, counts.sectors}),
+              (Words{1, stride == 0 ? 8U : 256U, sectors}));
+  }
+  EXPECT_EQ(counts_of("ld.global.u64 %c, [%b+8];", 8).sectors, 9U);
+  for (const auto [stride, conflicts] : {std::array<u64, 2>{0, 0}, {4, 0}, {8, 1}, {12, 0}, {128, 31}, {132, 0}}) {
+    EXPECT_EQ(counts_of("st.shared.u32 [%a], %t;", stride).bank_conflicts, conflicts) << stride;
+  }
+  EXPECT_EQ(counts_of("st.shared.u64 [%a], %t;", 8).bank_conflicts, 0U);
+  EXPECT_EQ(counts_of("st.shared.u64 [%a], %t;", 16).bank_conflicts, 2U);
+  EXPECT_EQ(counts_of("st.shared.v2.u64 [%a], {%t, %t};", 16).bank_conflicts, 0U);
+  EXPECT_EQ(counts_of("st.shared.v2.u64 [%a], {%t, %t};", 32).bank_conflicts, 4U);
+}
+
 TEST(Execution, LanesLoopAsLongAsEachNeedsAndMeetAgain) {
   const Words sums = result_of({R"(
       mov.u64 %a, 0; mov.u64 %d, 0;

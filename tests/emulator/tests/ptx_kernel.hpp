@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <functional>
+#include <optional>
 
 #include "tests/emulator/ptx/grid.hpp"
 #include "tests/emulator/ptx/module.hpp"
@@ -20,6 +22,7 @@ struct PtxKernel {
   Launch launch{};
   std::string module{};  ///< Functions and variables.
   Counts counts{};
+  std::function<void(std::vector<u64>& words)> while_asleep{};
 
   /// Of the lines before and after `body`.
   static constexpr u64 own_instructions = 5;
@@ -43,7 +46,13 @@ struct PtxKernel {
     launch.parameters.resize(sizeof address);
     std::memcpy(launch.parameters.data(), &address, sizeof address);
     const Region memory{address, words.size() * sizeof(u64), reinterpret_cast<std::byte*>(words.data())};
-    return run_grid(Module(text).kernel("test"), launch, {memory}, counts);
+    Module parsed(text);
+    try {
+      for (Grid grid(parsed.kernel("test"), launch, {memory}, counts); !grid.resume();) while_asleep(words);
+    } catch (const Fault& fault) {
+      return fault;
+    }
+    return std::nullopt;
   }
 };
 

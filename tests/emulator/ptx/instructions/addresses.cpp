@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tests/emulator/ptx/instructions/traffic.hpp"
+
 namespace emulator::ptx {
 namespace {
 
@@ -60,18 +62,18 @@ Target target_of(Warp& warp, Space space, u64 address) {
 }  // namespace
 
 // Takes all lanes that share the first one's target at once, which is nearly always all of them.
-Places locate(Warp& warp, const Instruction& instruction, Mask lanes, u64 size, Access access) {
-  const Row& base = warp[instruction.in[0]];
-  const u64 address_bits = instruction.space == Space::shared ? 0xffffffff : ~u64{0};
+Places locate(Warp& warp, const Instruction& instruction, const Address& address, Mask lanes, u64 size, Access access) {
+  const Row& base = warp[address.base];
+  const u64 address_bits = address.space == Space::shared ? 0xffffffff : ~u64{0};
   Row addresses;
-  for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = (base[lane] + instruction.offset) & address_bits;
+  for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = (base[lane] + address.offset) & address_bits;
 
   static Row scratch;
   Row places;
   places.fill(reinterpret_cast<u64>(&scratch));
   while (lanes != 0) {
     const int first = first_lane(lanes);
-    const Target target = target_of(warp, instruction.space, addresses[first]);
+    const Target target = target_of(warp, address.space, addresses[first]);
     const Region& region = target.region;
     const bool may_fit = size <= region.size && (region.writable || access == Access::read);
     const Mask found = (may_fit ? lanes : 0) & lanes_where([&](u64 lane) {
@@ -84,7 +86,12 @@ Places locate(Warp& warp, const Instruction& instruction, Mask lanes, u64 size, 
     for (u64 lane = 0; lane < warp_size; ++lane) {
       places[lane] = blend(found, lane, addresses[lane] + shift + lane * target.lane_stride, places[lane]);
     }
-    if (target.space == Space::local) warp.block->counts.local_bytes += size * std::popcount(found);
+    Counts& counts = warp.block->counts;
+    if (target.space == Space::local) counts.local_bytes += size * std::popcount(found);
+    if (warp.block->launch.counts_traffic) {
+      if (target.space == Space::global) count_global_request(addresses, found, size, counts);
+      if (target.space == Space::shared) count_shared_request(addresses, found, size, counts);
+    }
     lanes &= ~found;
   }
   return std::bit_cast<Places>(places);

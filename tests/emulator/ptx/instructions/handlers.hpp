@@ -14,7 +14,7 @@ struct Opcode {
 };
 
 /// Completes an instruction whose operands are decoded. Returns why it cannot, or nothing.
-std::string choose_handler(std::string_view opcode, Instruction& instruction);
+std::string choose_handler(std::string_view opcode, Instruction& instruction, const Program& program);
 
 void trap(Warp& warp, const Instruction& instruction, Mask lanes);
 
@@ -25,6 +25,7 @@ Handler conversion_handler(const Opcode& opcode, const Instruction& instruction)
 Handler float_handler(const Opcode& opcode, const Instruction& instruction);
 Handler integer_handler(const Opcode& opcode, const Instruction& instruction);
 Handler move_handler(const Opcode& opcode, const Instruction& instruction);
+Handler async_copy_handler(const Opcode& opcode, Instruction& instruction, const Program& program);
 /// Sets the instruction's space.
 Handler memory_handler(const Opcode& opcode, Instruction& instruction);
 /// Sets the instruction's flow.

@@ -1,4 +1,4 @@
-// Loads, stores, atomics and fences. One warp runs at a time, so every access is in order and at once visible.
+// Loads, stores, atomics, fences and prefetches. One warp runs at a time, so every access is in order and at once visible.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -130,7 +130,7 @@ Modifiers modifiers_in(std::string_view operation) {
 
 Handler memory_handler(const Opcode& opcode, Instruction& instruction) {
   const std::string_view name = opcode.operation.substr(0, opcode.operation.find('.'));
-  if (name == "membar" || opcode.operation == "fence.sc" || opcode.operation == "fence.acq_rel") {
+  if (name == "membar" || name == "prefetch" || opcode.operation == "fence.sc" || opcode.operation == "fence.acq_rel") {
     return [](Warp&, const Instruction&, Mask) {};
   }
   const Modifiers modifiers = modifiers_in(opcode.operation);
