@@ -219,7 +219,7 @@ set(heavy exchange.large_messages solver.published solver.convergence solver.sam
           solver.gpu_random.eager exchange.eager solver.same_bits.eager solver.cases cli.faults cli.gpus cli.manual
           cli.oracle cli.speed_choices cli.hosts cli.gpu_budgets solver.gpu_kernels.deferred solver.gpu_kernels.eager
           solver.graphs.eager cli.page cli.plots cli.random_systems cli.random_solves cli.gate cli.physics cli.functions
-          cli.acceptance cli.lessons cli.right_answers cli.slips cli.compiling cli.main_job cli.real_hosts cli.real_mpi cli.scale)
+          cli.acceptance cli.gpu_steps cli.machine_code cli.lessons cli.right_answers cli.slips cli.compiling cli.main_job cli.real_hosts cli.real_mpi cli.scale)
 set_property(TEST ${heavy} APPEND PROPERTY LABELS heavy)
 set(long exchange.eager exchange.large_messages solver.published solver.same_bits.deferred solver.same_bits.eager
          solver.gpu_cases.deferred solver.gpu_cases.eager solver.gpu_random.eager solver.gpu_kernels.eager
@@ -233,7 +233,7 @@ set_tests_properties(cli.hosts cli.real_hosts cli.slurm PROPERTIES SKIP_RETURN_C
 set_tests_properties(cli.acceptance cli.scale PROPERTIES TIMEOUT 7200) # For the full run: each fault on each node; 1,000 ranks.
 set_tests_properties(cli.slurm PROPERTIES COST 200) # It starts early, since it mostly sleeps.
 if(NOT HALOX_HAS_CUDA)
-  set_tests_properties(emulator.runtime cli.lessons cli.device_code cli.main_job cli.whole_jobs cli.real_hosts cli.real_mpi cli.slurm
+  set_tests_properties(emulator.runtime cli.gpu_steps cli.machine_code cli.lessons cli.device_code cli.main_job cli.whole_jobs cli.real_hosts cli.real_mpi cli.slurm
                        PROPERTIES DISABLED ON)
 endif()
 if(NOT HALOX_HAS_HDF5 OR NOT HALOX_HAS_PNG)

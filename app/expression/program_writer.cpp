@@ -119,6 +119,9 @@ std::optional<CellProgram> ProgramWriter::program() const {
     kernels::CellInstruction& instruction = program.instructions[n] = values_[n].instruction;
     std::ranges::transform(values_[n].operands, instruction.operands.begin(),
                            [&](int operand) { return static_cast<std::int8_t>(program.instructions[operand].result); });
+    const Opcode opcode = instruction.opcode;
+    program.varies_along_z |= opcode == Opcode::array || opcode == Opcode::cell_number ||
+                              (opcode == Opcode::index && instruction.source == 2);
     auto slot = std::ranges::find_if(needed_until, [&](int last) { return last <= n; });
     if (slot == needed_until.end()) slot = needed_until.emplace(slot);
     *slot = last_use[n];

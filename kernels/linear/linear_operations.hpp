@@ -1,7 +1,7 @@
 // The operations of CG and multigrid, written once for both back ends. Their order of arithmetic defines the bits.
 //
 // row(first) returns a function of x, which handles the cell x places after `first`. The CPU calls it in a vector loop.
-// Where it reaches its cells by get() and set(), a GPU thread may give it the cells of a 16-byte vector as x.
+// Where it reaches its cells by around(), get() and set(), a GPU thread may give it the cells of a 16-byte vector as x.
 #pragma once
 
 #include <cmath>
@@ -13,9 +13,15 @@
 
 namespace halox::kernels {
 
-template <int Dx = 0, class T>
-HALOX_HOST_DEVICE T get(const T* row, Index x) {
-  return row[x + Dx];
+/// Its [0] is the cell, and its [-1] and [1] are those beside it.
+template <class T>
+HALOX_HOST_DEVICE const T* around(const T* row, Index x) {
+  return row + x;
+}
+
+template <class T, class X>
+HALOX_HOST_DEVICE T get(const T* row, const X& x) {
+  return around(row, x)[0];
 }
 
 template <class T>
@@ -34,6 +40,32 @@ struct Matrix {
   CellTable<T> mass{};
 };
 
+/// A cell's value, and by axis those of its low and high neighbour. Or its mass, and its low and high faces.
+template <class T, int Axes>
+struct CellStar {
+  T centre;
+  std::array<T, Axes> low;
+  std::array<T, Axes> high;
+};
+
+/// By differences, so that a large constant in u costs no accuracy.
+template <class T, int Axes>
+HALOX_HOST_DEVICE T product_of(const CellStar<T, Axes>& a, const CellStar<T, Axes>& u) {
+  T sum = a.centre * u.centre;
+  unroll<Axes>([&](auto each) {
+    constexpr int axis = decltype(each)::value;
+    sum = sum + std::fma(a.low[axis], u.centre - u.low[axis], a.high[axis] * (u.centre - u.high[axis]));
+  });
+  return sum;
+}
+
+template <class T, int Axes>
+HALOX_HOST_DEVICE T diagonal_of(const CellStar<T, Axes>& a) {
+  T sum = a.centre;
+  unroll<Axes>([&](auto axis) { sum = sum + (a.low[decltype(axis)::value] + a.high[decltype(axis)::value]); });
+  return sum;
+}
+
 template <class T, int Axes>
 class MatrixRow {
  public:
@@ -42,43 +74,44 @@ class MatrixRow {
     unroll<Axes>([&](auto each) {
       constexpr int axis = decltype(each)::value;
       low_[axis] = &matrix.faces[axis][first];
-      face_pitch_[axis] = matrix.faces[axis].stride[axis];
+      high_[axis] = low_[axis] + matrix.faces[axis].stride[axis];
     });
   }
 
-  /// By differences, so that a large constant in u costs no accuracy.
+  template <class X>
+  [[nodiscard]] HALOX_HOST_DEVICE CellStar<T, Axes> entries(const X& x) const {
+    const auto along_x = around(low_[0], x);
+    CellStar<T, Axes> star{get(mass_, x), {along_x[0]}, {along_x[1]}};
+    unroll<Axes - 1>([&](auto each) {
+      constexpr int axis = decltype(each)::value + 1;
+      star.low[axis] = get(low_[axis], x);
+      star.high[axis] = get(high_[axis], x);
+    });
+    return star;
+  }
+
+  template <class X>
+  [[nodiscard]] HALOX_HOST_DEVICE CellStar<T, Axes> values(const T* u, const X& x) const {
+    const auto along_x = around(u, x);
+    CellStar<T, Axes> star{along_x[0], {along_x[-1]}, {along_x[1]}};
+    unroll<Axes - 1>([&](auto each) {
+      constexpr int axis = decltype(each)::value + 1;
+      star.low[axis] = get(u - pitch_[axis], x);
+      star.high[axis] = get(u + pitch_[axis], x);
+    });
+    return star;
+  }
+
   template <class X>
   [[nodiscard]] HALOX_HOST_DEVICE T times(const T* u, const X& x) const {
-    const T centre = get(u, x);
-    T sum = get(mass_, x) * centre;
-    unroll<Axes>([&](auto each) {
-      constexpr int axis = decltype(each)::value;
-      sum = sum + std::fma(get(low_[axis], x), centre - beside<axis, -1>(u, pitch_, x),
-                           beside<axis, 1>(low_[axis], face_pitch_, x) * (centre - beside<axis, 1>(u, pitch_, x)));
-    });
-    return sum;
-  }
-
-  template <class X>
-  [[nodiscard]] HALOX_HOST_DEVICE T diagonal(const X& x) const {
-    T sum = get(mass_, x);
-    unroll<Axes>([&](auto each) {
-      constexpr int axis = decltype(each)::value;
-      sum = sum + (get(low_[axis], x) + beside<axis, 1>(low_[axis], face_pitch_, x));
-    });
-    return sum;
+    return product_of(entries(x), values(u, x));
   }
 
  private:
-  template <int Axis, int Side, class X>
-  [[nodiscard]] HALOX_HOST_DEVICE static T beside(const T* row, const Index3& pitch, const X& x) {
-    return Axis == 0 ? get<Side>(row, x) : get(row + Side * pitch[Axis], x);
-  }
-
   const T* mass_;
   Index3 pitch_;
   std::array<const T*, 3> low_{};
-  Index3 face_pitch_{};
+  std::array<const T*, 3> high_{};
 };
 
 /// out = A in
@@ -126,8 +159,14 @@ struct Relaxation {
   [[nodiscard]] HALOX_HOST_DEVICE auto row(const Index3& first) const {
     const Index at = matrix.shape.offset(first);
     return [a = MatrixRow<T, Axes>(matrix, first), weight = weight, b = b + at, in = in + at, out = out + at](auto x) {
-      const T factor = weight / a.diagonal(x);
-      set(out, x, FromZero ? factor * get(b, x) : std::fma(factor, get(b, x) - a.times(in, x), get(in, x)));
+      const auto entries = a.entries(x);
+      const T right_side = get(b, x);
+      if constexpr (FromZero) {
+        set(out, x, weight / diagonal_of(entries) * right_side);
+      } else {
+        const auto u = a.values(in, x);
+        set(out, x, std::fma(weight / diagonal_of(entries), right_side - product_of(entries, u), u.centre));
+      }
     };
   }
 };
@@ -186,7 +225,7 @@ struct DiagonalStep {
     const Index at = matrix.shape.offset(first);
     return [a = MatrixRow<T, Axes>(matrix, first), alpha = alpha, r = r + at, z = z + at](auto x) {
       const T residual = std::fma(-alpha, get(z, x), get(r, x));
-      set(z, x, residual / a.diagonal(x));
+      set(z, x, residual / diagonal_of(a.entries(x)));
       set(r, x, residual);
     };
   }

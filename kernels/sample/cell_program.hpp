@@ -55,6 +55,7 @@ struct CellProgram {
   std::array<bool, 3> periodic{};
   int length = 0;  ///< The last instruction gives the value.
   int slots = 0;
+  bool varies_along_z = false;
   std::array<CellInstruction, most_instructions> instructions{};
   std::array<Array, most_arrays> arrays{};
 

@@ -10,7 +10,7 @@ namespace halox::kernels {
 class CheckSlabs {
  public:
   explicit CheckSlabs(const Layout& layout) : block_(layout.block), shape_(layout.shape) {
-    constexpr Index fewest_cells = Index{1} << 19U;
+    constexpr Index fewest_cells = Index{1} << 18U;
     constexpr Index most_slabs = 32;
     while (axis_ > 0 && block_.extent(axis_) == 1) --axis_;
     count_ = std::clamp<Index>(block_.volume() / fewest_cells, 1, std::min(most_slabs, block_.extent(axis_)));

@@ -1,65 +1,131 @@
 """What the GPU code may cost, in the emulator's counts. docs/performance.md gives today's."""
 
 import re
+from collections import Counter
 
 from busy_machine import first_decisive
-from harness import EMULATED, FULL, IN_STREAM, ROOT, HaloxTest, heavy, main, needs_cuda, sets
+from harness import EMULATED, FULL, HALOX, IN_STREAM, ROOT, HaloxTest, heavy, main, needs_cuda, sets
 
-CELLS = 256 * 64 * 64
+CELLS = 128 * 64 * 64
 WAVE = "equation={type: wave, order: 8, speed: 1 + z/nz}"
+HEAT_AS_A_SYSTEM = "equation={type: system, stages: [{u: u + 0.1*laplacian(u)}]}"
 MATERIAL = "equation.diffusivity=1 + z/nz"
 
 
 @needs_cuda
 class Counted(HaloxTest):
-    def counts(self, steps, *changes, ranks=1, **environment):
+    def counts(self, steps, *changes, ranks=1, file="heat", **environment):
         """Those of the first rank."""
         pins = "exchange={method: p2p, depth: 1, overlap: true}", f"time={{steps: {steps}, check_every: 1000}}"
-        flags = sets("grid.cells=256x64x64", "parallel.backend=cuda", *pins, *changes)
+        flags = sets("grid.cells=128x64x64", "parallel.backend=cuda", *pins, *changes)
         environment |= {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_COUNTS": "counts"}
-        self.run_halox(*flags, file=ROOT / "tests/bench/heat.yaml", program=EMULATED, ranks=ranks, **environment)
+        self.run_halox(*flags, file=ROOT / f"tests/bench/{file}.yaml", program=EMULATED, ranks=ranks, **environment)
         return self.read_json("counts.0.json")
 
 
+def of_kernels(counts, name):
+    """The sum of the counts of the kernels with that in their names."""
+    return sum((Counter(each) for kernel, each in counts["kernels"].items() if name in kernel), Counter())
+
+
 @heavy
-class Instructions(Counted):
-    def assert_an_update_takes_at_most(self, budget, depth, *changes):
-        # The last step of a run is taken alone, and the first rounds fill each array's fixed ghosts.
-        short, long = (self.counts(1 + rounds * depth, f"exchange.depth={depth}", *changes) for rounds in (1, 3))
-        counted = (long["thread_instructions"] - short["thread_instructions"]) / (2 * depth * CELLS)
-        print(f"{counted:5.1f} instructions an update at depth {depth}", *changes)
-        self.assertTrue(10 < counted <= budget, counted)
-        return counted
+class Kernels(Counted):
+    def assert_an_update_takes_at_most(self, budget, depth, *changes, cells=CELLS, **more):
+        """Returns the counts of an update."""
+        # The last step of a run is taken alone. Only mirrors fill ghosts in every step.
+        counts = self.counts(depth + (depth > 1), f"exchange.depth={depth}", *changes, **more)
+        names = ["fused"] if depth > 1 else ["sweep", "stage_", *(["fill_ghosts"] if "neumann" in str(changes) else [])]
+        each = Counter({key: count / (depth * cells) for key, count in sum((of_kernels(counts, name) for name in names), Counter()).items()})
+        waste = 32 * each["sectors"] / each["global_bytes"]
+        print(f"{each['thread_instructions']:5.1f} instructions an update at depth {depth}", *changes, end="; ")
+        print(f"{each['sectors'] / each['global_requests']:.1f} sectors a request, {waste:.2f} times its bytes")
+        self.assertTrue(10 < each["thread_instructions"] <= budget, each)
+        self.assertLessEqual(waste, 1.15)
+        self.assertEqual((each["bank_conflicts"], each["local_bytes"]), (0, 0))
+        return each
 
     def test_generated_stages(self):
-        built_in = self.assert_an_update_takes_at_most(50, 1)
-        self.assert_an_update_takes_at_most(
-            1.2 * built_in, 1, "equation={type: system, stages: [{u: u + 0.1*laplacian(u)}]}"
-        )
+        built_in = self.assert_an_update_takes_at_most(50, 1)["thread_instructions"]
+        self.assert_an_update_takes_at_most(1.2 * built_in, 1, HEAT_AS_A_SYSTEM)
         wave = "equation={type: system, order: 8, stages: [{u: 2*u - last + (c*dt)^2*laplacian(u), last: u}]}"
         self.assert_an_update_takes_at_most(125, 1, wave, "coefficients.c=0.1 + z/nz/10", "fields.last.initial=0")
 
-    def test_heat(self):
-        # Depths 1 and 2 are also counted with generated stages and with a varying diffusivity.
-        for depth, budget in [(1, 50), (2, 65), (4, 80)] if FULL else [(4, 80)]:
-            self.assert_an_update_takes_at_most(budget, depth)
+    def test_four_fused_steps(self):
+        grid = "grid.cells=224x96x96", "fields.u.initial=1"
+        each = self.assert_an_update_takes_at_most(45, 4, *grid, cells=224 * 96 * 96)
+        self.assertGreater(each["shared_requests"], 0)
+        if FULL:
+            self.assert_an_update_takes_at_most(55, 4, *grid, HEAT_AS_A_SYSTEM, cells=224 * 96 * 96)
+
+    def test_gray_scott_moves_its_fields_once_in_four_steps(self):
+        each = self.assert_an_update_takes_at_most(85, 4, "grid.cells=896x128", file="gray-scott", cells=896 * 128)
+        print(f"{32 * each['sectors']:5.1f} bytes a point and step")
+        self.assertTrue(8 < 32 * each["sectors"] <= 12, each)
 
     def test_heat_between_mirrors(self):
         self.assert_an_update_takes_at_most(60, 1, "boundary={neumann: 0}")
 
     def test_a_varying_diffusivity(self):
         self.assert_an_update_takes_at_most(80, 1, MATERIAL)
-        self.assert_an_update_takes_at_most(95, 2, MATERIAL)
+        self.assert_an_update_takes_at_most(95, 2, MATERIAL, "grid.cells=120x56x64", cells=120 * 56 * 64)
 
     def test_the_wave(self):
-        self.assert_an_update_takes_at_most(125, 1, WAVE)
+        self.assert_an_update_takes_at_most(65, 1, WAVE, "grid.precision=single", cells=2 * CELLS)  # Its start is a step.
 
     def test_a_check(self):
-        one, two = self.counts(2), self.counts(2, "time.check_every=1")
-        counted = (two["thread_instructions"] - one["thread_instructions"]) / CELLS
-        print(f"{counted:5.1f} instructions a cell for a check")
-        self.assertTrue(10 < counted <= 50, counted)
-        self.assertEqual(two["local_bytes"], 0)
+        counts = self.counts(1, "fields.u.initial=1")
+        (check,) = (each for name, each in counts["kernels"].items() if "Summand::Kind)2" in name)
+        print(f"{check['thread_instructions'] / CELLS:5.1f} instructions a cell for a check")
+        self.assertTrue(10 < check["thread_instructions"] / CELLS <= 50, check)
+        self.assertEqual(counts["local_bytes"], 0)
+
+    def test_a_multigrid_iteration(self):
+        def counts(iterations):
+            flags = sets("grid.cells=64x64x64", f"solver={{tolerance: 1e-14, max_iterations: {iterations}}}")
+            more = {"program": EMULATED, "status": 3, "HALOX_EMULATED_COUNTS": "counts"}
+            self.run_halox(*flags, file=ROOT / "tests/bench/poisson.yaml", **more)
+            return self.read_json("counts.0.json")
+
+        short, long = counts(1), counts(2)
+        instructions, launches = (long[key] - short[key] for key in ("thread_instructions", "launches"))
+        print(f"{instructions / 64**3:5.1f} instructions a cell and {launches} launches in a multigrid iteration")
+        self.assertTrue(300 < instructions / 64**3 <= 900, instructions)
+        self.assertLessEqual(launches, 25)
+
+
+class OffTheHost(Counted):
+    def test_no_field_passes_through_the_host(self):
+        grid = "grid.cells=48x48x48", "fields.u.initial=x + y*z"
+        for changes in [
+            ["equation.diffusivity=1 + noise(2)", "equation.source=noise(3)", "output.integrals.a=u*laplacian(u)"],
+            ["equation={type: wave, speed: 1 + noise(2)}", "fields.u.rate=noise(3)", "validate={exact: {u: x + y*z}, tolerance: 1}"],
+        ]:
+            counts = self.counts(1, *grid, *changes, HALOX_NVRTC="no-such.so")
+            self.assertLess(counts["copied_bytes"], 48**3 * 8 / 100)
+
+    def test_the_waits_for_integrals(self):
+        def waits(*changes):
+            run = "grid.cells=48x48x32", "exchange.buffers=device", "time.check_every=1", "fields.u.initial=1"
+            return self.counts(3, *run, *changes, ranks=2)["host_waits"]
+
+        def of_one_time(_):  # They are taken at each check, and at the end.
+            return (waits("output.integrals={a: u^2, b: u*laplacian(u)}") - waits()) / 4
+
+        counted = first_decisive(of_one_time, range(20), lambda counted: counted <= 2)
+        print(f"{counted} waits for two integrals")
+        self.assertTrue(0 < counted <= 2, counted)
+
+    def test_a_system_needs_no_arrays_for_its_checks(self):
+        def per_rank(backend):
+            flags = sets("grid.cells=1024x1024x1024", f"parallel.backend={backend}", "exchange.depth=1")
+            self.call(HALOX, "check", ROOT / "tests/bench/maxwell.yaml", *flags, "--report", "plan.json")
+            return self.read_json("plan.json")["per_rank"]
+
+        ratio = per_rank("cuda")["device_bytes"] / per_rank("cpu")["host_bytes"]
+        print(f"Maxwell takes {ratio:.3f} of the CPU's memory")
+        self.assertTrue(1 <= ratio <= 1.05, ratio)
+        # Six arrays of this grid take 54 MiB, and a check of three of them may add 8.
+        self.counts(1, "grid.cells=140x140x50", file="maxwell", HALOX_EMULATED_MEMORY_MB=68)
 
 
 class HostWork(Counted):
@@ -86,6 +152,10 @@ class HostWork(Counted):
         for method in IN_STREAM:
             exchange = f"exchange.method={method}", "exchange.graph=true"
             self.assertEqual(self.work_of_a_round(exchange, 2, "1x1x2", HALOX_EMULATED_GPUS=2), (2, 1, 0))
+
+    def test_a_step_that_does_its_own_exchange(self):
+        exchange = "exchange.overlap=false", "exchange.in_kernel=true"
+        self.assertEqual(self.work_of_a_round(exchange, 2, "1x1x2", HALOX_EMULATED_GPUS=2)[1:], (1, 0))
 
     def test_receives_are_posted_before_packing_and_uploaded_as_they_come(self):
         # R: receives are posted. K: packing or unpacking. v, ^: a copy down or up. D: all messages are done.

@@ -70,6 +70,9 @@ install_for_tests() {
   if ! have nvcc && conda_environment cuda cuda-version=13.0 "${cuda_packages[@]}"; then
     export PATH=$PATH:$tool_cache/cuda/bin
   fi
+  if ! have cuobjdump && conda_environment cuobjdump cuda-version=13.0 cuda-cuobjdump cuda-nvdisasm; then
+    export PATH=$PATH:$tool_cache/cuobjdump/bin
+  fi
 }
 
 install_for_long_tests() {

@@ -11,29 +11,49 @@ namespace halox::kernels {
 constexpr int max_task_threads = 256;
 constexpr int small_level_threads = 512;
 
-/// One cell of a vector, as an operation's x. Its stores are held back until all cells of the vector have loaded, so
-/// that the compiler can merge their loads.
+/// The accesses of an operation, in its order, which is the same for each cell of a vector. The first cell loads for
+/// all, and the stores wait for the last.
 template <class T>
-struct VectorLane {
+struct VectorAccesses {
   struct Store {
     portable::Vector<T>* to;
     portable::Vector<T> values;
   };
 
-  int cell;
-  std::array<Store, 2>& stores;
-  int& stored;
+  std::array<portable::Vector<T>, 14> loaded;
+  std::array<Store, 2> stores;
+  int load_count;
+  int store_count;
 };
 
-template <int Dx = 0, class T>
-__device__ __forceinline__ T get(const T* row, const VectorLane<T>& x) {
-  const int cell = x.cell + Dx;
-  return cell >= 0 && cell < portable::Vector<T>::width ? portable::load_own_vector(row).cells[cell] : row[cell];
+/// One cell of a vector, as an operation's x.
+template <class T>
+struct VectorLane {
+  int cell;
+  VectorAccesses<T>& accesses;
+};
+
+template <class T>
+struct CellsAround {
+  portable::Vector<T> vector;
+  const T* row;
+  int cell;
+
+  __device__ __forceinline__ T operator[](int dx) const {
+    return cell + dx >= 0 && cell + dx < portable::Vector<T>::width ? vector.cells[cell + dx] : row[cell + dx];
+  }
+};
+
+template <class T>
+__device__ __forceinline__ CellsAround<T> around(const T* row, const VectorLane<T>& x) {
+  portable::Vector<T>& vector = x.accesses.loaded[x.accesses.load_count++];
+  if (x.cell == 0) vector = portable::load_own_vector(row);
+  return {vector, row, x.cell};
 }
 
 template <class T>
 __device__ __forceinline__ void set(T* row, const VectorLane<T>& x, T value) {
-  auto& [to, values] = x.stores[x.stored++];
+  auto& [to, values] = x.accesses.stores[x.accesses.store_count++];
   to = reinterpret_cast<portable::Vector<T>*>(row);
   values.cells[x.cell] = value;
 }
@@ -66,13 +86,16 @@ __device__ __forceinline__ void run_tile(const Kind& operation, const TaskTiles&
     if constexpr (width == 1) {
       handle(0);
     } else {
-      std::array<typename VectorLane<T>::Store, 2> stores{};
-      int stored = 0;
+      VectorAccesses<T> accesses{};
 #pragma unroll
-      for (int cell = 0; cell < width; ++cell) handle(VectorLane<T>{cell, stores, stored = 0});
+      for (int cell = 0; cell < width; ++cell) {
+        accesses.load_count = accesses.store_count = 0;
+        handle(VectorLane<T>{cell, accesses});
+      }
 #pragma unroll
       for (int n = 0; n < 2; ++n) {
-        if (n < stored) portable::store_vector(stores[n].values, end - begin == width, begin, end, *stores[n].to);
+        const auto& [to, values] = accesses.stores[n];
+        if (n < accesses.store_count) portable::store_vector(values, end - begin == width, begin, end, *to);
       }
     }
   }

@@ -88,12 +88,13 @@ static __global__ void __launch_bounds__(interpreter_threads, 4)
   const CellProgram& program = arguments.program;
   const CellProgram::Array& target = arguments.target;
   const Column column = arguments.box.column(blockIdx.x, {});
+  double value = 0;
 #pragma unroll 1
   for (int plane = 0; plane < column.planes; ++plane) {
     const Index3 cell{column.first[0], column.first[1], column.first[2] + plane};
-    double value = 0;
+    const int length = plane == 0 || program.varies_along_z ? program.length : 0;
 #pragma unroll 1
-    for (int n = 0; n < program.length; ++n) {
+    for (int n = 0; n < length; ++n) {
       const CellInstruction& instruction = program.instructions[n];
       if (instruction.opcode < Opcode::number) {
         const auto& [a, b, c] = instruction.operands;

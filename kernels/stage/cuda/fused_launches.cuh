@@ -118,14 +118,14 @@ class FusedLaunches {
   }
 
   [[nodiscard]] portable::FusedBoundary<T> boundary(int field, int axis, int side, Index row) const {
-    const CellTable<T> table = scheme_.boundaries[field][axis][side].in_row(row);
+    const CellTable<T>& table = scheme_.boundaries[field][axis][side];
     if (table.data == nullptr) return {};
     const Geometry& geometry = scheme_.system->fields[field].geometry;
     const BoundaryKind kind = geometry.boundaries[axis][side];
     Index3 ghost = stored_.box.lo;
     ghost[axis] = side == low_side ? -1 : geometry.cells[axis];
     const auto narrow = [](Index value) { return static_cast<int>(value); };
-    return {&table[ghost],
+    return {&table.in_row(row)[ghost],
             narrow(table.row_length),
             {narrow(table.stride[0]), narrow(table.stride[1]), narrow(table.stride[2])},
             static_cast<T>(mirror_factor(kind))};

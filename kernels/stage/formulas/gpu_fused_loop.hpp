@@ -69,7 +69,7 @@ class FusedMarch {
       if (z > usual_until) {
         unusual_levels |= is_unusual(z - 1) ? 1 : 0;
         const bool may_be_next =
-            is_at_a_boundary_ || launch_.points.plane_starts != nullptr || z <= launch_.inside[2][0];
+            warp_is_at_a_boundary_ || launch_.points.plane_starts != nullptr || z <= launch_.inside[2][0];
         usual_until = may_be_next ? z : launch_.inside[2][1];
       }
       wait_for_copies<ahead - 1>();
@@ -147,7 +147,8 @@ class FusedMarch {
       return static_cast<unsigned>(launch_.inside[axis][0] - first) < count ||
              static_cast<unsigned>(launch_.inside[axis][1] - first) < count;
     };
-    is_at_a_boundary_ = __any_sync(~0U, has_an_edge(0, x_, width) || (Axes == 3 && has_an_edge(1, y_, rows)));
+    is_at_a_boundary_ = has_an_edge(0, x_, width) || (Axes == 3 && has_an_edge(1, y_, rows));
+    warp_is_at_a_boundary_ = __any_sync(~0U, is_at_a_boundary_);
     return own_x < box.hi[0];
   }
 
@@ -212,9 +213,13 @@ class FusedMarch {
     }
   }
 
+  [[nodiscard]] __device__ __forceinline__ bool is_a_first_or_last_plane(int z) const {
+    return z == launch_.inside[2][0] || z == launch_.inside[2][1];
+  }
+
   /// Whether this warp has a boundary, a source or a receiver to look for in a plane.
   [[nodiscard]] __device__ __forceinline__ bool is_unusual(int z) const {
-    if (is_at_a_boundary_ || z == launch_.inside[2][0] || z == launch_.inside[2][1]) return true;
+    if (warp_is_at_a_boundary_ || is_a_first_or_last_plane(z)) return true;
     const int* const starts = launch_.points.plane_starts;
     return starts != nullptr && z == clamped(z, launch_.computed[2]) && load(starts + z) != load(starts + z + 1);
   }
@@ -228,7 +233,8 @@ class FusedMarch {
     near.below = planes.below;
     near.above = planes.above;
     gather_plane(level, planes.centre, near);
-    if constexpr (IsUnusual) apply_boundaries<Axes>(launch_, opaque(place), near);
+    if (IsUnusual && (is_at_a_boundary_ || is_a_first_or_last_plane(plane)))
+      apply_boundaries<Axes>(launch_, opaque(place), near);
 
     Plane next;
     const int z = clamped(plane, launch_.computed[2]);
@@ -294,7 +300,8 @@ class FusedMarch {
   int own_end_ = 0;
   long read_ = 0;  ///< The offset of the next plane's first row.
   unsigned read_offsets_[rows]{};
-  bool is_at_a_boundary_ = false;
+  bool is_at_a_boundary_ = false;  ///< Along x or y.
+  bool warp_is_at_a_boundary_ = false;
 };
 
 }  // namespace halox::kernels::portable

@@ -28,8 +28,7 @@ __device__ static inline Vector<double> load_vector(const double* from) {
   return {{two.x, two.y}};
 }
 
-// The compiler would split a plain access into its cells, and then fail to join them again. Unlike load_vector(), these
-// loads may be of an array that the kernel also writes, and equal ones are merged.
+// For arrays that the kernel also writes. The compiler would split a plain access into its cells.
 
 __device__ static inline Vector<float> load_own_vector(const float* from) {
   Vector<float> v;

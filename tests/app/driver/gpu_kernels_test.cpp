@@ -37,10 +37,12 @@ Overrides at_depth(int depth, Overrides overrides) {
 
 TEST(KernelsOnGpu, FuseAnyNumberOfSteps) {
   for (const int depth : {2, 3, 4, 9}) {
-    for (const std::string equation : {"equation.source=0.5", "equation.source=noise(7)", "equation.diffusivity=1 + noise(8)"}) {
+    for (const std::string equation :
+         {"equation.source=0.5", "equation.source=noise(7)", "equation.diffusivity=1 + noise(8)"}) {
       expect_the_cpus_bits(1, at_depth(depth, {equation, along_z}));
       expect_the_cpus_bits(4, at_depth(depth, {equation, "parallel.process_grid=2x2x1", "grid.cells=41x39x9"}));
-      expect_the_cpus_bits(2, at_depth(depth, {equation, "grid={cells: 1011x70, precision: single}", "parallel.process_grid=2x1"}));
+      expect_the_cpus_bits(
+          2, at_depth(depth, {equation, "grid={cells: 1011x70, precision: single}", "parallel.process_grid=2x1"}));
     }
   }
   expect_the_cpus_bits(1, at_depth(4, {along_z, "grid={cells: 131x9x67, precision: single}"}));
@@ -49,7 +51,8 @@ TEST(KernelsOnGpu, FuseAnyNumberOfSteps) {
 // The sources lie where tiles overlap, in a corner, and in the ghosts of the next rank.
 TEST(KernelsOnGpu, FuseStepsWithSourcesAndBoundariesThatChange) {
   const Overrides changing{"boundary.y.high.neumann=noise(4)*t", "boundary.x.high.fixed=sin(t + y)",
-      "sources=[{cell: [55, 23, 18], add: 1 + t}, {cell: [56, 24, 19], add: 2}, {cell: [0, 0, 0], add: t}, {cell: [33, 30, 36], add: 3}]"};
+                           "sources=[{field: u, cell: [55, 23, 18], add: 1 + t}, {field: u, cell: [56, 24, 19], add: "
+                           "2}, {field: u, cell: [0, 0, 0], add: t}, {field: u, cell: [33, 30, 36], add: 3}]"};
   for (const int depth : {3, 4, 6}) {
     expect_the_cpus_bits(1, at_depth(depth, changing));
     Overrides split = at_depth(depth, changing);
@@ -59,22 +62,23 @@ TEST(KernelsOnGpu, FuseStepsWithSourcesAndBoundariesThatChange) {
 }
 
 TEST(KernelsOnGpu, FuseGeneratedStages) {
-  const Overrides two_fields{
-      "equation={type: system, stages: [{u: 'u + 0.1*laplacian(u) - u*v*sin(t)', v: 'v + c*(v[-1] - v) + 0.1*(u[0,1] - u)'}]}",
-      "coefficients.c=noise(6)/3", "fields.v={initial: noise(5), boundary: {x: {neumann: 1}, y: {dirichlet: t}}}"};
-  for (const std::string grid : {"grid.cells=67x21x9", "grid={cells: 500x41, precision: single}"}) {
+  for (const auto& [grid, z] :
+       {std::pair{"grid.cells=67x21x9", ",0"}, {"grid={cells: 500x41, precision: single}", ""}}) {
+    const std::string stage =
+        fmt::format("u: 'u + 0.1*laplacian(u) - u*v*sin(t)', v: 'v + c*(v[-1,0{0}] - v) + 0.1*(u[0,1{0}] - u)'", z);
     for (const int depth : {2, 5}) {
-      Overrides overrides = at_depth(depth, two_fields);
-      overrides.push_back(grid);
-      expect_the_cpus_bits(2, overrides);
+      expect_the_cpus_bits(
+          2, at_depth(depth, {grid, "equation={type: system, stages: [{" + stage + "}]}", "coefficients.c=noise(6)/3",
+                              "fields.v={initial: noise(5), boundary: {x: {neumann: 1}, y: {dirichlet: t}}}"}));
     }
   }
 }
 
 TEST(KernelsOnGpu, TakeWideStarsInVectorsOnRaggedRows) {
   for (const std::string precision : {"single", "double"}) {
-    const Overrides wave{"equation={type: wave, order: 8, speed: 1 + noise(7)}", "fields.u.rate=noise(8)", "time.steps=3",
-                         "grid={cells: 139x11x12, precision: " + precision + "}", "parallel.process_grid=2x1x1"};
+    const Overrides wave{"equation={type: wave, order: 8, speed: 1 + noise(7)}", "fields.u.rate=noise(8)",
+                         "time.steps=3", "grid={cells: 139x11x12, precision: " + precision + "}",
+                         "parallel.process_grid=2x1x1"};
     expect_the_cpus_bits(2, wave);
     expect_the_cpus_bits(2, at_depth(2, wave));
   }
@@ -82,9 +86,10 @@ TEST(KernelsOnGpu, TakeWideStarsInVectorsOnRaggedRows) {
 
 // The grid has two slabs. v is overwritten twice, and w has a source.
 TEST(KernelsOnGpu, CheckStepsThatOverwriteTheirFields) {
-  expect_the_cpus_bits(1, {"grid.cells=128x64x129", "fields={u: {initial: x}, v: {initial: y}, w: {initial: z}}",
-      "equation={type: system, stages: [{v: 'v + u[0,0,1]', w: w/2}, {u: 'u - v[0,0,-1]', v: v*0.75}]}",
-      "sources=[{field: w, cell: [1, 2, 100], add: 7}]"});
+  expect_the_cpus_bits(
+      1, {"grid.cells=64x64x129", "fields={u: {initial: x}, v: {initial: y}, w: {initial: z}}",
+          "equation={type: system, stages: [{v: 'v + u[0,0,1]', w: w/2}, {u: 'u - v[0,0,-1]', v: v*0.75}]}",
+          "sources=[{field: w, cell: [1, 2, 100], add: 7}]"});
 }
 
 TEST(KernelsOnGpu, EvaluateEveryFunctionAsTheHostDoes) {
@@ -97,8 +102,10 @@ TEST(KernelsOnGpu, EvaluateEveryFunctionAsTheHostDoes) {
 }
 
 TEST(KernelsOnGpu, TakeIntegralsAcrossBoundariesAndBricks) {
-  const Overrides integrals{along_z, "boundary.x.low.dirichlet=x + y*t + noise(2)", "equation.order=4", "coefficients.c=1 + x/nx + noise(9)",
-      "output.integrals={a: 'u^2 - u^-3*(i > j ? t : z)', b: 'c[1,0,-2]*u[-2,1,2] - u[2,-1,0]', c: u*laplacian(u), d: 2}"};
+  const Overrides integrals{along_z, "boundary.x.low.dirichlet=x + y*t + noise(2)", "equation.order=4",
+                            "coefficients.c=1 + x/nx + noise(9)",
+                            "output.integrals={a: 'u^2 - u^-3*(i > j ? t : z)', b: 'c[1,0,-2]*u[-2,1,2] - u[2,-1,0]', "
+                            "c: u*laplacian(u), d: 2}"};
   expect_the_cpus_bits(1, integrals);
   expect_the_cpus_bits(4, integrals);
 }
@@ -106,7 +113,8 @@ TEST(KernelsOnGpu, TakeIntegralsAcrossBoundariesAndBricks) {
 TEST(KernelsOnGpu, LeaveAFormulaThatIsTooLongToTheHost) {
   std::string sum = "u";
   for (int n = 1; n < 90; ++n) sum += fmt::format(" + sin({}*x)", n);
-  expect_the_cpus_bits(2, {"grid.cells=9x5x4", "fields.u.initial=1" + sum.substr(1), "output.integrals={short: u, long: " + sum + "}"});
+  expect_the_cpus_bits(
+      2, {"grid.cells=9x5x4", "fields.u.initial=1" + sum.substr(1), "output.integrals={short: u, long: " + sum + "}"});
 }
 
 TEST(KernelsOnGpu, SumTermsOfAnySizeInAnyOrder) {
