@@ -47,7 +47,7 @@ class Tuner {
   [[nodiscard]] bool has_a_choice() const {
     const ExchangeSettings& pins = model_.pins.exchange;
     const bool in_exchange = !pins.overlap || pins.options.method == "auto" || may_try_staging();
-    return !pins.depth || !model_.pins.tile || (job_.ranks() > 1 && in_exchange);
+    return !pins.depth || !model_.pins.tile || (job_.ranks() > 1 && in_exchange && !pins.in_kernel);
   }
 
   /// Returns false, with the strategy from before still running, if this MPI lacks the path or its buffers do not fit.

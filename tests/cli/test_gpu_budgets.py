@@ -1,12 +1,12 @@
 """What the GPU code may cost, in the emulator's counts. docs/performance.md gives today's."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from busy_machine import first_decisive
 from harness import EMULATED, FULL, HALOX, IN_STREAM, ROOT, HaloxTest, heavy, main, needs_cuda, sets
 
-CELLS = 128 * 64 * 64
+CELLS = 256 * 64 * 64
 WAVE = "equation={type: wave, order: 8, speed: 1 + z/nz}"
 HEAT_AS_A_SYSTEM = "equation={type: system, stages: [{u: u + 0.1*laplacian(u)}]}"
 MATERIAL = "equation.diffusivity=1 + z/nz"
@@ -17,7 +17,7 @@ class Counted(HaloxTest):
     def counts(self, steps, *changes, ranks=1, file="heat", **environment):
         """Those of the first rank."""
         pins = "exchange={method: p2p, depth: 1, overlap: true}", f"time={{steps: {steps}, check_every: 1000}}"
-        flags = sets("grid.cells=128x64x64", "parallel.backend=cuda", *pins, *changes)
+        flags = sets("grid.cells=256x64x64", "parallel.backend=cuda", *pins, *changes)
         environment |= {"HALOX_EMULATED_MPI": "aware", "HALOX_EMULATED_COUNTS": "counts"}
         self.run_halox(*flags, file=ROOT / f"tests/bench/{file}.yaml", program=EMULATED, ranks=ranks, **environment)
         return self.read_json("counts.0.json")
@@ -35,7 +35,12 @@ class Kernels(Counted):
         # The last step of a run is taken alone. Only mirrors fill ghosts in every step.
         counts = self.counts(depth + (depth > 1), f"exchange.depth={depth}", *changes, **more)
         names = ["fused"] if depth > 1 else ["sweep", "stage_", *(["fill_ghosts"] if "neumann" in str(changes) else [])]
-        each = Counter({key: count / (depth * cells) for key, count in sum((of_kernels(counts, name) for name in names), Counter()).items()})
+        each = Counter(
+            {
+                key: count / (depth * cells)
+                for key, count in sum((of_kernels(counts, name) for name in names), Counter()).items()
+            }
+        )
         waste = 32 * each["sectors"] / each["global_bytes"]
         print(f"{each['thread_instructions']:5.1f} instructions an update at depth {depth}", *changes, end="; ")
         print(f"{each['sectors'] / each['global_requests']:.1f} sectors a request, {waste:.2f} times its bytes")
@@ -70,7 +75,9 @@ class Kernels(Counted):
         self.assert_an_update_takes_at_most(95, 2, MATERIAL, "grid.cells=120x56x64", cells=120 * 56 * 64)
 
     def test_the_wave(self):
-        self.assert_an_update_takes_at_most(65, 1, WAVE, "grid.precision=single", cells=2 * CELLS)  # Its start is a step.
+        self.assert_an_update_takes_at_most(
+            65, 1, WAVE, "grid.precision=single", cells=2 * CELLS
+        )  # Its start is a step.
 
     def test_a_check(self):
         counts = self.counts(1, "fields.u.initial=1")
@@ -98,20 +105,25 @@ class OffTheHost(Counted):
         grid = "grid.cells=48x48x48", "fields.u.initial=x + y*z"
         for changes in [
             ["equation.diffusivity=1 + noise(2)", "equation.source=noise(3)", "output.integrals.a=u*laplacian(u)"],
-            ["equation={type: wave, speed: 1 + noise(2)}", "fields.u.rate=noise(3)", "validate={exact: {u: x + y*z}, tolerance: 1}"],
+            [
+                "equation={type: wave, speed: 1 + noise(2)}",
+                "fields.u.rate=noise(3)",
+                "validate={exact: {u: x + y*z}, tolerance: 1}",
+            ],
         ]:
             counts = self.counts(1, *grid, *changes, HALOX_NVRTC="no-such.so")
-            self.assertLess(counts["copied_bytes"], 48**3 * 8 / 100)
+            self.assertLess(counts["copied_bytes"], 48**3 * 8 / 50)  # Partial sums, and boundary values.
 
     def test_the_waits_for_integrals(self):
-        def waits(*changes):
-            run = "grid.cells=48x48x32", "exchange.buffers=device", "time.check_every=1", "fields.u.initial=1"
-            return self.counts(3, *run, *changes, ranks=2)["host_waits"]
+        def waits(steps, *changes):
+            run = "grid.cells=40x40x44", "exchange.buffers=device", "time.check_every=1", "fields.u.initial=1"
+            return self.counts(steps, *run, *changes, ranks=2)["host_waits"]
 
-        def of_one_time(_):  # They are taken at each check, and at the end.
-            return (waits("output.integrals={a: u^2, b: u*laplacian(u)}") - waits()) / 4
+        def of_one_time(_):  # They are taken at each check.
+            integrals = "output.integrals={a: u^2, b: u*laplacian(u)}"
+            return waits(2, integrals) - waits(1, integrals) - (waits(2) - waits(1))
 
-        counted = first_decisive(of_one_time, range(20), lambda counted: counted <= 2)
+        counted = first_decisive(of_one_time, range(20), lambda counted: 0 < counted <= 2)
         print(f"{counted} waits for two integrals")
         self.assertTrue(0 < counted <= 2, counted)
 
@@ -156,6 +168,26 @@ class HostWork(Counted):
     def test_a_step_that_does_its_own_exchange(self):
         exchange = "exchange.overlap=false", "exchange.in_kernel=true"
         self.assertEqual(self.work_of_a_round(exchange, 2, "1x1x2", HALOX_EMULATED_GPUS=2)[1:], (1, 0))
+
+    def test_the_interior_does_not_wait_for_the_pack_nor_the_rim_for_the_interior(self):
+        def kernels_before(boundary):
+            """For a late round's pack, interior, unpack and rim: those of the four that each must wait for."""
+            changes = "grid.cells=12x12x12", "parallel={process_grid: 1x1x2, tile: 16x4}", f"boundary={boundary}"
+            trace = self.counts(6, *changes, "exchange.buffers=device", ranks=2, HALOX_EMULATED_TRACE="on")["trace"]
+            known, launches = defaultdict(set), []
+            for stream, action in re.findall(r"^stream (\d+): (.*)", "\n".join(trace), re.MULTILINE):
+                if action.startswith("follows"):
+                    known[stream] |= known[action.split()[-1]]
+                elif "copy_boxes" in action or "sweep<" in action:
+                    launches.append(set(known[stream]))
+                    known[stream].add(len(launches) - 1)
+            first = len(launches) - 8
+            return [{n - first for n in earlier if n >= first} for earlier in launches[first : first + 4]]
+
+        pack, unpack = 0, 2
+        self.assertEqual(kernels_before("{fixed: 0}"), [set(), set(), {pack}, {pack, unpack}])
+        # Here the pack also fills the ghosts along x and y, which the interior reads.
+        self.assertEqual(kernels_before("periodic"), [set(), {pack}, {pack}, {pack, unpack}])
 
     def test_receives_are_posted_before_packing_and_uploaded_as_they_come(self):
         # R: receives are posted. K: packing or unpacking. v, ^: a copy down or up. D: all messages are done.

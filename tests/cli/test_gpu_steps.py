@@ -84,7 +84,7 @@ class InKernel(OnGpus):
             ({"HALOX_EMULATED_PEERS": "off"}, "cannot be mapped"),
         ]:
             self.assert_one_error(
-                self.on_gpus(IN_KERNEL, status=1, **environment), "in_kernel cannot run", why, "leave it out"
+                self.on_gpus(IN_KERNEL, ranks=3, status=1, **environment), "in_kernel cannot run", why, "leave it out"
             )
         self.assert_one_error(self.run_halox(*sets(IN_KERNEL), status=1), "needs GPUs")
         for key, value in [
@@ -123,7 +123,7 @@ class Snapshots(OnGpus):
         self.on_gpus(
             *self.RUN, "output.directory=out", ranks=1, HALOX_EMULATED_COUNTS="counts", HALOX_EMULATED_TRACE="on"
         )
-        letters = {"sweep<": "S", "copy within": "c", "to host": "v", "wait": "W"}
+        letters = {"sweep<": "S", "copy within": "c", "to host": "v", "host waits": "W"}
         trace = self.read_json("counts.0.json")["trace"]
         story = "".join(letter for action in trace for word, letter in letters.items() if word in action)
         self.assertEqual(story.count("cvSSSSW"), 2, story)

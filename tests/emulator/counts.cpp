@@ -73,9 +73,10 @@ Counts& counts() {
 
 bool counts_are_wanted() { return written_at_exit.is_wanted(); }
 
-void trace(std::string_view action) {
+void trace(std::string_view action, std::optional<int> stream) {
   static const bool is_on = choice_setting("HALOX_EMULATED_TRACE", {"off", "on"}) == "on";
-  if (is_on) counts().trace.push_back(demangled(std::string(action)));
+  if (!is_on) return;
+  counts().trace.push_back((stream ? "stream " + std::to_string(*stream) + ": " : "") + demangled(std::string(action)));
 }
 
 std::string demangled(const std::string& name) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ struct Counts {
   std::uint64_t calls = 0;
   std::uint64_t launches = 0;
   std::uint64_t host_waits = 0;
-  std::uint64_t copied_bytes = 0;  ///< Between the host and the GPU.
+  std::uint64_t copied_bytes = 0;                       ///< Between the host and the GPU.
   std::map<std::string, ptx::Counts> kernels{};         ///< By mangled name.
   std::map<std::string, std::uint64_t> driver_calls{};  ///< Into libcuda.so.1, by name.
   std::vector<std::string> trace{};
@@ -24,7 +25,7 @@ Counts& counts();
 bool counts_are_wanted();
 
 /// With HALOX_EMULATED_TRACE=on, adds to the list of what the host did, in order.
-void trace(std::string_view action);
+void trace(std::string_view action, std::optional<int> stream = {});
 
 /// "halox::sweep<float>(Arguments)" for its mangled name.
 std::string demangled(const std::string& name);

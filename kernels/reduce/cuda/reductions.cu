@@ -98,13 +98,17 @@ __global__ void __launch_bounds__(reduction_threads, 2)
     if (column.planes > 0) mine = mine + arguments.of_column(column, arguments.shape.plane_pitch);
   }
 
-  alignas(Result) __shared__ std::byte storage[reduction_threads * sizeof(Result)];  // NOLINT(*-c-arrays)
-  Result* const handed_down = reinterpret_cast<Result*>(storage);
+  // At a stride of an even number of vectors, the lanes would want the same banks.
+  constexpr unsigned stride = odd_pitch(sizeof(Result), alignof(Result));
+  alignas(Result) __shared__ std::byte storage[reduction_threads * stride];  // NOLINT(*-c-arrays)
+  const auto handed_down = [&](unsigned thread) -> Result& {
+    return *reinterpret_cast<Result*>(storage + thread * stride);
+  };
 #pragma unroll 1
   for (unsigned half = reduction_threads / 2; half > 0; half /= 2) {
-    if (threadIdx.x >= half && threadIdx.x < 2 * half) handed_down[threadIdx.x] = mine;
+    if (threadIdx.x >= half && threadIdx.x < 2 * half) handed_down(threadIdx.x) = mine;
     __syncthreads();
-    if (threadIdx.x < half) mine = mine + handed_down[threadIdx.x + half];
+    if (threadIdx.x < half) mine = mine + handed_down(threadIdx.x + half);
   }
   Result& partial = arguments.partial_results[blockIdx.x];
   if (threadIdx.x == 0) partial = arguments.adds ? partial + mine : mine;

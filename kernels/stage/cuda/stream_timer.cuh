@@ -64,7 +64,7 @@ class StreamTimer {
   }
 
   cudaStream_t stream_;
-  std::array<Stretch, first_stretches + 2> ring_;
+  std::array<Stretch, first_stretches + 4> ring_;
   std::size_t next_ = 0;
   Index stretches_ = 0;
   bool is_timing_ = false;

@@ -66,7 +66,7 @@ cudaError_t start_copy(const Copy& copy, cudaMemcpyKind kind, cudaStream_t strea
     if (overruns(copy.to, copy.span(copy.to_pitch)) || overruns(copy.from, copy.span(copy.from_pitch))) {
       return cudaErrorInvalidValue;
     }
-    trace(is_device(copy.to) ? "copy to device" : "copy to host");
+    trace(!copy.is_device_to ? "copy to host" : (copy.is_device_from ? "copy within the GPU" : "copy to device"));
     if (copy.is_device_to != copy.is_device_from) counts().copied_bytes += copy.width * copy.rows;
     const bool may_block = returns == Returns::as_cudaMemcpy || is_pageable(copy.from);
     if (may_block && Capture::in_progress() != nullptr) return Capture::refuse_call();

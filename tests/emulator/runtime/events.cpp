@@ -91,6 +91,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     if (!queue) return cudaErrorInvalidResourceHandle;
     if (flags != 0) return cudaErrorInvalidValue;
     if (event->captured) return follow_in_capture(queue, *event->captured);
+    trace("follows stream " + std::to_string(event->mark.queue->number), queue_of(stream)->number);
     if (Capture* const capture = Capture::in_progress(); capture != nullptr && capture->includes(*queue)) {
       return capture->fail(cudaErrorStreamCaptureIsolation);
     }

@@ -83,7 +83,7 @@ cudaError_t launch(const Kernel& kernel, const cudaLaunchConfig_t& config, void*
     std::memcpy(&shape.parameters[parameter.offset], *arguments++, parameter.size);
   }
   ++counts().launches;
-  trace(program.name);
+  trace(program.name, queue->number);
   return enqueue(queue, execution_of(program, std::move(shape), queue->gpu));
 }
 

@@ -34,7 +34,8 @@ void run_all_if_stalled() {
 
 std::shared_ptr<Queue> make_queue(int gpu, bool blocking) {
   std::erase_if(all_queues(), [](const auto& queue) { return queue.use_count() == 1 && queue->waiting.empty(); });
-  return all_queues().emplace_back(std::make_shared<Queue>(Queue{gpu, blocking}));
+  static int made = 0;
+  return all_queues().emplace_back(std::make_shared<Queue>(Queue{gpu, blocking, ++made}));
 }
 
 std::vector<std::shared_ptr<Queue>> busy_queues() {

@@ -24,6 +24,7 @@ Work at_once(Action action) {
 struct Queue {
   int gpu = 0;
   bool blocking = false;  ///< Takes turns with its GPU's default stream.
+  int number = 0;         ///< For the trace.
   std::deque<Work> waiting{};
   std::size_t finished = 0;
 };

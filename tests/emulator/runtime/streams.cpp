@@ -88,6 +88,7 @@ cudaError_t enqueue(const std::shared_ptr<Queue>& queue, Work work) {
 cudaError_t wait_for(const Mark& mark) {
   if (Capture::in_progress() != nullptr) return Capture::refuse_call();
   count_blocking_wait();
+  trace("the host waits");
   mark.reach();
   return sticky_error();
 }
