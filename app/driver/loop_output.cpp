@@ -33,7 +33,7 @@ void LoopOutput::flush() {
 
 bool LoopOutput::has_copies() {
   // The host waits in every iteration of a solve, so it could enqueue nothing ahead.
-  if (!std::exchange(may_have_copies_, false) || !fields_.stream || setup_.problem.solver) return copies_.has_value();
+  if (!std::exchange(may_have_copies_, false) || !fields_.stream || setup_.problem.solver) return copies_ != nullptr;
   const Box block = setup_.problem.decomposition.block(job_.rank());
   const auto bytes = static_cast<double>(FieldCopies::bytes_for(fields_, block));
   Footprint needed = footprint_of(setup_.problem, setup_.strategy, job_.rank());
@@ -42,11 +42,11 @@ bool LoopOutput::has_copies() {
   needed.device_bytes += bytes;
   const bool stops_on_gpu = shortage_of_memory(job_, setup_.resources, needed).empty();
   try {
-    job_.together([&] { copies_.emplace(fields_, block, stops_on_gpu); });
+    job_.together([&] { copies_ = std::make_unique<FieldCopies>(fields_, block, stops_on_gpu); });
   } catch (const Failure&) {
     copies_.reset();
   }
-  return copies_.has_value();
+  return copies_ != nullptr;
 }
 
 }  // namespace halox::app

@@ -2,6 +2,8 @@
 // it have been enqueued.
 #pragma once
 
+#include <tuple>
+
 #include "app/driver/setup.hpp"
 #include "app/io/storage/output_directory.hpp"
 #include "app/solver/field_copies.hpp"
@@ -19,6 +21,8 @@ class LoopOutput {
   void stopped_at(const LoopState& state, bool is_last);
   /// Writes the snapshot that has been copied out, if there is one.
   void flush();
+  /// Leaks the copies, since freeing them would wait for a GPU that may hang. Not collective.
+  void abandon() { std::ignore = copies_.release(); }
 
   /// The part of the output's time in which the GPU was stepping.
   [[nodiscard]] double seconds_beside_steps() const { return seconds_beside_steps_; }
@@ -32,7 +36,7 @@ class LoopOutput {
   OutputDirectory& output_;
   FieldViews fields_;
   bool may_have_copies_ = true;
-  std::optional<FieldCopies> copies_;
+  std::unique_ptr<FieldCopies> copies_;
   std::optional<Index> copied_step_;
   int rounds_since_copy_ = 0;
   double seconds_beside_steps_ = 0;

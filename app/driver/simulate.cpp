@@ -82,6 +82,9 @@ double run_loop(const Job& job, Setup& setup, Solver& solver, OutputDirectory& o
     stop.finish();
     in_loop.flush();
     throw;
+  } catch (const TimeoutError&) {
+    in_loop.abandon();
+    throw;
   }
   stop.finish();
   results.state = loop.take_state();

@@ -28,9 +28,8 @@ int ProgramWriter::number(double value) { return add({{.number = value}}); }
 int ProgramWriter::operation(Opcode opcode, std::vector<int> operands) { return add({{opcode}, std::move(operands)}); }
 
 int ProgramWriter::read(const Field& array, const Offset& offset, bool stays_inside) {
-  const CellProgram::Array wanted = CellProgram::array_of(array);
-  auto known = std::ranges::find(arrays_, wanted.data, &CellProgram::Array::data);
-  if (known == arrays_.end()) known = arrays_.insert(known, wanted);
+  auto known = std::ranges::find(arrays_, array.data, &Field::data);
+  if (known == arrays_.end()) known = arrays_.insert(known, array);
   return add({{.opcode = Opcode::array,
                .source = static_cast<std::uint8_t>(known - arrays_.begin()),
                .clamped_axes = stays_inside ? every_axis : std::uint8_t{0},
@@ -108,7 +107,7 @@ std::optional<CellProgram> ProgramWriter::program() const {
     return std::nullopt;
   }
   CellProgram program{mesh_.grid.cells, mesh_.grid.periodic, static_cast<int>(values_.size())};
-  std::ranges::copy(arrays_, program.arrays.begin());
+  std::ranges::transform(arrays_, program.arrays.begin(), CellProgram::array_of);
 
   std::vector<int> last_use(values_.size());
   for (int n = 0; n < program.length; ++n) {

@@ -43,7 +43,7 @@ class ProgramWriter {
 
   const Mesh& mesh_;
   std::vector<Value> values_;
-  std::vector<kernels::CellProgram::Array> arrays_;
+  std::vector<Field> arrays_;
   bool is_possible_ = true;
 };
 

@@ -51,9 +51,9 @@ void FieldCopies::start() {
 }
 
 double FieldCopies::read(const std::function<void(const std::vector<FieldView>&)>& write) {
-  const kernels::Stopwatch watch;
   queue_->mark_in(fields_.stream(), stepped);
   queue_->wait(copied);
+  const kernels::Stopwatch watch;
   std::optional<double> stepping_seconds;
   std::vector<FieldView> views;
   for (const FieldView& field : fields_.current) {

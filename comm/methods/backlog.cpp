@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "comm/methods/stream_method.hpp"
+
 namespace halox::detail {
 namespace {
 
