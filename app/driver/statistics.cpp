@@ -24,14 +24,14 @@ std::vector<FieldSummary> summarise_fields(const Job& job, const Problem& proble
   const bool iterates_by_jacobi = problem.equation.is_steady && !problem.solver;
   if (iterates_by_jacobi) solver.exchange_ghosts();
   std::vector<FieldSummary> summaries;
-  for (const FieldView& view : solver.views().current) {
-    const std::size_t field = summaries.size();
+  const FieldViews fields = solver.views();
+  for (std::size_t field = 0; field < fields.current.size(); ++field) {
     FieldSummary& summary = summaries.emplace_back(solver.summary(field));
     summary.change = state.changes[field];
     if (const SolveLog* const log = solver.solve_log(); log != nullptr && !problem.dt && state.step > 0) {
       summary.residual = Residual{log->last_step.empty() ? state.solves.residual : log->last_step[field].residual};
     } else if (iterates_by_jacobi) {
-      summary.residual = residual_of(job, problem, solver.strategy().tuning.threads, view, problem.boundary_of(field));
+      summary.residual = residual_of(job, problem, solver.strategy().tuning.threads, fields, field);
     }
   }
   return summaries;

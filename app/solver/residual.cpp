@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "app/common/chunks.hpp"
+#include "app/model/gpu_formulas.hpp"
 #include "app/model/sampler.hpp"
 #include "app/model/solve_accuracy.hpp"
 #include "app/solver/norms.hpp"
@@ -31,22 +32,29 @@ struct ResidualSums {
 /// All terms carry the factor that makes r the change of a step, so they stay in the field's own range.
 class ResidualScan {
  public:
-  ResidualScan(const Job& job, const Problem& problem, int threads, const FieldView& field, const Boundaries& boundary)
+  ResidualScan(const Job& job, const Problem& problem, int threads, const FieldViews& fields, std::size_t field)
       : job_(job),
         problem_(problem),
         threads_(threads),
-        field_(field),
-        boundary_(boundary),
+        field_(fields.current[field]),
+        stream_(fields.stream),
+        boundary_(problem.boundary_of(field)),
         step_(problem.equation.discretise(mesh_, 0)),
         source_(step_.term.formula, mesh_, threads) {}
 
   ResidualSums sums(double scale) {
     ResidualSums mine;
     job_.together([&] {
-      for_each_chunk(problem_.decomposition.block(job_.rank()), [&](const Box& chunk) {
-        load(chunk);
-        mine = mine + sums_over(chunk, scale);
-      });
+      const Box block = problem_.decomposition.block(job_.rank());
+      const Box inner = problem_.geometry.away_from_boundaries(block);
+      const std::optional<ResidualSums> of_inner = stream_ && !inner.empty() ? sums_on_gpu(inner, scale) : std::nullopt;
+      mine = of_inner.value_or(ResidualSums{});
+      for (const Box& rest : shell(block, of_inner ? inner : Box{})) {
+        for_each_chunk(rest, [&](const Box& chunk) {
+          load(chunk);
+          mine = mine + sums_over(chunk, scale);
+        });
+      }
     });
     return job_.total(mine);
   }
@@ -54,6 +62,42 @@ class ResidualScan {
   [[nodiscard]] double factor() const { return step_.term.value_for(1); }
 
  private:
+  /// Of cells that read no boundary. None where only the host can evaluate the source.
+  [[nodiscard]] std::optional<ResidualSums> sums_on_gpu(const Box& cells, double scale) const {
+    const std::array programs{summand_of(Summand::value, false, scale), summand_of(Summand::square, false, scale),
+                              summand_of(Summand::square, true, scale)};
+    const Index chunk_cells = cells_in_a_gpu_chunk(cells);
+    const auto sampler = kernels::make_gpu_sampler(chunk_cells, std::ssize(programs));
+    sampler->follow(stream_());
+    for (Index pair = 0; const std::optional<kernels::CellProgram>& program : programs) {
+      if (!program) return std::nullopt;
+      for_each_chunk(cells, [&](const Box& chunk) { sampler->add_to_sums(*program, chunk, pair); }, chunk_cells);
+      ++pair;
+    }
+    const std::vector<BinnedSum> sums = sampler->take_sums();
+    return ResidualSums{sums[0], sums[2], sums[4]};
+  }
+
+  /// The operations of sums_over() on one cell, for r or else for b.
+  [[nodiscard]] std::optional<kernels::CellProgram> summand_of(Summand::Kind kind, bool of_r, double scale) const {
+    using enum kernels::Opcode;
+    ProgramWriter writer(mesh_);
+    int value = writer.operation(multiply, {writer.number(factor()), writer.formula(step_.term.formula, {})});
+    for (int axis = 0; of_r && axis < mesh_.axes; ++axis) {
+      const auto difference = [&](int distance) {
+        Offset offset{};
+        offset[axis] = distance;
+        return writer.operation(subtract, {writer.read(field_.on_gpu(), offset), writer.read(field_.on_gpu())});
+      };
+      const int both = writer.operation(add, {difference(-1), difference(1)});
+      value = writer.operation(add,
+                               {value, writer.operation(multiply, {writer.number(step_.stencil.arms[axis][0]), both})});
+    }
+    value = writer.operation(multiply, {value, writer.number(scale)});
+    if (kind == Summand::square) writer.operation(multiply, {value, value});
+    return writer.program();
+  }
+
   void load(const Box& chunk) {
     const kernels::Geometry& geometry = problem_.geometry;
     const Box padded = geometry.reach.around(chunk);
@@ -121,6 +165,7 @@ class ResidualScan {
   const Mesh& mesh_ = problem_.mesh;
   int threads_;
   const FieldView& field_;
+  std::function<Stream()> stream_;
   const Boundaries& boundary_;
   Discretisation step_;  ///< With its weights unrounded.
   Sampler source_;
@@ -132,9 +177,8 @@ class ResidualScan {
 
 }  // namespace
 
-Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field,
-                     const Boundaries& boundary) {
-  ResidualScan scan(job, problem, threads, field, boundary);
+Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldViews& fields, std::size_t field) {
+  ResidualScan scan(job, problem, threads, fields, field);
   std::map<double, ResidualSums> by_scale;
   const auto sum_of = [&](BinnedSum ResidualSums::* part) {
     return [&, part](double scale) {
@@ -148,7 +192,7 @@ Residual residual_of(const Job& job, const Problem& problem, int threads, const 
   Residual residual{r_rms == 0 ? 0 : r_rms / b_rms, b_rms};
 
   // Where no boundary fixes the level, L u sums to zero, so the mean of b stays in every residual.
-  if (b_rms > 0 && !fixes_the_level(boundary)) {
+  if (b_rms > 0 && !fixes_the_level(problem.boundary_of(field))) {
     const double mean = mean_of(sum_of(&ResidualSums::b), cells);
     residual.excess_source = mean / scan.factor();
     residual.least_change = std::abs(mean) * std::sqrt(cells);

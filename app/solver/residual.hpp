@@ -8,7 +8,6 @@
 namespace halox::app {
 
 /// Collective. The equation must be steady, and the field's ghosts must have been exchanged.
-Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldView& field,
-                     const Boundaries& boundary);
+Residual residual_of(const Job& job, const Problem& problem, int threads, const FieldViews& fields, std::size_t field);
 
 }  // namespace halox::app

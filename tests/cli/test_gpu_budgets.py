@@ -1,4 +1,4 @@
-"""What the GPU code may cost, in the emulator's counts. docs/performance.md gives today's."""
+"""What the GPU code may cost, in the emulator's counts. docs/gpu.md gives today's."""
 
 import re
 from collections import Counter, defaultdict
@@ -30,17 +30,18 @@ def of_kernels(counts, name):
 
 @heavy
 class Kernels(Counted):
-    def assert_an_update_takes_at_most(self, budget, depth, *changes, cells=CELLS, **more):
+    def assert_an_update_takes_at_most(self, budget, depth, *changes, cells=CELLS, in_place=False, **more):
         """Returns the counts of an update."""
         # The last step of a run is taken alone. Only mirrors fill ghosts in every step.
-        counts = self.counts(depth + (depth > 1), f"exchange.depth={depth}", *changes, **more)
         names = ["fused"] if depth > 1 else ["sweep", "stage_", *(["fill_ghosts"] if "neumann" in str(changes) else [])]
-        each = Counter(
-            {
-                key: count / (depth * cells)
-                for key, count in sum((of_kernels(counts, name) for name in names), Counter()).items()
-            }
-        )
+
+        def of_steps(steps):
+            counts = self.counts(steps, f"exchange.depth={depth}", *changes, **more)
+            return sum((of_kernels(counts, name) for name in names), Counter())
+
+        # A system that updates a field in place takes its last step in slabs, for the check.
+        total = of_steps(2) - of_steps(1) if in_place else of_steps(depth + (depth > 1))
+        each = Counter({key: count / (depth * cells) for key, count in total.items()})
         waste = 32 * each["sectors"] / each["global_bytes"]
         print(f"{each['thread_instructions']:5.1f} instructions an update at depth {depth}", *changes, end="; ")
         print(f"{each['sectors'] / each['global_requests']:.1f} sectors a request, {waste:.2f} times its bytes")
@@ -53,7 +54,8 @@ class Kernels(Counted):
         built_in = self.assert_an_update_takes_at_most(50, 1)["thread_instructions"]
         self.assert_an_update_takes_at_most(1.2 * built_in, 1, HEAT_AS_A_SYSTEM)
         wave = "equation={type: system, order: 8, stages: [{u: 2*u - last + (c*dt)^2*laplacian(u), last: u}]}"
-        self.assert_an_update_takes_at_most(125, 1, wave, "coefficients.c=0.1 + z/nz/10", "fields.last.initial=0")
+        at_rest = "fields={u: {initial: 1}, last: {initial: 1}}", "boundary={fixed: 1}"
+        self.assert_an_update_takes_at_most(125, 1, wave, "coefficients.c=0.1 + z/nz/10", *at_rest, in_place=True)
 
     def test_four_fused_steps(self):
         grid = "grid.cells=224x96x96", "fields.u.initial=1"

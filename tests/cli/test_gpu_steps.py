@@ -1,7 +1,7 @@
-"""What a GPU does in its own way gives the CPU's files: fused steps, steps that exchange, and snapshots beside steps."""
+"""What a GPU does in its own way gives the CPU's files: fused steps, steps that exchange, snapshots beside steps."""
 
 from busy_machine import first_decisive
-from harness import EMULATED, HAS_HDF5, LAUNCH, HaloxTest, main, needs_cuda, sets
+from harness import EMULATED, HALOX, HAS_HDF5, LAUNCH, ROOT, HaloxTest, main, needs_cuda, sets
 
 IN_KERNEL = "exchange.in_kernel=true"
 MAXWELL_2D = """\
@@ -16,6 +16,14 @@ fields: {e: {initial: noise(1)}, hx: {initial: noise(2)}, hy: {initial: 0}}
 boundary: {x: periodic, y: {neumann: 0}}
 time: {steps: 11, check_every: 4}
 output: {integrals: {curl: "e*(hy - hy[-1,0])"}}
+"""
+POISSON = """\
+grid: {cells: [40, 40, 40]}
+equation: {type: poisson, source: 1 + noise(1)}
+fields: {u: {initial: 0}}
+boundary: {dirichlet: x}
+solver: {method: jacobi}
+time: {steps: 2}
 """
 
 
@@ -55,6 +63,35 @@ class Fused(OnGpus):
             )
             self.assertEqual(self.files_in(folder), self.files_in("cpu"))
             self.assertTrue(any("fused_sweeps" in name for name in self.read_json("counts.0.json")["kernels"]))
+
+
+class Defaults(OnGpus):
+    def plan(self, backend, cells):
+        flags = sets(f"parallel.backend={backend}", f"grid.cells={cells}")
+        self.call(HALOX, "check", ROOT / "tests/bench/heat.yaml", *flags, "--ranks", 8, "--report", "plan.json")
+        return self.read_json("plan.json")
+
+    def test_the_split_avoids_x_faces_more_than_a_cpus_does(self):
+        self.assertEqual(self.plan("cpu", "512x512x512")["process_grid"], [2, 2, 2])
+        self.assertEqual(self.plan("cuda", "512x512x512")["process_grid"], [1, 2, 4])
+
+    def test_large_blocks_take_four_steps_a_pass(self):
+        self.assertEqual([self.plan("cuda", cells)["depth"] for cells in ("32x32x32", "512x512x512")], [1, 4])
+
+
+class Jacobi(OnGpus):
+    def test_its_residual_is_the_cpus_and_is_taken_on_the_gpu(self):
+        self.write("run.yaml", POISSON)
+        for changes in [
+            [],
+            ["grid.precision=single", "boundary={x: periodic, y: {neumann: 0}, z: {neumann: 0}}"],
+            ["equation.source=1e-200*x", "boundary={dirichlet: 0}"],
+        ]:
+            expected = self.run_halox(*sets(*changes)).report["fields"]
+            self.assertGreater(expected["u"]["residual"], 0)
+            self.assertEqual(self.on_gpus(*changes).report["fields"], expected)
+        self.on_gpus("grid.cells=64x64x64", ranks=1, HALOX_EMULATED_COUNTS="counts")
+        self.assertLess(self.read_json("counts.0.json")["copied_bytes"], 64**3 * 8 / 2)  # Cells near the boundaries.
 
 
 class InKernel(OnGpus):

@@ -63,7 +63,7 @@ time_it() {
 
 # One rank has the card to itself: the kernels, beside a device copy.
 kernels() {
-  for depth in 1 2; do
+  for depth in 1 4; do
     time_it 1 "kernel-depth-$depth" 512 8 --set "exchange={method: p2p, buffers: host, depth: $depth}"
   done
 }

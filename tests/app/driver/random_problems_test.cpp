@@ -138,7 +138,9 @@ TEST(RandomProblems, OnGpuAlsoGiveTheCpusSums) {
 TEST(RandomProblems, InKernelOnGpuMatchTheSerialRecomputation) {
   for_each_draw(
       [](MPI_Comm comm, const std::string& yaml) {
-        const app::Results results = solve_text(comm, yaml, {"parallel.backend=cuda", "exchange={in_kernel: true, depth: 1, overlap: false, method: p2p}"});
+        if (detail::size_of(comm) > gpu().visible_gpus) return;  // Each rank needs its own.
+        const app::Results results = solve_text(
+            comm, yaml, {"parallel.backend=cuda", "exchange={in_kernel: true, depth: 1, overlap: false, method: p2p}"});
         EXPECT_TRUE(results.strategy.in_kernel);
         expect_validated(results);
       },

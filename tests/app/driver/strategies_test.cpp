@@ -1,8 +1,11 @@
 // What a solver keeps when it changes its strategy.
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "app/driver/setup.hpp"
 #include "app/solver/solver.hpp"
+#include "app/solver/tuner.hpp"
 #include "tests/support/ranks.hpp"
 
 namespace halox::tests {
@@ -68,6 +71,40 @@ TEST(Strategies, OnGpuFindAnExchangeAgainWhileItIsHeld) {
     EXPECT_TRUE(is_kept());
     solver.release_exchange();
     EXPECT_FALSE(is_kept());
+  });
+}
+
+struct RoundRecorder : app::LoopObserver {
+  bool reached(Index step) override {
+    lengths.insert(step - std::exchange(last_step, step));
+    return false;
+  }
+  [[nodiscard]] Index next_stop(Index /*step*/) const override { return 1000; }
+  void stopped_at(const app::LoopState& /*state*/, bool /*is_last*/) override {}
+  void failed_after(const app::LoopState& /*state*/) override {}
+
+  Index last_step = 0;
+  std::set<Index> lengths;
+};
+
+TEST(Strategies, OnGpuTryThePlainSweepInARunTooShortForOtherTrials) {
+  on_first(1, [&](MPI_Comm comm) {
+    const app::Job job(comm);
+    const app::Settings settings = app::read_settings({"test.yaml", {"parallel.backend=cuda"}}, [](const auto&) {
+      return std::string(R"({grid: {cells: [300, 300]}, equation: {type: heat}, fields: {u: {initial: x}},
+                             time: {steps: 70, check_every: 1000}})");
+    });
+    app::Setup setup(job, settings, gpu());
+    const auto solver = app::make_solver(job, setup.watchdog, setup.problem, setup.resources,
+                                         setup.model.with_depth(setup.strategy, 4));
+    solver->initialise();
+    RoundRecorder rounds;
+    app::TimeLoop loop(setup.problem, setup.watchdog, *solver, rounds, {.changes = {0}});
+    const Index trials = app::tune(job, setup.watchdog, setup.model, *solver, loop).trials;
+    // A card may take all the steps while the model's choice is being timed.
+    if (loop.has_ended()) GTEST_SKIP() << "the run ended before the trial did";
+    EXPECT_EQ(trials, 1);
+    EXPECT_EQ(rounds.lengths, (std::set<Index>{1, 4}));
   });
 }
 

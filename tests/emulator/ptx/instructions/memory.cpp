@@ -1,4 +1,5 @@
-// Loads, stores, atomics, fences and prefetches. One warp runs at a time, so every access is in order and at once visible.
+// Loads, stores, atomics, fences and prefetches. One warp runs at a time, so every access is in order and at once
+// visible.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
