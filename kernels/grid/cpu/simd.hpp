@@ -87,6 +87,15 @@ Vector<T> multiply_add(Vector<T> a, Vector<T> b, Vector<T> c) {
 #endif
 }
 
+/// The same vector. The compiler computes such vectors in the order of these calls, and not one long sum after another.
+template <class T>
+Vector<T> in_this_order(Vector<T> vector) {
+#ifdef __x86_64__
+  asm volatile("" : "+v"(vector));
+#endif
+  return vector;
+}
+
 inline Vector<double> truncate(Vector<double> vector) {
 #if defined(__AVX512F__)
   return _mm512_maskz_roundscale_pd(0xff, vector, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);

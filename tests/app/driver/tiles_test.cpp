@@ -50,6 +50,21 @@ TEST(Tiles, GiveTheFieldsAndChecksOfPlainSweeps) {
   }
 }
 
+TEST(Tiles, OfTheBoxHaveRowsOfSeveralBundlesWithRaggedEnds) {
+  std::string points;
+  for (int n = 0; n < 27; ++n) {
+    points += fmt::format("{{offset: [{}, {}, {}], weight: 1/{}}},", n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1, 15 + n);
+  }
+  for (const std::string precision : {"double", "single"}) {
+    for (const auto& [cells, depth] : {std::pair{128, 1}, {173, 1}, {173, 3}, {203, 4}}) {
+      const Overrides box{fmt::format("grid={{cells: [{}, 6, 5], precision: {}}}", cells, precision),
+                          "boundary=periodic", "equation={type: custom, points: [" + points + "]}",
+                          fmt::format("exchange.depth={}", depth), "validate.serial=true"};
+      on_first(1, [&](MPI_Comm comm) { expect_validated(solve_text(comm, many_tiles, box)); });
+    }
+  }
+}
+
 // A later step has overwritten a checked one by the time that its total turns out to be too large or too small.
 TEST(Tiles, CheckStepsWhoseSquaresLeaveTheRangeOfDoubles) {
   on_first(2, [](MPI_Comm comm) {
