@@ -162,6 +162,7 @@ struct Relaxation {
       const auto entries = a.entries(x);
       const T right_side = get(b, x);
       if constexpr (FromZero) {
+        static_cast<void>(in);
         set(out, x, weight / diagonal_of(entries) * right_side);
       } else {
         const auto u = a.values(in, x);
