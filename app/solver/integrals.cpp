@@ -96,8 +96,9 @@ std::vector<Integral> integrals_of(const Job& job, const Problem& problem, int t
       for (const FieldView& field : fields.current) arrays.push_back(field.on_gpu());
       sums = on_gpu->sums(arrays, fields.stream(), time).value_or(sums);
     }
-    if (sums.empty())
+    if (sums.empty()) {
       sums = sums_on_host(problem, problem.decomposition.block(job.rank()), threads, fields.current, time);
+    }
   });
   job.add_up(std::span(sums));
 

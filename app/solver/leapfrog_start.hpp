@@ -32,8 +32,9 @@ inline void set_earlier_level(const FieldViews& fields, const Problem& problem, 
   for (std::size_t field = 0; field < fields.current.size(); ++field) {
     const Formula& formula = *problem.fields[field].rate;
     if (fields.stream && set_earlier_level_on_gpu(fields.current[field].on_gpu(), fields.previous[field].on_gpu(),
-                                                  formula, problem.mesh, block, after_the_step))
+                                                  formula, problem.mesh, block, after_the_step)) {
       continue;
+    }
     Sampler rate(formula, problem.mesh, threads);
     for_each_chunk(block, [&](const Box& chunk) {
       both.resize(2 * chunk.volume());

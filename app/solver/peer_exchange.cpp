@@ -145,8 +145,9 @@ void PeerExchange::describe_to_the_gpu(const std::vector<Peer>& peers, const Pro
                          .arrays = table});
       set_in_sweep_order(region.owned, regions.back().lo, regions.back().hi);
     }
-    if (peer.rank != job_.rank())
+    if (peer.rank != job_.rank()) {
       signals.push_back({flags + peer.rank * flag_spacing, peer.flags + job_.rank() * flag_spacing});
+    }
   }
 
   kernels::portable::Peers all{.regions = on_device(regions),

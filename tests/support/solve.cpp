@@ -35,8 +35,9 @@ std::string fingerprint(const app::Results& results) {
                         field.change, field.probes);
   }
   for (const app::Check& check : results.state.history) text += fmt::format("; {}: {}", check.step, check.changes);
-  for (const app::Integral& integral : results.integrals)
+  for (const app::Integral& integral : results.integrals) {
     text += fmt::format("; {} {}", integral.value, integral.magnitude);
+  }
   for (const std::vector<double>& rows : results.state.traces) text += fmt::format("; {}", rows);
   return text;
 }

@@ -74,8 +74,9 @@ kernels::CellTable<T> finest_faces(ArrayStore<T>& store, const Problem& problem,
   if (!store.is_on_host()) {
     on_gpu = level.grid.periodic[axis] ? all : all.intersect(all.with_range(axis, 1, level.grid.cells[axis]));
     if (on_gpu.empty() ||
-        !GpuFormulas(problem.mesh, all).fill_faces(faces, on_gpu, equation, problem.geometry, axis, factor))
+        !GpuFormulas(problem.mesh, all).fill_faces(faces, on_gpu, equation, problem.geometry, axis, factor)) {
       on_gpu = {};
+    }
   }
   for (const Box& rest : shell(all, on_gpu)) for_each_brick(rest, Index{1} << 17U, set_on_host);
   return table;
@@ -108,8 +109,9 @@ void set_forcing(ArrayStore<T>& store, const Problem& problem, const Boundaries&
     writer.operation(kernels::Opcode::add, {scaled, writer.number(scaled_addition)});
   };
   Box on_gpu = problem.geometry.away_from_boundaries(cells);
-  if (store.is_on_host() || on_gpu.volume() <= 1 || !GpuFormulas(problem.mesh, cells).fill(forcing, on_gpu, write))
+  if (store.is_on_host() || on_gpu.volume() <= 1 || !GpuFormulas(problem.mesh, cells).fill(forcing, on_gpu, write)) {
     on_gpu = {};
+  }
   for (const Box& rest : shell(cells, on_gpu)) for_each_chunk(rest, set_chunk, (Index{1} << 16U) * store.threads());
 }
 

@@ -102,10 +102,10 @@ TEST(KernelsOnGpu, EvaluateEveryFunctionAsTheHostDoes) {
 }
 
 TEST(KernelsOnGpu, TakeIntegralsAcrossBoundariesAndBricks) {
+  const std::string formulas =
+      "{a: 'u^2 - u^-3*(i > j ? t : z)', b: 'c[1,0,-2]*u[-2,1,2] - u[2,-1,0]', c: u*laplacian(u), d: 2}";
   const Overrides integrals{along_z, "boundary.x.low.dirichlet=x + y*t + noise(2)", "equation.order=4",
-                            "coefficients.c=1 + x/nx + noise(9)",
-                            "output.integrals={a: 'u^2 - u^-3*(i > j ? t : z)', b: 'c[1,0,-2]*u[-2,1,2] - u[2,-1,0]', "
-                            "c: u*laplacian(u), d: 2}"};
+                            "coefficients.c=1 + x/nx + noise(9)", "output.integrals=" + formulas};
   expect_the_cpus_bits(1, integrals);
   expect_the_cpus_bits(4, integrals);
 }
