@@ -36,9 +36,10 @@ class CudaAlgebra final : public LinearAlgebra<T> {
           if constexpr (std::is_constructible_v<CycleOperation<T>, Kind>) {
             const auto march =
                 static_cast<int>(divide_up(cells.volume(), Index{small_level_threads} * cells_of_a_thread<T, Kind>));
-            if (!cells.empty())
+            if (!cells.empty()) {
               tasks.push_back(
                   {operation, tiles_of<Kind>(pass.block, cells, small_level_threads / width_, march).second});
+            }
           } else {
             throw UsageError("this operation is no part of a V-cycle");
           }

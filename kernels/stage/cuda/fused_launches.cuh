@@ -19,8 +19,9 @@ class FusedLaunches {
     std::vector<portable::FusedPoint> points;
     for (int n = 0; n < fields(); ++n) {
       const int field = stage.assignments[n].target;
-      for (const auto& [cell, column] : scheme.sources[field])
+      for (const auto& [cell, column] : scheme.sources[field]) {
         points.push_back({stored_.offset(cell), column, n, false});
+      }
       for (const auto& [cell, column] : scheme.receivers) {
         points.push_back({stored_.offset(cell), field * std::ssize(scheme.receivers) + column, n, true});
       }

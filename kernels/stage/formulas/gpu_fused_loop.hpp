@@ -141,8 +141,9 @@ class FusedMarch {
     const int first_row = clamped(y_, launch_.read[1]);
     read_ = clamped(x_, launch_.read[0]) + first_row * row_pitch_;
 #pragma unroll
-    for (int row = 0; row < rows; ++row)
+    for (int row = 0; row < rows; ++row) {
       read_offsets_[row] = (clamped(y_ + row, launch_.read[1]) - first_row) * row_pitch_;
+    }
     const auto has_an_edge = [&](int axis, int first, unsigned count) {
       return static_cast<unsigned>(launch_.inside[axis][0] - first) < count ||
              static_cast<unsigned>(launch_.inside[axis][1] - first) < count;
@@ -173,8 +174,9 @@ class FusedMarch {
   __device__ __forceinline__ void fetch(int z, int slot) {
     if (z < own_end_ + launch_.steps) {
 #pragma unroll
-      for (int n = 0; n < Fields * rows; ++n)
+      for (int n = 0; n < Fields * rows; ++n) {
         start_copy(fetched(slot, n), inputs_[n / rows] + read_ + read_offsets_[n % rows]);
+      }
       if (z >= launch_.read[2][0] && z < launch_.read[2][1]) read_ += plane_pitch_;
     }
     end_group_of_copies();
@@ -233,8 +235,9 @@ class FusedMarch {
     near.below = planes.below;
     near.above = planes.above;
     gather_plane(level, planes.centre, near);
-    if (IsUnusual && (is_at_a_boundary_ || is_a_first_or_last_plane(plane)))
+    if (IsUnusual && (is_at_a_boundary_ || is_a_first_or_last_plane(plane))) {
       apply_boundaries<Axes>(launch_, opaque(place), near);
+    }
 
     Plane next;
     const int z = clamped(plane, launch_.computed[2]);
@@ -277,8 +280,9 @@ class FusedMarch {
 #pragma unroll
       for (int k = 0; k < Fields * rows * width; ++k) {
         const int n = k / width;
-        if ((own_ >> k % (rows * width) & 1U) != 0)
+        if ((own_ >> k % (rows * width) & 1U) != 0) {
           row_of(n)[k % width] = plane.rows[n / rows][n % rows].cells[k % width];
+        }
       }
     }
   }

@@ -45,11 +45,14 @@ __device__ static inline Vector<double> load_own_vector(const double* from) {
 }
 
 __device__ static inline void store_whole_vector(const Vector<float>& v, Vector<float>& to) {
-  __stwb(reinterpret_cast<float4*>(&to), {v.cells[0], v.cells[1], v.cells[2], v.cells[3]});
+  asm("st.global.wb.v4.f32 [%0], {%1, %2, %3, %4};"
+      :
+      : "l"(&to), "f"(v.cells[0]), "f"(v.cells[1]), "f"(v.cells[2]), "f"(v.cells[3])
+      : "memory");
 }
 
 __device__ static inline void store_whole_vector(const Vector<double>& v, Vector<double>& to) {
-  __stwb(reinterpret_cast<double2*>(&to), {v.cells[0], v.cells[1]});
+  asm("st.global.wb.v2.f64 [%0], {%1, %2};" : : "l"(&to), "d"(v.cells[0]), "d"(v.cells[1]) : "memory");
 }
 
 /// Stores the cells from `first` to `end`. At the ends of a ragged row, the others belong to another box.

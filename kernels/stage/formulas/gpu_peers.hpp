@@ -22,8 +22,9 @@ __device__ __forceinline__ static void store_in_peers(const Launch& launch, cons
   const Peers& peers = *launch.peers;
   bool is_unsent = true;
 #pragma unroll
-  for (int a = 0; a < 3; ++a)
+  for (int a = 0; a < 3; ++a) {
     is_unsent = is_unsent && own.lo[a] >= peers.unsent_lo[a] && own.hi[a] <= peers.unsent_hi[a];
+  }
   const long y = own.lo[1];
 #pragma unroll 1
   for (int n = 0; !is_unsent && n < peers.region_count; ++n) {
