@@ -17,7 +17,8 @@ endfunction()
 
 # Tests that need no launcher.
 halox_test_objects(unit_objects app/machine/bench/baseline_test.cpp app/machine/bench/tables_test.cpp
-                   app/expression/expression_test.cpp app/input/settings_test.cpp app/job/link_rounds_test.cpp
+                   app/expression/expression_test.cpp app/expression/program_writer_test.cpp
+                   app/input/settings_test.cpp app/job/link_rounds_test.cpp
                    app/job/blame_test.cpp app/job/outliers_test.cpp comm/plan/placement_test.cpp
                    app/input/spellings_test.cpp app/model/sampler_test.cpp app/solver/time_loop_test.cpp
                    app/solver/tuner_test.cpp comm/capability/query_test.cpp comm/plan/packing_test.cpp

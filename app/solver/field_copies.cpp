@@ -1,14 +1,13 @@
 #include "app/solver/field_copies.hpp"
 
 #include "comm/methods/stream_method.hpp"
+#include "kernels/grid/layout.hpp"
 
 namespace halox::app {
 namespace {
 
-/// From the block's first cell to its last, with the ghosts between.
 Index bytes_spanned(const Field& array, const Box& block) {
-  const Index3 last{block.hi[0] - 1, block.hi[1] - 1, block.hi[2] - 1};
-  return (array.shape.offset(last) - array.shape.offset(block.lo) + 1) * array.element_bytes;
+  return kernels::elements_spanned(array.shape, block) * array.element_bytes;
 }
 
 template <class T>

@@ -9,6 +9,11 @@ namespace halox::kernels {
 /// The smallest odd multiple of `unit` that holds `count`. An odd pitch spreads rows over all cache sets.
 constexpr Index odd_pitch(Index count, Index unit) { return (divide_up(count, unit) | 1) * unit; }
 
+/// From the first cell of `box` to its last, with all that lies between.
+constexpr Index elements_spanned(const ArrayShape& shape, const Box& box) {
+  return shape.offset({box.hi[0] - 1, box.hi[1] - 1, box.hi[2] - 1}) - shape.offset(box.lo) + 1;
+}
+
 struct Layout {
   /// Rows of `block` start on a multiple of `alignment_bytes`. `stored` is the block with its ghosts.
   Layout(const Box& block, const Box& stored, Index element_bytes, Index alignment_bytes) : block(block) {

@@ -22,10 +22,7 @@ class CheckSlabs {
     return block_.with_range(axis_, cut(n), cut(n + 1));
   }
 
-  /// From its first cell to its last.
-  [[nodiscard]] Index elements_of(const Box& slab) const {
-    return shape_.offset({slab.hi[0] - 1, slab.hi[1] - 1, slab.hi[2] - 1}) - shape_.offset(slab.lo) + 1;
-  }
+  [[nodiscard]] Index elements_of(const Box& slab) const { return elements_spanned(shape_, slab); }
   /// Of the largest.
   [[nodiscard]] Index elements() const { return elements_of((*this)[0]); }
 

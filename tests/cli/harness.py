@@ -81,7 +81,7 @@ class Process:
             start_new_session=True,
         )
 
-    def finish(self, seconds=600, halts_gpu=False):
+    def finish(self, seconds=600, halts_gpu=False, ranks_that_may_halt=1):
         try:
             self.status = self.popen.wait(seconds)
         except subprocess.TimeoutExpired:
@@ -90,7 +90,7 @@ class Process:
         self.out, self.err = (self._read(file) for file in (self._out, self._err))
         self.errors = [line for line in self.err.splitlines() if "halox: error:" in line]
         others, halts = GPU_HALT.subn("", self.err)
-        assert halts == halts_gpu, self.err
+        assert halts_gpu <= halts <= halts_gpu * ranks_that_may_halt, self.err
         assert not SANITIZER_REPORT.search(others), self.err  # Also where the command was meant to fail.
         return self
 

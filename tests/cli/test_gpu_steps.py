@@ -165,6 +165,21 @@ class Snapshots(OnGpus):
         story = "".join(letter for action in trace for word, letter in letters.items() if word in action)
         self.assertEqual(story.count("cvSSSSW"), 2, story)
 
+    def test_a_gpu_that_hangs_with_one_still_to_write_ends_the_run_at_the_deadline(self):
+        self.files_in(".")
+
+        def attempt(timeout):
+            run = sets(*self.RUN, f"exchange.timeout={timeout}", f"output.directory=out-{timeout}")
+            rank = self.command(*run, program=EMULATED)
+            silent = ["env", "HALOX_EMULATED_FAULT=lose-signal:13", *rank]
+            return self.start(LAUNCH, "-n", 1, *rank, ":", "-n", 1, *silent).finish(
+                halts_gpu=True, ranks_that_may_halt=2
+            )
+
+        done = first_decisive(attempt, (2, 8), lambda done: "at step" in done.err)
+        self.assertEqual(done.status, 1)
+        self.assertRegex(done.err, "waited .* at step [5-8];")
+
     def test_a_run_that_blows_up_in_the_next_steps_still_writes_it(self):
         growing = "equation={type: custom, points: [{offset: [0, 0, 0], weight: 1e60}]}"
         done = self.on_gpus(*self.RUN, growing, "output.directory=out", status=1)
