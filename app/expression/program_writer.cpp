@@ -6,6 +6,12 @@
 namespace halox::app {
 namespace {
 
+#define HALOX_NAME(function) #function,
+/// Of the opcodes that have operands, in their order.
+constexpr auto opcode_names =
+    std::to_array<std::string_view>({HALOX_OPERATIONS(HALOX_NAME, HALOX_NAME) "fused", "noise", "harmonic_mean"});
+#undef HALOX_NAME
+
 using kernels::CellProgram;
 using kernels::Opcode;
 
@@ -75,7 +81,7 @@ int ProgramWriter::compute(const Operation& operation, const std::vector<int>& o
     return *whole_exponent > 0 ? product : this->operation(Opcode::divide, {number(1), product});
   }
   const std::string_view name = operation.arithmetic.empty() ? operation.function : operation.arithmetic;
-  const auto code = std::ranges::find(kernels::opcode_names, name) - kernels::opcode_names.begin();
+  const auto code = std::ranges::find(opcode_names, name) - opcode_names.begin();
   return this->operation(static_cast<Opcode>(code), operands);
 }
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "halox/view.hpp"
 #include "kernels/stage/operation_list.hpp"
@@ -21,12 +20,6 @@ enum class Opcode : std::uint8_t {
   cell_number,  ///< In the whole grid.
   array,        ///< The cell's value in the array `source`.
 };
-#undef HALOX_NAME
-
-#define HALOX_NAME(function) #function,
-/// Of the opcodes that have operands.
-constexpr auto opcode_names =
-    std::to_array<std::string_view>({HALOX_OPERATIONS(HALOX_NAME, HALOX_NAME) "fused", "noise", "harmonic_mean"});
 #undef HALOX_NAME
 
 struct CellInstruction {

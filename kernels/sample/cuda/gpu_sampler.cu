@@ -1,6 +1,12 @@
+// With CUDA 12's Thrust, GCC takes a function object without members for one that is uninitialised.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <thrust/execution_policy.h>
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
+#pragma GCC diagnostic pop
 
 #include <optional>
 

@@ -26,7 +26,7 @@ struct Star {
   const Coefficients& coefficients;  ///< Of the row.
 
   template <int Field, int Dx, int Dy, int Dz>
-  [[nodiscard]] __device__ __forceinline__ auto at() const {
+  [[nodiscard]] __device__ __forceinline__ typename Near::Value at() const {
     return near.template at<Field, Dx, Dy, Dz>(row, cell);
   }
 };

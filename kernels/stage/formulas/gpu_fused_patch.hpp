@@ -20,6 +20,8 @@ struct Patch {
 /// What one step reads for a patch.
 template <class T, int Fields, int Rows>
 struct Neighborhood {
+  using Value = T;
+
   Patch<T, Fields, Rows> below;
   T plane[Fields][Rows + 2][Vector<T>::width + 2];  ///< With a ring of other threads' cells.
   Patch<T, Fields, Rows> above;
