@@ -72,6 +72,20 @@ Vector<T> slide(Vector<T> first, Vector<T> second) {
 #endif
 }
 
+/// The vector `By` cells from an aligned one. Half of all unaligned loads straddle two cache lines, and AVX2 shuffles
+/// quickly only within each half of a vector. So this loads at multiples of a half, which neighbouring calls share.
+template <int By, class T>
+Vector<T> load_shifted(const T* aligned) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  constexpr int half = lanes<T> / 2;
+  if constexpr (constexpr int rest = (By % half + half) % half; rest != 0) {
+    const T* const first = aligned + By - rest;
+    return (Vector<T>)_mm256_alignr_epi8((__m256i)load(first + half), (__m256i)load(first), rest * sizeof(T));
+  }
+#endif
+  return load(aligned + By);
+}
+
 /// a * b + c, rounded once even where the hardware has no such instruction.
 template <class T>
 Vector<T> multiply_add(Vector<T> a, Vector<T> b, Vector<T> c) {

@@ -165,7 +165,25 @@ class CpuBackend final : public Backend<T> {
             {hi[0], hi[1], hi[2]},
             lo[0] - into_line,
             comes_from_memory ? lead : 0,
-            may_stream_ && writes_unread_arrays && round_.sweeps().size() == 1 && checks_.front().empty()};
+            may_stream_ && writes_unread_arrays && round_.sweeps().size() == 1 && checks_.front().empty(),
+            array_for_next_tile(sweep)};
+  }
+
+  /// A tile's first sweep would wait for memory, which is idle during the others. So each sweep may fetch one array of
+  /// the next tile along z.
+  [[nodiscard]] const T* array_for_next_tile(std::size_t sweep) const {
+    const Stage& stage = round_.stage(0);
+    if (!tuning_.streaming || !stage.prebuilt) return nullptr;
+    const std::size_t arrays = stage.prebuilt->constant_term ? 2 : 3;
+    if (sweep >= arrays || round_.sweeps().size() < arrays) return nullptr;
+
+    const portable::StageArguments<T>& first = arguments_.front();
+    const auto lag = [&](int axis) {
+      return round_.sweeps()[sweep].lag.high[axis] - round_.sweeps()[0].lag.high[axis];
+    };
+    const Index planes = schedule_.tile()[2] + lag(2) + (sweep == 0 ? stage.reach.high[2] : 0);
+    return (sweep < 2 ? first.arrays[sweep] : first.tables[0].data) + lag(1) * first.row_pitch +
+           planes * first.plane_pitch;
   }
 
   /// Adds the sources among `cells`, and then records the receivers.

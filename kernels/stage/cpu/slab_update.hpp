@@ -1,6 +1,5 @@
 // Runs a cell formula over a slab, on one row in each of several planes at once, so that they share their loads.
-// Rows of one plane would share more, but two streams in a page defeat the hardware's prefetching. A formula with a
-// long chain of operations takes several vectors of a row at once instead.
+// Rows of one plane would share more, but two streams in a page defeat the hardware's prefetching.
 //
 // Unlike formulas/cpu_loops.hpp, it keeps the vectors on either side in registers, which makes it a tenth faster.
 #pragma once
@@ -17,29 +16,19 @@ struct Slab : StencilArrays<T>, portable::Rows {
   Index plane_pitch;
 };
 
-/// The window that a formula sees: `Width` vectors side by side in each of `Planes` planes, moving along x.
-template <class T, class Formula, int Planes, int Width = 1>
+/// The window that a formula sees: one vector in each of `Planes` planes, moving along x.
+template <class T, class Formula, int Planes>
 class RowCells {
  public:
-  using Value = Bundle<T, Planes * Width>;
+  using Value = Bundle<T, Planes>;
 
   /// `offset` is that of the first vector in the first plane.
-  RowCells(const Slab<T>& slab, Index offset) : slab_(slab) { move_to(offset); }
+  RowCells(const Slab<T>& slab, Index offset)
+      : slab_(slab), offset_(offset), left_(from_array(slab.in - lanes<T>)), middle_(from_array(slab.in)) {}
 
   static Value uniform(T value) { return Value(value); }
   static Value fused(const Value& a, const Value& b, const Value& c) {
-    return Value::from([&](auto n) {
-      const Vector<T> result = multiply_add<T>(a.part[n.value], b.part[n.value], c.part[n.value]);
-      return Width > 1 ? in_this_order<T>(result) : result;
-    });
-  }
-
-  void move_to(Index offset) {
-    offset_ = offset;
-    if constexpr (keeps_neighbors) {
-      left_ = from_array(slab_.in - lanes<T>);
-      middle_ = from_array(slab_.in);
-    }
+    return Value::from([&](auto n) { return multiply_add<T>(a.part[n.value], b.part[n.value], c.part[n.value]); });
   }
 
   /// Call before each update.
@@ -78,10 +67,7 @@ class RowCells {
   /// Fetches what the window will be the first to read, once it has moved on by the slab's lead.
   void prefetch() const {
     const auto fetch = [&](const T* array) {
-      unroll<Planes * Width>([&](auto n) {
-        if (n.value % Width * vector_bytes % cache_line_bytes != 0) return;  // Its line has been fetched.
-        __builtin_prefetch(array + slab_.prefetch_lead + offset_of(n.value), 0, 2);
-      });
+      unroll<Planes>([&](auto n) { __builtin_prefetch(array + slab_.prefetch_lead + offset_of(n.value), 0, 2); });
     };
     fetch(slab_.in + (Formula::axes > 1 ? Formula::radius * slab_.plane_pitch : 0));
     if (!slab_.streams) fetch(slab_.out);
@@ -94,15 +80,11 @@ class RowCells {
   /// Calls write(where, vector) for each vector of a result.
   template <class Write>
   void write(const Value& result, Write write) const {
-    unroll<Planes * Width>([&](auto n) { write(slab_.out + offset_of(n.value), result.part[n.value]); });
+    unroll<Planes>([&](auto n) { write(slab_.out + offset_of(n.value), result.part[n.value]); });
   }
 
  private:
-  static constexpr bool keeps_neighbors = Width == 1;
-
-  [[nodiscard]] Index offset_of(int part) const {
-    return offset_ + part / Width * slab_.plane_pitch + part % Width * lanes<T>;
-  }
+  [[nodiscard]] Index offset_of(int plane) const { return offset_ + plane * slab_.plane_pitch; }
 
   [[nodiscard]] const T* high_faces(int axis) const {
     return slab_.faces[axis] + (axis == 0 ? 1 : (axis == Formula::axes - 1 ? slab_.plane_pitch : slab_.row_pitch));
@@ -125,10 +107,10 @@ class RowCells {
     });
   }
 
-  // An unaligned load may straddle two cache lines, so a narrow window slides its x neighbours together instead.
+  // An unaligned load would straddle two cache lines, so x neighbours are slid together from aligned vectors.
   template <int Dx, int Dy, int Dz>
   [[nodiscard]] Value at_fixed_offset() const {
-    if constexpr (!keeps_neighbors || Dx < -lanes<T> || Dx > lanes<T>) {
+    if constexpr (Dx < -lanes<T> || Dx > lanes<T>) {
       return at_offset({Dx, Dy, Dz});
     } else if constexpr (Dx % lanes<T> == 0) {
       return aligned<Dx / lanes<T>, Dy, Dz>();
@@ -141,32 +123,14 @@ class RowCells {
   }
 
   const Slab<T>& slab_;
-  Index offset_ = 0;
+  Index offset_;
   Value left_;
   Value middle_;
   Value right_;
 };
 
-/// Updates `count` bundles of whole vectors along a row. The weights stay in memory: with a local copy, or when this is
-/// inlined, GCC keeps them in registers and spills the sums.
-template <class T, class Formula, int Planes, int Width>
-[[gnu::flatten, gnu::noinline]] void update_bundles(const Weights<T>& weights, const Slab<T>& shared_slab, Index offset,
-                                                    Index count) {
-  const Slab<T> slab = shared_slab;
-  for (; count > 0; --count, offset += Width * lanes<T>) {
-    const RowCells<T, Formula, Planes, Width> cells(slab, offset);
-    if (slab.prefetch_lead != 0) cells.prefetch();
-    const auto result = Formula::update(weights, cells);
-    if (slab.streams) {
-      cells.write(result, [](T* to, Vector<T> vector) { stream(to, vector); });
-    } else {
-      cells.write(result, [](T* to, Vector<T> vector) { store(to, vector); });
-    }
-  }
-}
-
 /// Updates the slab from plane `z` on, in bundles of `Planes`, and then what is left in smaller ones.
-template <class T, class Formula, int Planes, int Width>
+template <class T, class Formula, int Planes>
 [[gnu::flatten, gnu::noinline]] void update_planes(const Weights<T>& shared_weights, const Slab<T>& shared_slab,
                                                    Index z) {
   // Local copies can stay in registers; the originals might change with any store, for all the compiler knows.
@@ -180,18 +144,10 @@ template <class T, class Formula, int Planes, int Width>
 
   for (; z + Planes <= slab.hi[2]; z += Planes) {
     for (Index y = slab.lo[1]; y < slab.hi[1]; ++y) {
-      const Index row = slab.aligned_x + y * slab.row_pitch + z * slab.plane_pitch;
-      RowCells<T, Formula, Planes> cells(slab, row + first);
+      RowCells<T, Formula, Planes> cells(slab, slab.aligned_x + first + y * slab.row_pitch + z * slab.plane_pitch);
       for (Index x = first; x < end; x += lanes<T>, cells.step()) {
         // Most vectors need none of the choices below, and a loop without them is up to a third faster.
-        if constexpr (Width > 1) {
-          if (const Index bundles = (end - x) / (Width * lanes<T>); x >= begin && bundles > 0) {
-            update_bundles<T, Formula, Planes, Width>(shared_weights, shared_slab, row + x, bundles);
-            x += bundles * Width * lanes<T>;
-            if (x == end) break;
-            cells.move_to(row + x);
-          }
-        } else if (is_in_cache && x >= begin) {
+        if (is_in_cache && x >= begin) {
           for (; x <= end - lanes<T>; x += lanes<T>, cells.step()) {
             cells.look_ahead();
             cells.write(Formula::update(weights, cells), store_whole);
@@ -212,14 +168,14 @@ template <class T, class Formula, int Planes, int Width>
     }
   }
   if constexpr (Planes > 1) {
-    if (z < slab.hi[2]) update_planes<T, Formula, 1, Width>(shared_weights, shared_slab, z);
+    if (z < slab.hi[2]) update_planes<T, Formula, 1>(shared_weights, shared_slab, z);
   }
 }
 
-template <class T, class Formula, int Planes, int Width>
+template <class T, class Formula, int Planes>
 [[gnu::flatten]] void update_rows(const Weights<T>& weights, const portable::StageArguments<T>& given,
                                   const portable::Rows& box) {
-  update_planes<T, Formula, Planes, Width>(
+  update_planes<T, Formula, Planes>(
       weights, {arrays_of(weights, given), box, weights.constant_term, given.row_pitch, given.plane_pitch}, box.lo[2]);
 }
 

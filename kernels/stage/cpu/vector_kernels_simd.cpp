@@ -1,3 +1,4 @@
+#include "kernels/stage/cpu/bundle_update.hpp"
 #include "kernels/stage/cpu/row_operations.hpp"
 #include "kernels/stage/cpu/slab_update.hpp"
 #include "kernels/stage/cpu/vector_kernels.hpp"
@@ -8,19 +9,23 @@ namespace {
 
 namespace simd = HALOX_INSTRUCTION_SET;
 
-/// The vectors to update side by side. The box's long sum needs eight in flight, and AVX2's shuffles are too slow for
-/// its 18 neighbours along x. Stars at order 8 run slower that way.
-template <class Formula>
-constexpr int bundle_width = simd::vector_bytes == 32 && std::is_same_v<Formula, FixedSum<BoxShape<3>>> ? 8 : 1;
-
 /// The planes to update at once. More would leave the registers, or be more streams than the hardware prefetches.
 template <class Formula>
 constexpr int bundle_planes() {
-  if (Formula::axes == 1 || simd::vector_bytes == 16 || bundle_width<Formula> > 1) return 1;
-  const bool reads_many_rows = Formula::axes == 3 && (Formula::radius > 1 || std::is_same_v<Formula, Flux<3>>);
-  if (simd::vector_bytes == 32) return reads_many_rows ? 1 : 2;
+  if (Formula::axes == 1 || simd::vector_bytes == 16) return 1;
+  if (simd::vector_bytes == 32)
+    return std::is_same_v<Formula, Flux<3>> || std::is_same_v<Formula, FixedSum<BoxShape<3>>> ? 1 : 2;
   if (Formula::axes == 2) return 4;
   return Formula::is_star ? 2 : 3;
+}
+
+/// The vectors of a row to update at once. The box's long sum needs eight in flight. A star of radius 1 is fastest with
+/// one, whose neighbours then stay in registers.
+template <class Formula>
+constexpr int bundle_width() {
+  if (simd::vector_bytes != 32 || Formula::axes < 3) return 1;
+  if (std::is_same_v<Formula, FixedSum<BoxShape<3>>>) return 8;
+  return Formula::radius > 1 ? 2 : 1;
 }
 
 template <class T>
@@ -28,7 +33,12 @@ template <class T>
   StencilKernel<T> kernel;
 #ifndef HALOX_NO_PREBUILT_STENCILS
   with_formula(stencil, [&]<class Formula>(Formula) {
-    kernel = {simd::update_rows<T, Formula, bundle_planes<Formula>(), bundle_width<Formula>>, bundle_planes<Formula>()};
+    constexpr int planes = bundle_planes<Formula>();
+    if constexpr (constexpr int width = bundle_width<Formula>(); width > 1) {
+      kernel = {simd::update_rows_in_bundles<T, Formula, planes, width>, planes};
+    } else {
+      kernel = {simd::update_rows<T, Formula, planes>, planes};
+    }
   });
 #endif
   return kernel;

@@ -31,6 +31,8 @@ struct Rows {
   long aligned_x;      ///< The start of the cache line that holds lo[0].
   long prefetch_lead;  ///< In elements; 0 where the arrays are in the cache.
   bool streams;        ///< Nothing will read the results soon, so they may be written past the cache.
+  /// Null, or an array that a kernel may prefetch instead of those that it reads, at the offset of each cell.
+  const void* for_next_tile;
 };
 
 }  // namespace halox::kernels::portable
