@@ -80,6 +80,10 @@ add_executable(time-patterns bench/time_patterns.cpp)
 halox_configure(time-patterns)
 target_link_libraries(time-patterns PRIVATE halox)
 
+add_executable(time-kernels bench/time_kernels.cpp)
+halox_configure(time-kernels)
+target_link_libraries(time-kernels PRIVATE halox_app halox OpenMP::OpenMP_CXX)
+
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(HALOX_PETSC QUIET IMPORTED_TARGET PETSc)

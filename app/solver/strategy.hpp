@@ -7,7 +7,7 @@
 
 namespace halox::app {
 
-using Tile = std::array<Index, 2>;
+using Tile = Index3;
 
 /// Where a system's stages come from.
 struct StageOrigin {
@@ -24,6 +24,11 @@ struct Strategy {
   Options exchange;
   int deepest = 1;  ///< The depth that the arrays have room for.
   StageOrigin stages{};
+
+  /// As `parallel.tile` takes them.
+  [[nodiscard]] std::vector<Index> tile_extents() const {
+    return {tuning.tile.begin(), tuning.tile.end() - (tuning.tile[2] == 0 ? 1 : 0)};
+  }
 };
 
 /// The choices that the run file makes. Those that it leaves at `auto` are empty.

@@ -11,6 +11,7 @@ constexpr double share_of_run_to_spend = 0.04;
 constexpr double shortest_window_seconds = 0.002;
 constexpr double gain_that_counts = 1.05;  // Less is as likely to be noise.
 constexpr int windows_per_trial = 3;
+constexpr Index thick_tile_planes = 16;  // A large L2 can then keep more of what a wide stencil reads along z.
 
 class Tuner {
  public:
@@ -154,7 +155,8 @@ class Tuner {
   }
 
   void try_tiles() {
-    const auto [x, y] = best_.tuning.tile;
+    const Index x = best_.tuning.tile[0];
+    const Index y = best_.tuning.tile[1];
     const int axes = problem_.mesh.axes;
     const Box block = problem_.largest_block();
     std::vector<Tile> tiles;
@@ -162,7 +164,7 @@ class Tuner {
       tiles = axes == 3 ? std::vector<Tile>{{2 * x, y / 2}, {x, y / 2}, {32, 8}, {4 * x, y / 4}}
                         : std::vector<Tile>{{x, y / 2}};
     } else if (axes == 3 && block.extent(1) > y / 2 && best_.tuning.streaming) {
-      tiles = {{x, std::max<Index>(y / 2, 1)}, {x, 2 * y}};
+      tiles = {{x, std::max<Index>(y / 2, 1)}, {x, 2 * y}, {x, y, thick_tile_planes}};
     } else if (axes < 3 && block.extent(0) > x / 2) {
       tiles = {{x / 2, y}, {2 * x, y}};
     }

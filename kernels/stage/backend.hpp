@@ -86,7 +86,9 @@ struct HollowBox {
 struct Tuning {
   int depth = 1;  ///< The most steps in one call of advance().
   int threads = 1;
-  std::array<Index, 2> tile{};    ///< Cells along x and y in a CPU tile, or in that of a GPU's plain sweep.
+  /// Cells along each axis in a CPU tile, or along x and y in that of a GPU's plain sweep. With 0 along z, the back end
+  /// chooses.
+  Index3 tile{};
   bool streaming = false;         ///< CPU: the grid does not fit in the cache, so prefetch, and write past it.
   std::string instruction_set{};  ///< CPU: one of instruction_sets(); empty for the best.
   std::shared_ptr<const StageCode> code{};  ///< The compiled stages, unless they are prebuilt or evaluated.

@@ -185,7 +185,7 @@ Json report_of(const Node& run_file, const Problem& problem, const Resources& re
                  {"time", problem.time_at(results.state.step)},
                  {"dt", problem.dt ? Json(*problem.dt) : Json()},
                  {"converged", convergence_of(problem, results.state)},
-                 {"tile", results.strategy.tuning.tile},
+                 {"tile", results.strategy.tile_extents()},
                  {"tuning", {{"trials", results.tuning.trials}, {"seconds_lost", results.tuning.seconds_lost}}},
                  {"exchange", exchange_of(results)},
                  {"fields", fields_of(problem, results)},

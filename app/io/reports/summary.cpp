@@ -40,9 +40,9 @@ std::string solver_text(const SolverSettings& solver, const Results& results) {
 std::string flags_that_pin(const Strategy& strategy, const Path& path) {
   return fmt::format(
       "--set exchange.method={} --set exchange.buffers={} --set exchange.depth={} --set exchange.overlap={} --set "
-      "parallel.tile={}x{}",
-      path.method, name_of(path.buffers), strategy.tuning.depth, strategy.overlap, strategy.tuning.tile[0],
-      strategy.tuning.tile[1]);
+      "parallel.tile={}",
+      path.method, name_of(path.buffers), strategy.tuning.depth, strategy.overlap,
+      fmt::join(strategy.tile_extents(), "x"));
 }
 
 std::string outlier_text(const Outlier& outlier, const Nodes& nodes) {

@@ -34,7 +34,7 @@ class CpuAlgebra final : public LinearAlgebra<T> {
     const Box swept = in_sweep_order(block, axes_);
     const Index planes = divide_up(
         cells_in_a_tile, std::min(tuning_.tile[0], swept.extent(0)) * std::min(tuning_.tile[1], swept.extent(1)));
-    TileSchedule(swept, SkewedTiles(swept, sizeof(T), tuning_.tile, planes),
+    TileSchedule(swept, SkewedTiles(swept, sizeof(T), {tuning_.tile[0], tuning_.tile[1], planes}),
                  threads_for(block.volume() * sizeof(T), tuning_.threads), nullptr)
         .run(sweeps_, {swept}, std::ref(update), {});
 

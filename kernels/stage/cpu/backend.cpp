@@ -30,6 +30,7 @@ class CpuBackend final : public Backend<T> {
     const auto update = [this](std::size_t sweep, const Box& cells, int thread) { take_sweep(sweep, cells, thread); };
     round_.for_each_group(round, [&] {
       prepare_sweeps();
+      list_arrays_to_prefetch();
       schedule_.run(round_.sweeps(), in_sweep_order(part, system_.axes), update, progress);
     });
     for (const std::vector<Check>& of_thread : checks_) {
@@ -74,8 +75,10 @@ class CpuBackend final : public Backend<T> {
     const Halo& reach = scheme_.geometry.reach;
     const Index radius = system_.axes == 3 ? std::max(reach.low[2], reach.high[2]) : 1;
     const Index bundles = divide_up(fewest_cells, std::max<Index>(in_a_plane, 8) * kernels_.planes());
-    return {block, SkewedTiles(block, sizeof(T), tuning_.tile, kernels_.planes() * std::max(bundles, radius)),
-            tuning_.threads, tuning_.streaming ? kernels_.fence() : nullptr};
+    Index3 tile = tuning_.tile;
+    tile[2] = tile[2] > 0 ? std::min(tile[2], block.extent(2)) : kernels_.planes() * std::max(bundles, radius);
+    return {block, SkewedTiles(block, sizeof(T), tile), tuning_.threads,
+            tuning_.streaming ? kernels_.fence() : nullptr};
   }
 
   /// Sets each sweep's arguments. In an array that is read for the first time, it fills the ghosts that never change.
@@ -172,18 +175,23 @@ class CpuBackend final : public Backend<T> {
   /// A tile's first sweep would wait for memory, which is idle during the others. So each sweep may fetch one array of
   /// the next tile along z.
   [[nodiscard]] const T* array_for_next_tile(std::size_t sweep) const {
-    const Stage& stage = round_.stage(0);
-    if (!tuning_.streaming || !stage.prebuilt) return nullptr;
-    const std::size_t arrays = stage.prebuilt->constant_term ? 2 : 3;
-    if (sweep >= arrays || round_.sweeps().size() < arrays) return nullptr;
+    if (sweep >= arrays_to_prefetch_.size()) return nullptr;
+    const std::span<const Sweep> sweeps = round_.sweeps();
+    const auto lag = [&](int axis) { return sweeps[sweep].lag.high[axis] - sweeps[0].lag.high[axis]; };
+    const Index planes = schedule_.tile()[2] + lag(2) + sweeps[0].reach.high[2];
+    const ArrayShape& shape = scheme_.layout.shape;
+    return arrays_to_prefetch_[sweep] + lag(1) * shape.row_pitch + planes * shape.plane_pitch;
+  }
 
+  /// Those of the first sweep, if there is a sweep for each.
+  void list_arrays_to_prefetch() {
     const portable::StageArguments<T>& first = arguments_.front();
-    const auto lag = [&](int axis) {
-      return round_.sweeps()[sweep].lag.high[axis] - round_.sweeps()[0].lag.high[axis];
-    };
-    const Index planes = schedule_.tile()[2] + lag(2) + (sweep == 0 ? stage.reach.high[2] : 0);
-    return (sweep < 2 ? first.arrays[sweep] : first.tables[0].data) + lag(1) * first.row_pitch +
-           planes * first.plane_pitch;
+    arrays_to_prefetch_.assign(first.arrays, first.arrays + round_.stage(0).operands.size());
+    for (std::size_t n = 0; n < system_.tables.size(); ++n) {
+      if (system_.is_full(system_.tables[n])) arrays_to_prefetch_.push_back(first.tables[n].data);
+    }
+    if (!tuning_.streaming || system_.axes < 3 || arrays_to_prefetch_.size() > round_.sweeps().size())
+      arrays_to_prefetch_.clear();
   }
 
   /// Adds the sources among `cells`, and then records the receivers.
@@ -211,6 +219,7 @@ class CpuBackend final : public Backend<T> {
   BoundarySchedule boundaries_{scheme_.layout.shape.box};
   SystemRound<T> round_{scheme_, 1};
   std::vector<portable::StageArguments<T>> arguments_;  ///< By sweep.
+  std::vector<const T*> arrays_to_prefetch_;
   bool visits_points_ = false;
   std::vector<std::vector<Check>> checks_;  ///< By thread.
   std::vector<std::vector<T>> old_values_;  ///< By thread.

@@ -24,12 +24,12 @@ Box bounds_of(std::span<const SweepPart> parts) {
   return bounds;
 }
 
-SkewedTiles::SkewedTiles(const Box& block, Index cell_bytes, const std::array<Index, 2>& tile, Index planes)
+SkewedTiles::SkewedTiles(const Box& block, Index cell_bytes, const Index3& tile)
     : block_(block), grain_{cache_line_bytes / cell_bytes, 1, 1} {
   for (const int axis : {0, 1}) {
     tile_[axis] = round_up(std::clamp<Index>(tile[axis], 1, block.extent(axis)), grain_[axis]);
   }
-  tile_[2] = planes;
+  tile_[2] = tile[2];
 }
 
 void SkewedTiles::advance(std::span<const SweepPart> parts, const Update& update, const Progress& progress) const {

@@ -28,8 +28,7 @@ class SkewedTiles {
  public:
   using Update = std::function<void(std::size_t sweep, const Box& cells)>;
 
-  /// A tile is `planes` thick.
-  SkewedTiles(const Box& block, Index cell_bytes, const std::array<Index, 2>& tile, Index planes);
+  SkewedTiles(const Box& block, Index cell_bytes, const Index3& tile);
 
   void advance(std::span<const SweepPart> parts, const Update& update, const Progress& progress) const;
 

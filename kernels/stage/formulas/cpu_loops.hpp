@@ -96,6 +96,8 @@ HALOX_INLINE static inline void sweep(const Rows box, long row_pitch, long plane
                                       const T* const (&inputs)[Inputs], Formula formula) {
   constexpr int lanes = lanes_in<ValueOf<T>>;
   const long first = box.aligned_x + (box.lo[0] - box.aligned_x) / lanes * lanes;
+  // With few arrays, the prefetches would cost more than the wait that they save.
+  const T* const ahead = Inputs > 3 ? static_cast<const T*>(box.for_next_tile) : nullptr;
   long z = box.lo[2];
   for (; z + Planes <= box.hi[2]; z += Planes) {
     for (long y = box.lo[1]; y < box.hi[1]; ++y) {
@@ -114,8 +116,12 @@ HALOX_INLINE static inline void sweep(const Rows box, long row_pitch, long plane
       };
       for (long x = first; x < box.hi[0]; x += lanes) {
         // Most vectors need none of the choices below, and a loop without them is up to a third faster.
-        if (!IsHeavy && box.prefetch_lead == 0 && x >= box.lo[0]) {
-          for (; x <= box.hi[0] - lanes; x += lanes) update(x, true);
+        if (!IsHeavy && (box.prefetch_lead == 0 || ahead != nullptr) && x >= box.lo[0]) {
+          for (; x <= box.hi[0] - lanes; x += lanes) {
+            for (int n = 0; n < Planes && ahead != nullptr; ++n)
+              __builtin_prefetch(ahead + row + n * plane_pitch + x, 0, 2);
+            update(x, true);
+          }
           if (x == box.hi[0]) break;
         }
         if (box.prefetch_lead != 0) {

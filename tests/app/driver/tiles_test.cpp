@@ -1,5 +1,6 @@
 // Grids of many tiles, slabs and seams, and rounds with checks inside them, against one plain sweep a step.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include "tests/support/ranks.hpp"
@@ -42,7 +43,8 @@ TEST(Tiles, GiveTheFieldsAndChecksOfPlainSweeps) {
          {std::array{1, 1, 7, 16}, {1, 1, 6, 72}, {1, 3, 4, 16}, {2, 2, 5, 72}, {4, 1, 2, 16}, {8, 2, 3, 48}}) {
       Overrides tiled = problem;
       tiled.insert(tiled.end(), {fmt::format("parallel.threads={}", threads), fmt::format("exchange.depth={}", depth),
-                                 fmt::format("parallel.tile={}x{}", tile, tile / 2), "exchange.overlap=true"});
+                                 fmt::format("parallel.tile={}x{}{}", tile, tile / 2, ranks == 2 ? "x7" : ""),
+                                 "exchange.overlap=true"});
       const std::string bits = on_ranks(ranks, tiled);
       if (ranks > world_size()) continue;  // on_first() has left it out, and will say so.
       on_first(1, [&](MPI_Comm) { EXPECT_EQ(bits, plain) << testing::PrintToString(tiled); });
@@ -50,17 +52,32 @@ TEST(Tiles, GiveTheFieldsAndChecksOfPlainSweeps) {
   }
 }
 
-TEST(Tiles, OfTheBoxHaveRowsOfSeveralBundlesWithRaggedEnds) {
-  std::string points;
+// An odd number of planes leaves one that is bundled alone.
+TEST(Tiles, OfWideStencilsHaveRowsOfSeveralBundlesWithRaggedEnds) {
+  std::string box;
+  std::string star;
   for (int n = 0; n < 27; ++n) {
-    points += fmt::format("{{offset: [{}, {}, {}], weight: 1/{}}},", n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1, 15 + n);
+    box += fmt::format("{{offset: [{}, {}, {}], weight: 1/{}}},", n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1, 15 + n);
   }
-  for (const std::string precision : {"double", "single"}) {
-    for (const auto& [cells, depth] : {std::pair{128, 1}, {173, 1}, {173, 3}, {203, 4}}) {
-      const Overrides box{fmt::format("grid={{cells: [{}, 6, 5], precision: {}}}", cells, precision),
-                          "boundary=periodic", "equation={type: custom, points: [" + points + "]}",
-                          fmt::format("exchange.depth={}", depth), "validate.serial=true"};
-      on_first(1, [&](MPI_Comm comm) { expect_validated(solve_text(comm, many_tiles, box)); });
+  for (int n = 0; n < 21; ++n) {
+    Index3 offset{};
+    offset[n / 7] = n % 7 - 3;
+    star += fmt::format("{{offset: [{}], weight: 1/{}}},", fmt::join(offset, ", "), 15 + n);
+  }
+  const std::vector<std::string> equations{
+      "{type: custom, points: [" + box + "]}", "{type: custom, points: [" + star + "]}", "{type: heat, order: 4}",
+      "{type: heat, order: 6, source: noise(4)}", "{type: wave, order: 8, speed: 1 + noise(3)}"};
+  for (const std::string& equation : equations) {
+    for (const std::string precision : {"double", "single"}) {
+      for (const auto& [cells, depth] : {std::pair{128, 1}, {173, 1}, {173, 3}, {203, 4}}) {
+        const Overrides run{fmt::format("grid={{cells: [{}, 6, 5], precision: {}}}", cells, precision),
+                            "boundary=periodic",
+                            "equation=" + equation,
+                            "time={steps: 5}",
+                            fmt::format("exchange.depth={}", depth),
+                            "validate.serial=true"};
+        on_first(1, [&](MPI_Comm comm) { expect_validated(solve_text(comm, many_tiles, run)); });
+      }
     }
   }
 }
