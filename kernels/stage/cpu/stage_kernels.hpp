@@ -31,6 +31,11 @@ class CpuStageKernels {
   [[nodiscard]] const Kernel& operator[](int stage) const { return kernels_[stage]; }
   /// The kernels are fastest on multiples of this many planes.
   [[nodiscard]] Index planes() const { return planes_; }
+  /// A tile reads a radius above and below itself, so a wide stencil needs a thick one. Bundles are fastest on the
+  /// thinnest.
+  [[nodiscard]] Index least_planes(Index radius) const {
+    return takes_bundles_ ? round_up(radius, planes_) : planes_ * radius;
+  }
   [[nodiscard]] auto fence() const { return built_in_.fence; }
 
  private:
@@ -45,6 +50,7 @@ class CpuStageKernels {
     const StencilKernel<T> kernel = built_in_.for_stencil(stencil);
     if (kernel.update == nullptr) return {};
     planes_ = kernel.planes;
+    takes_bundles_ = kernel.takes_bundles;
     const auto points = std::make_shared<const std::vector<Point<T>>>(points_in_sweep_order<T>(stencil));
     return [kernel, points, weights = weights_of<T>(stencil, points->data())](
                const Arguments& given, const portable::Rows& rows, int /*thread*/) {
@@ -64,6 +70,7 @@ class CpuStageKernels {
   std::vector<RowEvaluator<T>> evaluators_;  ///< By thread.
   std::vector<Kernel> kernels_;
   Index planes_ = 2;  ///< A compiled stage updates one or two at once.
+  bool takes_bundles_ = false;
 };
 
 }  // namespace halox::kernels

@@ -17,7 +17,8 @@ using RowOperation = void (*)(T* results, const RowOperands<T>& operands, Index 
 template <class T>
 struct StencilKernel {
   void (*update)(const Weights<T>&, const portable::StageArguments<T>&, const portable::Rows&) = nullptr;
-  int planes = 1;  ///< `update` is fastest on multiples of this many.
+  int planes = 1;              ///< `update` is fastest on multiples of this many.
+  bool takes_bundles = false;  ///< Of several vectors in a row.
 };
 
 template <class T>

@@ -35,7 +35,7 @@ template <class T>
   with_formula(stencil, [&]<class Formula>(Formula) {
     constexpr int planes = bundle_planes<Formula>();
     if constexpr (constexpr int width = bundle_width<Formula>(); width > 1) {
-      kernel = {simd::update_rows_in_bundles<T, Formula, planes, width>, planes};
+      kernel = {simd::update_rows_in_bundles<T, Formula, planes, width>, planes, true};
     } else {
       kernel = {simd::update_rows<T, Formula, planes>, planes};
     }
