@@ -118,7 +118,9 @@ ParallelSettings read_parallel(const Value& section, int axes) {
   parallel.resources.instruction_set =
       section["simd"].unless_auto().choice({"avx512", "avx2", "baseline", "auto"}).value_or("");
   const std::vector<Index> tile = section["tile"].unless_auto().extents(0);
-  if (tile.size() == 1) section["tile"].complain("expected the cells along x and y, as in 64x4, and perhaps along z");
+  if (tile.size() == 1 || (tile.size() == 3 && axes > 0 && axes < 3)) {
+    section["tile"].complain("expected the cells along x and y, as in 64x4; only a grid of three axes may add z");
+  }
   if (tile.size() > 1) parallel.tile = {tile[0], tile[1], tile.size() > 2 ? tile[2] : 0};
   if (const auto kernels = section["kernels"].unless_auto().choice({"compiled", "evaluator", "auto"})) {
     parallel.compiles_stages = kernels == "compiled";

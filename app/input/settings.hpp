@@ -78,7 +78,7 @@ struct SolverSettings {
 struct ParallelSettings {
   ResourceRequest resources;
   std::optional<Index3> process_grid;
-  std::optional<Index3> tile;           ///< As in kernels::Tuning.
+  std::optional<Index3> tile;           ///< In cells. It is 0 along z where halox is to choose.
   std::optional<bool> compiles_stages;  ///< Or evaluates them.
   bool compact_nodes = true;            ///< Or blocks in rank order.
   Place process_grid_place;

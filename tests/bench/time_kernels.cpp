@@ -85,6 +85,10 @@ void print_rates(const char* name, const Stencil& stencil) {
 }  // namespace
 
 int main() {
+  if (std::ranges::any_of(levels(), [](const Level& level) { return level.bytes <= 0; })) {
+    fmt::print(stderr, "this system does not tell the sizes of its caches\n");
+    return 1;
+  }
   fmt::print("{} threads      L1     L2     L3\n", omp_get_max_threads());
   print_rates<double>("7-point", {.radius = 1, .constant_term = 0});
   print_rates<double>("25-point", {.radius = 4, .constant_term = 0});

@@ -4,7 +4,7 @@
 # Each step's limit in seconds, in the order of their worth. Those of the quick ones add up to three minutes.
 quick_limits=(sends:25 window:25 staged:20 kernels:30 memcheck:30 ipc:25 graphs:25)
 other_limits=(bench:60 doctor:150 methods:150 memcheck-wave:30 memcheck-system:30 memcheck-multigrid:30 memcheck-ipc:30
-  racecheck:30 suite-completion:90 suite-ghosts:90 suite-methods:90 suite-streams:90 suite-library:60 suite-kernels:60
+  racecheck:30 arrays:90 suite-completion:90 suite-ghosts:90 suite-methods:90 suite-streams:90 suite-library:60 suite-kernels:60
   suite-cases:120 suite-solver:120)
 quick_steps=("${quick_limits[@]%:*}")
 all_steps=("${quick_steps[@]}" "${other_limits[@]%:*}")
@@ -93,6 +93,16 @@ methods() {
   "$tests/gpu_paths.sh" "$halox" "$results/doctor.log" | sed 's/^ */finding: /'
 }
 
+arrays() {
+  local found='import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))'
+  if $rehearse || ! python3 -c "$found" halox mpi4py cupy torch; then
+    finding "it needs a real GPU, and a python3 with halox, mpi4py, CuPy and PyTorch"
+    exit "$not_offered"
+  fi
+  needs_two_ranks
+  launch "$pair" python3 -m mpi4py "$tests/bindings/gpu_arrays.py"
+}
+
 # suite exchange|solver FILTER
 suite() {
   local program=$halox_build/gpu-tests left_out='*published*:*RankCount/single'
@@ -107,7 +117,7 @@ run_step() {
     sends) on_device_buffers p2p '"evidence": "query"' ;; # A library's yes promises sends, but not windows.
     window) on_device_buffers rma-put '"buffers": "host"' ;;
     staged) main_job "method: p2p, buffers: host" ;;
-    kernels | doctor | methods) "$step" ;;
+    kernels | doctor | methods | arrays) "$step" ;;
     memcheck) sanitize memcheck heat-3d-boundaries ;;
     ipc) in_a_stream false ;;
     graphs) in_a_stream true ;;

@@ -73,10 +73,10 @@ class CpuBackend final : public Backend<T> {
     const Index in_a_plane = std::min(tuning_.tile[0], block.extent(0)) * std::min(tuning_.tile[1], block.extent(1));
     const Halo& reach = scheme_.geometry.reach;
     const Index radius = system_.axes == 3 ? std::max(reach.low[2], reach.high[2]) : 1;
-    const Index bundles = divide_up(fewest_cells, std::max<Index>(in_a_plane, 8) * kernels_.planes());
+    const Index groups = divide_up(fewest_cells, std::max<Index>(in_a_plane, 8) * kernels_.planes());
     Index3 tile = tuning_.tile;
     tile[2] = tile[2] > 0 ? std::min(tile[2], block.extent(2))
-                          : std::max(kernels_.planes() * bundles, kernels_.least_planes(radius));
+                          : std::max(kernels_.planes() * groups, kernels_.least_planes(radius));
     return {block, SkewedTiles(block, sizeof(T), tile), tuning_.threads,
             tuning_.streaming ? kernels_.fence() : nullptr};
   }
@@ -183,15 +183,23 @@ class CpuBackend final : public Backend<T> {
     return arrays_to_prefetch_[sweep] + lag(1) * shape.row_pitch + planes * shape.plane_pitch;
   }
 
-  /// Those of the first sweep, if there is a sweep for each.
+  /// Lists all that the first step reads or writes, or nothing unless each array finds a sweep that will fetch it.
   void list_arrays_to_prefetch() {
-    const portable::StageArguments<T>& first = arguments_.front();
-    arrays_to_prefetch_.assign(first.arrays, first.arrays + round_.stage(0).operands.size());
-    for (std::size_t n = 0; n < system_.tables.size(); ++n) {
-      if (system_.is_full(system_.tables[n])) arrays_to_prefetch_.push_back(first.tables[n].data);
+    arrays_to_prefetch_.clear();
+    const auto is_light = [](const Stage& stage) {
+      return !stage.prebuilt && stage.operands.size() <= portable::few_arrays;
+    };
+    if (!tuning_.streaming || system_.axes < 3 || std::ranges::any_of(system_.stages, is_light)) return;
+    const auto add = [&](const T* array) {
+      if (std::ranges::count(arrays_to_prefetch_, array) == 0) arrays_to_prefetch_.push_back(array);
+    };
+    for (std::size_t sweep = 0; sweep < round_.sweeps().size() && round_.step(sweep) == 1; ++sweep) {
+      std::for_each_n(arguments_[sweep].arrays, round_.stage(sweep).operands.size(), add);
     }
-    if (!tuning_.streaming || system_.axes < 3 || arrays_to_prefetch_.size() > round_.sweeps().size())
-      arrays_to_prefetch_.clear();
+    for (std::size_t n = 0; n < system_.tables.size(); ++n) {
+      if (system_.is_full(system_.tables[n])) add(arguments_.front().tables[n].data);
+    }
+    if (arrays_to_prefetch_.size() > round_.sweeps().size()) arrays_to_prefetch_.clear();
   }
 
   /// Adds the sources among `cells`, and then records the receivers.

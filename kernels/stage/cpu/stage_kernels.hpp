@@ -31,8 +31,8 @@ class CpuStageKernels {
   [[nodiscard]] const Kernel& operator[](int stage) const { return kernels_[stage]; }
   /// The kernels are fastest on multiples of this many planes.
   [[nodiscard]] Index planes() const { return planes_; }
-  /// A tile reads a radius above and below itself, so a wide stencil needs a thick one. Bundles are fastest on the
-  /// thinnest.
+  /// A tile reads a radius above and below itself, so a wide stencil needs a thick one. For the kernels of
+  /// bundle_update.hpp, one radius is the fastest.
   [[nodiscard]] Index least_planes(Index radius) const {
     return takes_bundles_ ? round_up(radius, planes_) : planes_ * radius;
   }

@@ -18,7 +18,7 @@ template <class T>
 struct StencilKernel {
   void (*update)(const Weights<T>&, const portable::StageArguments<T>&, const portable::Rows&) = nullptr;
   int planes = 1;              ///< `update` is fastest on multiples of this many.
-  bool takes_bundles = false;  ///< Of several vectors in a row.
+  bool takes_bundles = false;  ///< `update` is one of bundle_update.hpp.
 };
 
 template <class T>

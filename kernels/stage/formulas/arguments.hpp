@@ -24,6 +24,9 @@ struct StageArguments {
   long plane_pitch;
 };
 
+/// A compiled stage with no more arrays than this ignores `for_next_tile`, which would cost it more than it saves.
+constexpr int few_arrays = 3;
+
 /// A box for the CPU.
 struct Rows {
   long lo[3];

@@ -96,8 +96,7 @@ HALOX_INLINE static inline void sweep(const Rows box, long row_pitch, long plane
                                       const T* const (&inputs)[Inputs], Formula formula) {
   constexpr int lanes = lanes_in<ValueOf<T>>;
   const long first = box.aligned_x + (box.lo[0] - box.aligned_x) / lanes * lanes;
-  // With few arrays, the prefetches would cost more than the wait that they save.
-  const T* const ahead = Inputs > 3 ? static_cast<const T*>(box.for_next_tile) : nullptr;
+  const T* const ahead = Inputs > few_arrays ? static_cast<const T*>(box.for_next_tile) : nullptr;
   long z = box.lo[2];
   for (; z + Planes <= box.hi[2]; z += Planes) {
     for (long y = box.lo[1]; y < box.hi[1]; ++y) {
@@ -124,6 +123,7 @@ HALOX_INLINE static inline void sweep(const Rows box, long row_pitch, long plane
           }
           if (x == box.hi[0]) break;
         }
+        if (IsHeavy && ahead != nullptr) __builtin_prefetch(ahead + row + x, 0, 2);
         if (box.prefetch_lead != 0) {
 #pragma GCC unroll 256
           for (int n = 0; n < Planes * Inputs; ++n) {

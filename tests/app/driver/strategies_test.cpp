@@ -6,16 +6,19 @@
 #include "app/driver/setup.hpp"
 #include "app/solver/solver.hpp"
 #include "app/solver/tuner.hpp"
+#include "kernels/grid/cpu/instruction_sets.hpp"
 #include "tests/support/ranks.hpp"
 
 namespace halox::tests {
 namespace {
 
 /// Calls check(solver, its first strategy) after one step.
-void with_solver(const std::string& backend, const std::function<void(app::Solver&, const app::Strategy&)>& check) {
+void with_solver(const std::string& backend, const std::function<void(app::Solver&, const app::Strategy&)>& check,
+                 std::vector<std::string> overrides = {}) {
+  overrides.push_back("parallel.backend=" + backend);
   on_first(2, [&](MPI_Comm comm) {
     const app::Job job(comm);
-    const app::Settings settings = app::read_settings({"test.yaml", {"parallel.backend=" + backend}}, [](const auto&) {
+    const app::Settings settings = app::read_settings({"test.yaml", overrides}, [](const auto&) {
       return std::string(
           R"({grid: {cells: [19, 19]}, equation: {type: heat}, fields: {u: {initial: x}}, time: {steps: 9},
                              exchange: {method: p2p, buffers: host, depth: 1}})");
@@ -43,18 +46,31 @@ TEST(Strategies, ThatDifferInTileAndOverlapShareTheirExchange) {
   }
 }
 
-TEST(Strategies, ThatWritePastTheCacheGiveTheSameBits) {
-  with_solver("cpu", [](app::Solver& solver, app::Strategy strategy) {
-    std::vector<std::uint64_t> checksums;
-    for (const bool streaming : {false, true}) {
-      strategy.tuning.streaming = streaming;
-      solver.adopt(strategy);
-      solver.initialise();
-      for (int step = 0; step < 3; ++step) solver.advance(1);
-      checksums.push_back(solver.summary(0).checksum);
+// At depth 1 they write past the cache, and at depth 4 they prefetch the next tile.
+TEST(Strategies, ForGridsBeyondTheCacheGiveTheSameBits) {
+  const auto check = [](app::Solver& solver, app::Strategy strategy) {
+    std::set<std::uint64_t> checksums;
+    for (const std::string& simd : kernels::instruction_sets()) {
+      for (const auto& [streaming, depth] : {std::pair{false, 1}, {true, 1}, {true, 4}}) {
+        strategy.tuning.instruction_set = simd;
+        strategy.tuning.streaming = streaming;
+        strategy.tuning.depth = depth;
+        solver.adopt(strategy);
+        solver.initialise();
+        for (int step = 0; step < 4; step += depth) solver.advance(depth);
+        checksums.insert(solver.summary(0).checksum);
+      }
     }
-    EXPECT_EQ(checksums[0], checksums[1]);
-  });
+    EXPECT_EQ(checksums.size(), 1U);
+  };
+  with_solver("cpu", check, {"exchange.depth=4"});
+  const std::string coupled = "{type: system, stages: [{u: 'u + 0.1*laplacian(v)', v: 'v - 0.1*laplacian(u)'}]}";
+  for (const std::string equation :
+       {"{type: heat, order: 8}", "{type: wave, order: 8, speed: 1 + x/nx}", coupled.c_str()}) {
+    with_solver("cpu", check,
+                {"grid.cells=173x6x35", "parallel.process_grid=1x1x2", "exchange.depth=4", "equation=" + equation,
+                 "fields={u: {initial: noise(1)}, v: {initial: noise(2)}}"});
+  }
 }
 
 TEST(Strategies, OnGpuFindAnExchangeAgainWhileItIsHeld) {

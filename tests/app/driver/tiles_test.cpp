@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include "kernels/grid/cpu/instruction_sets.hpp"
 #include "tests/support/ranks.hpp"
 #include "tests/support/solve.hpp"
 
@@ -42,9 +43,11 @@ TEST(Tiles, GiveTheFieldsAndChecksOfPlainSweeps) {
     for (const auto& [ranks, threads, depth, tile] :
          {std::array{1, 1, 7, 16}, {1, 1, 6, 72}, {1, 3, 4, 16}, {2, 2, 5, 72}, {4, 1, 2, 16}, {8, 2, 3, 48}}) {
       Overrides tiled = problem;
-      tiled.insert(tiled.end(), {fmt::format("parallel.threads={}", threads), fmt::format("exchange.depth={}", depth),
-                                 fmt::format("parallel.tile={}x{}{}", tile, tile / 2, ranks == 2 ? "x7" : ""),
-                                 "exchange.overlap=true"});
+      const bool has_three_axes = problem.empty() || !problem.front().starts_with("grid.cells");
+      const char* const planes = !has_three_axes ? "" : (ranks == 2 ? "x7" : (ranks == 4 ? "x1" : ""));
+      tiled.insert(tiled.end(),
+                   {fmt::format("parallel.threads={}", threads), fmt::format("exchange.depth={}", depth),
+                    fmt::format("parallel.tile={}x{}{}", tile, tile / 2, planes), "exchange.overlap=true"});
       const std::string bits = on_ranks(ranks, tiled);
       if (ranks > world_size()) continue;  // on_first() has left it out, and will say so.
       on_first(1, [&](MPI_Comm) { EXPECT_EQ(bits, plain) << testing::PrintToString(tiled); });
@@ -70,13 +73,17 @@ TEST(Tiles, OfWideStencilsHaveRowsOfSeveralBundlesWithRaggedEnds) {
   for (const std::string& equation : equations) {
     for (const std::string precision : {"double", "single"}) {
       for (const auto& [cells, depth] : {std::pair{128, 1}, {173, 1}, {173, 3}, {203, 4}}) {
-        const Overrides run{fmt::format("grid={{cells: [{}, 6, 5], precision: {}}}", cells, precision),
-                            "boundary=periodic",
-                            "equation=" + equation,
-                            "time={steps: 5}",
-                            fmt::format("exchange.depth={}", depth),
-                            "validate.serial=true"};
-        on_first(1, [&](MPI_Comm comm) { expect_validated(solve_text(comm, many_tiles, run)); });
+        Overrides run{fmt::format("grid={{cells: [{}, 6, 5], precision: {}}}", cells, precision),
+                      "boundary=periodic",
+                      "equation=" + equation,
+                      "time={steps: 5}",
+                      fmt::format("exchange.depth={}", depth),
+                      "validate.serial=true",
+                      ""};
+        for (const std::string& simd : kernels::instruction_sets()) {
+          run.back() = "parallel.simd=" + simd;
+          on_first(1, [&](MPI_Comm comm) { expect_validated(solve_text(comm, many_tiles, run)); });
+        }
       }
     }
   }

@@ -123,6 +123,8 @@ TEST(BadInput, IsRefusedWithItsCause) {
            {"boundary.z=periodic", "has no z axis"},
            {"boundary.x={low: {fixed: 0}}", "boundary.x.high: missing"},
            {"boundary.x={low: periodic, high: {fixed: 0}}", "only one side is periodic"},
+           {"parallel.tile=16", "cells along x and y"},
+           {"parallel.tile=16x4x2", "only a grid of three axes"},
            {"parallel.process_grid=[2,2]", "makes 4 ranks, but there are 1"},
            {"exchange.method=rma-fense", "did you mean 'rma-fence'"},
            {"output.probes=[[8,0]]", "outside the 8 x 6 grid"},
