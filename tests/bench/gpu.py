@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -37,7 +38,7 @@ extern "C" __global__ void step(T* __restrict__ out, const T* __restrict__ u, co
 }
 """
 BLOCKS = [(32, 4, 4), (32, 8, 1), (32, 8, 4), (64, 4, 1), (64, 4, 2), (64, 4, 4), (128, 2, 1), (128, 4, 2), (256, 1, 1)]
-WEIGHTS = {1: [-2, 1], 4: [-205 / 72, 8 / 5, -1 / 5, 8 / 315, -1 / 560]}
+WEIGHTS: dict[int, list[float]] = {1: [-2, 1], 4: [-205 / 72, 8 / 5, -1 / 5, 8 / 315, -1 / 560]}
 EDGE = 512
 
 
@@ -111,7 +112,7 @@ def textbook_rate(form: Textbook) -> float:
     step(BLOCKS[0])
     if not cupy.allclose(cells(out), expected, atol=1e-4):
         raise SystemExit(f"the textbook kernel is wrong for {form}")
-    return EDGE**3 * 1e-9 / min(seconds_of(lambda block=block: step(block)) for block in BLOCKS)  # type: ignore[misc]
+    return EDGE**3 * 1e-9 / min(seconds_of(partial(step, block)) for block in BLOCKS)
 
 
 def halox(case: Case, steps: int) -> Any:
