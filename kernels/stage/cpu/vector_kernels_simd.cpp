@@ -13,8 +13,8 @@ namespace simd = HALOX_INSTRUCTION_SET;
 template <class Formula>
 constexpr int bundle_planes() {
   if (Formula::axes == 1 || simd::vector_bytes == 16) return 1;
-  if (simd::vector_bytes == 32)
-    return std::is_same_v<Formula, Flux<3>> || std::is_same_v<Formula, FixedSum<BoxShape<3>>> ? 1 : 2;
+  const bool reads_many_rows = std::is_same_v<Formula, Flux<3>> || std::is_same_v<Formula, FixedSum<BoxShape<3>>>;
+  if (simd::vector_bytes == 32) return reads_many_rows ? 1 : 2;
   if (Formula::axes == 2) return 4;
   return Formula::is_star ? 2 : 3;
 }
