@@ -58,16 +58,17 @@ VARIANTS = {
 }
 
 
-def halox(launch: list[str], *words: str) -> Any:
+def halox(launch: list[str], *words: str, backend: str = "cpu") -> Any:
     with tempfile.NamedTemporaryFile() as file:
         subprocess.check_call(
-            [*launch, BUILD / "halox", *words, "--quiet", "--report", file.name, "--set", "parallel.backend=cpu"]
+            [*launch, BUILD / "halox", *words, "--quiet", "--report", file.name, "--set", f"parallel.backend={backend}"]
         )
         return json.loads(Path(file.name).read_text())
 
 
-def solve(changes: list[str], launch: list[str] = LAUNCH, file: str = "heat.yaml") -> Any:
-    return halox(launch, "run", str(HERE / file), *(word for change in changes for word in ("--set", change)))
+def solve(changes: list[str], launch: list[str] = LAUNCH, file: str = "heat.yaml", backend: str = "cpu") -> Any:
+    flags = (word for change in changes for word in ("--set", change))
+    return halox(launch, "run", str(HERE / file), *flags, backend=backend)
 
 
 def last_number(command: list[Any]) -> float:

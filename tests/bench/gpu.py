@@ -5,22 +5,14 @@ It needs CuPy, and a GPU that nothing else is using.
 """
 
 import argparse
-import json
-import os
-import subprocess
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from statistics import median
 from typing import Any
 
 import cupy
-from compare import BOX, ratio_text
-
-HERE = Path(__file__).resolve().parent
-BUILD = Path(os.environ.get("HALOX_BUILD", HERE.parents[1] / "build"))
+from compare import BOX, ratio_text, solve
 
 # One thread for each cell, as the textbooks have it. Its rows start on cache lines, as halox's do.
 TEXTBOOK = """
@@ -115,18 +107,10 @@ def textbook_rate(form: Textbook) -> float:
     return EDGE**3 * 1e-9 / min(seconds_of(partial(step, block)) for block in BLOCKS)
 
 
-def halox(case: Case, steps: int) -> Any:
-    changes = [*case.changes, f"time.steps={steps}", "parallel.backend=cuda", "exchange.buffers=host"]
-    flags = [word for change in changes for word in ("--set", change)]
-    with tempfile.NamedTemporaryFile() as file:
-        subprocess.check_call([BUILD / "halox", "run", HERE / case.file, "--quiet", "--report", file.name, *flags])
-        return json.loads(Path(file.name).read_text())
-
-
 def compare(name: str, case: Case, rounds: int, steps: int) -> None:
     ours, limits, theirs = [], [], []
     for _ in range(rounds):
-        report = halox(case, steps)
+        report = solve([*case.changes, f"time.steps={steps}", "exchange.buffers=host"], [], case.file, "cuda")
         ours.append(report["glups"])
         limits.append(copy_bandwidth() / case.bytes_an_update * 1e-9)
         if case.textbook:
