@@ -79,13 +79,14 @@ class BundleCells {
   }
 
  private:
-  /// Or the compiler keeps a pointer for each row, on the stack, and has to move them all along.
+  /// Hides a value from the compiler, which would otherwise keep a pointer for each row on the stack, and move them
+  /// all.
   static Index opaque(Index value) {
     asm volatile("" : "+r"(value));
     return value;
   }
 
-  /// By `Count` times a distance, one at a time, so that each row takes one addition to the row before.
+  /// Moves a pointer `Count` times by `bytes`. It goes one move at a time, so each row costs one addition.
   template <int Count, class Element>
   static Element* moved(Element* cell, Index bytes) {
     if constexpr (Count == 0) {
